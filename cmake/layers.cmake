@@ -1,0 +1,37 @@
+# The kinds of target that a folder under src/ can be.
+
+set(STRATA_SANITIZE "" CACHE STRING "Sanitizers for the host side, such as address,undefined")
+
+# Code that runs in other processes is built to the same place, relative to the program, as it is
+# installed.
+set(STRATA_HELPER_DIRECTORY ${PROJECT_BINARY_DIR}/lib/strata)
+
+add_library(strata_host INTERFACE)
+target_include_directories(strata_host INTERFACE ${PROJECT_SOURCE_DIR}/src)
+if(STRATA_SANITIZE)
+  target_compile_options(strata_host INTERFACE -fsanitize=${STRATA_SANITIZE})
+  target_link_options(strata_host INTERFACE -fsanitize=${STRATA_SANITIZE})
+endif()
+
+# Code in the target gets no C++ runtime, and no thread-local storage that could allocate.
+add_library(strata_freestanding INTERFACE)
+target_include_directories(strata_freestanding INTERFACE ${PROJECT_SOURCE_DIR}/src)
+target_compile_options(strata_freestanding INTERFACE $<$<COMPILE_LANGUAGE:CXX>:
+  -fno-exceptions -fno-rtti -fno-threadsafe-statics -fvisibility=hidden
+  -ftls-model=initial-exec -fno-stack-protector>)
+
+# strata_layer(NAME LIBRARY...): every source below this folder as the library strata_NAME.
+function(strata_layer name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(strata_${name} STATIC ${sources})
+  target_link_libraries(strata_${name} PUBLIC strata_host ${ARGN})
+  set_property(GLOBAL APPEND PROPERTY STRATA_LAYERS strata_${name})
+endfunction()
+
+# strata_helper(TARGET): TARGET runs in the profiled process and is found by helper_path().
+function(strata_helper target)
+  set_target_properties(${target} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${STRATA_HELPER_DIRECTORY}
+    RUNTIME_OUTPUT_DIRECTORY ${STRATA_HELPER_DIRECTORY})
+  install(TARGETS ${target} DESTINATION lib/strata)
+endfunction()

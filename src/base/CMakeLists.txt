@@ -1,0 +1,1 @@
+strata_layer(base fmt::fmt ZLIB::ZLIB Threads::Threads)

@@ -1,0 +1,1 @@
+strata_layer(model strata_base absl::flat_hash_map absl::hash)

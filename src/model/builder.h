@@ -1,0 +1,61 @@
+// Adds to a profile's tables, so that equal things get one id.
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "model/profile.h"
+
+namespace strata {
+
+class ProfileBuilder {
+ public:
+  /// `profile` may hold rows already, and must outlive the builder.
+  explicit ProfileBuilder(Profile& profile);
+  ~ProfileBuilder();
+
+  Profile& profile() { return profile_; }
+
+  ModuleId module(std::string_view path, std::string_view build_id = {});
+  FileId file(std::string_view path);
+
+  /// Functions are the same if name, module, file and language are. Python functions must also
+  /// begin on the same line, which tells one `<lambda>` from another.
+  FunctionId function(const Function& function);
+
+  /// An address that is yet to be named, or was named since.
+  LocationId address(ModuleId module, uint64_t address);
+  /// A location whose frames are known.
+  LocationId location(const Location& location);
+  /// A line of `function`, in the function's own file.
+  LocationId line(FunctionId function, uint32_t line = 0);
+
+  /// `caller` with one more frame.
+  StackId stack(StackId caller, LocationId location);
+  /// The root for stacks whose outer frames are unknown.
+  StackId cut_stack();
+
+  ProcessId process(int32_t pid, std::string_view name);
+  ThreadId thread(ProcessId process, int32_t tid, std::string_view name = {});
+
+  /// The index in `Profile::metrics` of the metric of that name.
+  size_t metric(std::string_view name, std::string_view unit);
+
+  // The row of that kind, for `Column::add`. Timed samples are never shared: append those directly.
+  size_t sample(StackId stack, ThreadId thread = {});
+  size_t site(LocationId location, ThreadId thread = {});
+  size_t arc(LocationId call_site, LocationId callee, ThreadId thread = {});
+
+  /// Adds a note unless it is there already.
+  void note(std::string_view kind, std::string_view text);
+
+ private:
+  struct Indexes;
+  Profile& profile_;
+  std::unique_ptr<Indexes> indexes_;
+};
+
+/// Names each location that has no frames after its module and address, as `libz.so.1+0x3f20`.
+void name_by_address(Profile& profile);
+
+}  // namespace strata

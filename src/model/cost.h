@@ -1,0 +1,96 @@
+// What was measured, and the rows that it is charged to.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/table.h"
+
+namespace strata {
+
+/// Exact for whole numbers up to 2^53. Imported costs can be fractional or negative.
+using Cost = double;
+
+/// A node of the prefix tree of stacks. A parent's id is always lower than its child's.
+struct StackNode {
+  StackId parent{};
+  LocationId location{};
+  bool operator==(const StackNode&) const = default;
+};
+
+constexpr int64_t no_time = -1;
+
+/// Self cost under a whole stack.
+struct Sample {
+  StackId stack{};
+  ThreadId thread{};
+  /// How many statistical samples the row stands for; 0 where its cost is exact.
+  uint32_t count = 0;
+  int64_t time = no_time;  ///< nanoseconds since the run began
+  bool operator==(const Sample&) const = default;
+};
+
+/// Self cost at one location, whoever the caller was.
+struct Site {
+  LocationId location{};
+  ThreadId thread{};
+  uint32_t count = 0;  ///< as in `Sample`
+  bool operator==(const Site&) const = default;
+};
+
+/// The calls from one place to one function.
+struct Arc {
+  LocationId call_site{};  ///< `none` where the caller is unknown
+  LocationId callee{};     ///< the function's entry
+  ThreadId thread{};
+  uint64_t calls = 0;
+  bool operator==(const Arc&) const = default;
+};
+
+struct Jump {
+  LocationId from{};
+  LocationId to{};
+  ThreadId thread{};
+  uint64_t executed = 0;
+  uint64_t taken = 0;
+  bool conditional = false;
+  bool operator==(const Jump&) const = default;
+};
+
+/// One cost for each row of a table. Rows past the last that was set cost nothing.
+struct Column {
+  std::vector<Cost> costs;
+
+  Cost operator[](size_t row) const { return row < costs.size() ? costs[row] : 0; }
+  void add(size_t row, Cost cost) {
+    if (row >= costs.size())
+      costs.resize(row + 1);
+    costs[row] += cost;
+  }
+  /// Whether the metric was not measured on this table at all.
+  bool empty() const { return costs.empty(); }
+  Cost total() const;
+  bool operator==(const Column&) const = default;
+};
+
+/// One measured quantity. Its self cost is on samples, on sites, or on both. With both, each adds
+/// up to the same total: the samples know the callers and the sites know the exact instruction.
+struct Metric {
+  std::string name;
+  std::string unit;  ///< `nanoseconds`, `bytes`, `count`, or an imported file's own
+  Column samples;
+  Column sites;
+  /// Inclusive cost: all that ran between each call and its return, nested calls of the same
+  /// function included. Empty where that was not measured, as in gmon.out.
+  Column arcs;
+
+  Cost total() const { return sites.empty() ? samples.total() : sites.total(); }
+  bool operator==(const Metric&) const = default;
+};
+
+/// The metric whose self cost on a function is the number of times that it was entered.
+constexpr std::string_view calls_metric = "calls";
+
+}  // namespace strata

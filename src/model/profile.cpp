@@ -1,0 +1,87 @@
+#include "model/profile.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace strata {
+namespace {
+
+template <class Id, class Row, class Check>
+bool all_rows(const Table<Id, Row>& table, Check check) {
+  for (Id id : table.ids()) {
+    if (!check(table[id]))
+      return false;
+  }
+  return true;
+}
+
+bool fits(const Column& column, size_t rows) {
+  return column.costs.size() <= rows &&
+         std::ranges::all_of(column.costs, [](Cost cost) { return std::isfinite(cost); });
+}
+
+Result<> validate_tables(const Profile& p) {
+  auto function = [&](const Function& row) {
+    return p.modules.contains(row.module) && p.files.contains(row.file);
+  };
+  auto frame = [&](const SourceFrame& row) {
+    return p.functions.contains(row.function) && p.files.contains(row.file);
+  };
+  auto location = [&](const Location& row) {
+    return p.modules.contains(row.module) && std::ranges::all_of(row.frames, frame);
+  };
+  if (!all_rows(p.functions, function))
+    return fail("a function names an unknown module or file");
+  if (!all_rows(p.locations, location))
+    return fail("a location names an unknown module, function or file");
+  if (!all_rows(p.threads, [&](const Thread& row) { return p.processes.contains(row.process); }))
+    return fail("a thread names an unknown process");
+  for (StackId id : p.stacks.ids()) {
+    const StackNode& node = p.stacks[id];
+    if (node.parent >= id || node.location == LocationId::none ||
+        !p.locations.contains(node.location))
+      return fail("a stack names an unknown caller or location");
+  }
+  return {};
+}
+
+Result<> validate_costs(const Profile& p) {
+  auto placed = [&](LocationId from, LocationId to, ThreadId thread) {
+    return p.locations.contains(from) && p.locations.contains(to) && to != LocationId::none &&
+           p.threads.contains(thread);
+  };
+  auto sample = [&](const Sample& row) {
+    return p.stacks.contains(row.stack) && p.threads.contains(row.thread);
+  };
+  auto site = [&](const Site& row) { return placed(row.location, row.location, row.thread); };
+  auto arc = [&](const Arc& row) { return placed(row.call_site, row.callee, row.thread); };
+  auto jump = [&](const Jump& row) { return placed(row.from, row.to, row.thread); };
+  if (!std::ranges::all_of(p.samples, sample))
+    return fail("a sample names an unknown stack or thread");
+  if (!std::ranges::all_of(p.sites, site) || !std::ranges::all_of(p.arcs, arc) ||
+      !std::ranges::all_of(p.jumps, jump))
+    return fail("a cost names an unknown location or thread");
+  for (const Metric& metric : p.metrics) {
+    if (!fits(metric.samples, p.samples.size()) || !fits(metric.sites, p.sites.size()) ||
+        !fits(metric.arcs, p.arcs.size()))
+      return fail("the metric '{}' has a cost that is not finite or belongs nowhere", metric.name);
+  }
+  return {};
+}
+
+}  // namespace
+
+Cost Column::total() const { return std::accumulate(costs.begin(), costs.end(), Cost{0}); }
+
+const Metric* find_metric(const Profile& profile, std::string_view name) {
+  auto found = std::ranges::find(profile.metrics, name, &Metric::name);
+  return found == profile.metrics.end() ? nullptr : &*found;
+}
+
+Result<> validate(const Profile& profile) {
+  TRY(validate_tables(profile));
+  return validate_costs(profile);
+}
+
+}  // namespace strata

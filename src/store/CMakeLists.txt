@@ -1,0 +1,1 @@
+strata_layer(store strata_model PkgConfig::zstd)

@@ -1,0 +1,104 @@
+// The framing of a .strata file, and strata.proto's fields in the order of their numbers. The
+// reader and the writer both work from these lists, so they cannot disagree.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <tuple>
+
+#include "model/profile.h"
+
+namespace strata::schema {
+
+constexpr std::string_view magic = "\x89STRATA\n";
+constexpr uint32_t version = 1;
+
+struct ChunkHeader {
+  uint32_t size;      ///< of the zstd frame that follows
+  uint32_t checksum;  ///< its CRC-32
+};
+
+/// A chunk is never larger than this once decompressed.
+constexpr size_t chunk_limit = size_t{256} << 20;
+
+enum Field : uint32_t {
+  run = 1,
+  notes,
+  modules,
+  files,
+  functions,
+  locations,
+  processes,
+  threads,
+  stacks,
+  metrics,
+  samples,
+  sites,
+  arcs,
+  jumps,
+  finished,
+};
+
+constexpr uint32_t id_field = 1;
+constexpr uint32_t costs_field = 15;
+enum CostsField : uint32_t { costs_metric = 1, costs_whole, costs_fractional };
+
+/// The members of each kind of row. In a table's row they follow the id, so they start at field 2.
+template <class Row>
+constexpr auto fields = nullptr;
+template <>
+inline constexpr auto fields<Run> = std::tuple(&Run::tool, &Run::command, &Run::method,
+                                               &Run::started, &Run::duration, &Run::lost);
+template <>
+inline constexpr auto fields<Note> = std::tuple(&Note::kind, &Note::text);
+template <>
+inline constexpr auto fields<Module> = std::tuple(&Module::path, &Module::build_id, &Module::naming,
+                                                  &Module::interpreter, &Module::debug_package);
+template <>
+inline constexpr auto fields<SourceFile> = std::tuple(&SourceFile::path, &SourceFile::checksum);
+template <>
+inline constexpr auto fields<Function> = std::tuple(&Function::name, &Function::module,
+                                                    &Function::file, &Function::line,
+                                                    &Function::language, &Function::kind);
+template <>
+inline constexpr auto fields<SourceFrame> = std::tuple(&SourceFrame::function, &SourceFrame::file,
+                                                       &SourceFrame::line, &SourceFrame::inlined);
+template <>
+inline constexpr auto fields<Location> = std::tuple(&Location::module, &Location::address,
+                                                    &Location::frames);
+template <>
+inline constexpr auto fields<Process> = std::tuple(&Process::pid, &Process::name, &Process::rank);
+template <>
+inline constexpr auto fields<Thread> = std::tuple(&Thread::process, &Thread::tid, &Thread::name);
+template <>
+inline constexpr auto fields<Metric> = std::tuple(&Metric::name, &Metric::unit);
+
+// These are stored as one packed column for each member.
+template <>
+inline constexpr auto fields<StackNode> = std::tuple(&StackNode::parent, &StackNode::location);
+template <>
+inline constexpr auto fields<Sample> = std::tuple(&Sample::stack, &Sample::thread, &Sample::count,
+                                                  &Sample::time);
+template <>
+inline constexpr auto fields<Site> = std::tuple(&Site::location, &Site::thread, &Site::count);
+template <>
+inline constexpr auto fields<Arc> = std::tuple(&Arc::call_site, &Arc::callee, &Arc::thread,
+                                               &Arc::calls);
+template <>
+inline constexpr auto fields<Jump> = std::tuple(&Jump::from, &Jump::to, &Jump::thread,
+                                                &Jump::executed, &Jump::taken, &Jump::conditional);
+
+/// Calls `visit(number, member)` for each field of `Row`, numbered from `first`.
+template <class Row, class Visit>
+void for_each_field(uint32_t first, Visit visit) {
+  std::apply([&](auto... members) { (visit(first++, members), ...); }, fields<Row>);
+}
+
+/// Whether a column holds differences from the previous row, which compress better.
+template <class Row>
+constexpr bool is_stepped(uint32_t number) {
+  return (std::is_same_v<Row, Sample> && number == 4) ||
+         (std::is_same_v<Row, StackNode> && number == 1);
+}
+
+}  // namespace strata::schema

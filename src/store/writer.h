@@ -1,0 +1,34 @@
+// Writes a .strata file, at once or while the profile grows.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "base/error.h"
+#include "model/profile.h"
+
+namespace strata {
+
+class ProfileWriter {
+ public:
+  /// Creates the file now, so that an unwritable path is refused before any work is done.
+  static Result<ProfileWriter> create(const std::string& path);
+  ProfileWriter(ProfileWriter&&) noexcept;
+  ~ProfileWriter();
+
+  /// Writes what is new or changed in the tables of `profile`, and all of its samples, sites, arcs
+  /// and jumps, which it then removes. A location may gain its frames after it was written.
+  Result<> append(Profile& profile);
+
+  /// Writes as `append` does but removes nothing, and marks the file as complete.
+  Result<> finish(const Profile& profile);
+
+ private:
+  struct State;
+  explicit ProfileWriter(std::unique_ptr<State> state);
+  std::unique_ptr<State> state_;
+};
+
+Result<> write_profile(const Profile& profile, const std::string& path);
+
+}  // namespace strata

@@ -1,0 +1,37 @@
+"""Each folder under src/ includes only itself and lower layers."""
+import re
+
+from harness import ROOT
+
+LAYERS = [["wire"], ["walk"], ["inject"], ["base"], ["model", "binary"],
+          ["store", "formats", "symbols", "analysis"], ["collect", "views"], ["cli"]]
+LEVEL = {folder: level for level, folders in enumerate(LAYERS) for folder in folders}
+# Code that runs in the target may use only headers that need no C++ runtime.
+HOSTED = re.compile(r"(string|vector|memory|map|set|unordered_\w+|functional|\w*stream|mutex|thread"
+                    r"|filesystem|(absl|fmt|protozero|tl)/.*|zstd\.h)$")
+
+
+def faults(path, text):
+    folder = path.split("/")[0]
+    for included in re.findall(r'^#include "(\w+)/', text, re.MULTILINE):
+        lower = included != "inject" and LEVEL.get(included, -1) < LEVEL[folder]
+        if included != folder and not lower:
+            yield f"{path} includes {included}/"
+    if LEVEL[folder] <= LEVEL["inject"]:
+        for header in re.findall(r"^#include <(.*)>", text, re.MULTILINE):
+            if HOSTED.match(header):
+                yield f"{path} includes <{header}>"
+
+
+def test_sources_keep_their_layers():
+    sources = [path for path in (ROOT / "src").rglob("*") if path.suffix in (".h", ".cpp")]
+    assert sources
+    assert [fault for path in sources
+            for fault in faults(str(path.relative_to(ROOT / "src")), path.read_text())] == []
+
+
+def test_each_kind_of_breach_is_seen():
+    assert list(faults("model/a.h", '#include "views/b.h"'))
+    assert list(faults("store/a.h", '#include "symbols/b.h"'))
+    assert list(faults("cli/a.h", '#include "inject/sampler/b.h"'))
+    assert list(faults("walk/a.h", "#include <vector>"))
