@@ -1,0 +1,78 @@
+#include "cli/collecting.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <ctime>
+
+#include "cli/command.h"
+#include "cli/loading.h"
+
+namespace strata {
+namespace {
+
+/// Creates `PROGRAM.DATE-TIME.strata`, numbered if another run took that name in the same second.
+Result<std::string> claim_new_name(std::string_view program) {
+  std::time_t now = std::time(nullptr);
+  std::array<char, 32> stamp{};
+  std::strftime(stamp.data(), stamp.size(), "%Y%m%d-%H%M%S", std::localtime(&now));
+  for (int attempt = 1;; ++attempt) {
+    std::string number = attempt == 1 ? "" : fmt::format("-{}", attempt);
+    std::string path = fmt::format("{:.200}.{}{}.strata", base_name(program), stamp.data(), number);
+    if (Descriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)))
+      return path;
+    if (errno != EEXIST)
+      return fail("cannot write {}: {}; name another place with -o", path, system_message(errno));
+  }
+}
+
+bool is_regular_file(const std::string& path) {
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+}
+
+void summarize(const std::string& path) {
+  if (Result<Profile> profile = load_profile(path, ""); !profile)
+    tell(profile.error().message);
+}
+
+int refuse(const LaunchError& error) {
+  tell(error.message);
+  return error.exit_status;
+}
+
+}  // namespace
+
+void Collecting::declare_shared(Options& options) {
+  options.value("-o,--output", output_, "FILE",
+                "The profile's name; PROGRAM.DATE-TIME.strata by default");
+  options.flag("-q,--quiet", quiet_, "Leave out the summary");
+  options.trailing_command(command_);
+}
+
+Result<int> Collecting::run_collection() {
+  if (command_.empty())
+    return fail("there is no command to run; put one after --");
+  Launched<std::string> program = find_program(command_.front());
+  if (!program)
+    return refuse(program.error());
+
+  bool is_new = output_.empty() || access(output_.c_str(), F_OK) != 0;
+  std::string path = output_.empty() ? TRY(claim_new_name(*program)) : output_;
+  ProfileWriter writer = TRY(ProfileWriter::create(path));
+  Outcome outcome = TRY(collect({*program, command_, writer}));
+  if (!outcome) {
+    if (is_new)
+      unlink(path.c_str());
+    return refuse(outcome.error());
+  }
+  TRY(after_saving(path));
+  if (!quiet_ && is_regular_file(path))
+    summarize(path);
+  return end_as(*outcome);
+}
+
+}  // namespace strata

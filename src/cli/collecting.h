@@ -1,0 +1,48 @@
+// What every command that runs a program shares: its options, its output file and its ending.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "cli/options.h"
+#include "collect/child.h"
+#include "store/writer.h"
+
+namespace strata {
+
+/// What a collector needs in order to start.
+struct Collection {
+  std::string program;  ///< the file that the command's first word names
+  std::vector<std::string> command;
+  ProfileWriter& writer;
+};
+
+/// How the program ended, or why it could not be started.
+using Outcome = Launched<int>;
+
+class Collecting {
+ public:
+  virtual ~Collecting() = default;
+
+  /// `-o`, `-q` and the command itself.
+  void declare_shared(Options& options);
+
+  /// Finds the program, creates the file, calls `collect`, prints the summary and returns the exit
+  /// status, unless the program died of a signal: then strata does too.
+  Result<int> run_collection();
+
+ protected:
+  /// Runs the program and writes its profile. The outcome holds the wait status.
+  virtual Result<Outcome> collect(const Collection& collection) = 0;
+
+  /// Called with the finished file's path, for writing it in another format as well.
+  virtual Result<> after_saving(const std::string& /*path*/) { return {}; }
+
+ private:
+  std::string output_;
+  bool quiet_ = false;
+  std::vector<std::string> command_;
+};
+
+}  // namespace strata
