@@ -1,0 +1,16 @@
+// Turns linker symbols into the names that programmers wrote.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace strata {
+
+/// `symbol` without its version and without the suffixes that compilers give to the pieces and
+/// copies of a function: `.cold`, `.part.0`, `.constprop.1`, `.llvm.123` and the like.
+std::string_view whole_function_symbol(std::string_view symbol);
+
+/// The name of the function that a C, C++, Rust, D or Fortran symbol belongs to.
+std::string function_name(std::string_view symbol);
+
+}  // namespace strata

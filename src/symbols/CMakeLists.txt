@@ -1,0 +1,1 @@
+strata_layer(symbols strata_model strata_binary)
