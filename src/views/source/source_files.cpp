@@ -1,0 +1,110 @@
+#include "views/source/source_files.h"
+
+#include <sys/stat.h>
+
+#include <utility>
+
+#include "base/file.h"
+#include "base/printable.h"
+
+namespace strata {
+namespace {
+
+constexpr size_t tab_width = 8;
+constexpr size_t source_limit = size_t{64} << 20;
+
+std::vector<std::string> display_lines(std::string_view content) {
+  std::vector<std::string> lines;
+  if (content.starts_with("\xef\xbb\xbf"))
+    content.remove_prefix(3);
+  while (!content.empty()) {
+    size_t end = std::min(content.find_first_of("\r\n"), content.size());
+    std::string line;
+    for (char byte : content.substr(0, end)) {
+      if (byte == '\t')
+        line.append(tab_width - line.size() % tab_width, ' ');
+      else
+        line += byte;
+    }
+    lines.push_back(printable(line));
+    content.remove_prefix(end);
+    content.remove_prefix(content.starts_with("\r\n") ? 2 : !content.empty());
+  }
+  return lines;
+}
+
+/// Whether `content` has that checksum, but for the line ends and byte order mark that an editor
+/// or a checkout on Windows adds.
+bool is_unchanged(std::string content, uint32_t recorded) {
+  if (recorded == 0 || checksum(content) == recorded)
+    return true;
+  if (content.starts_with("\xef\xbb\xbf"))
+    content.erase(0, 3);
+  std::erase(content, '\r');
+  return checksum(content) == recorded;
+}
+
+}  // namespace
+
+Result<> SourceOptions::check() const {
+  for (const std::string& remap : remaps) {
+    if (remap.find('=') == std::string::npos)
+      return fail("--remap takes OLD=NEW, such as /build/app=/home/me/app, not '{}'", remap);
+  }
+  for (const std::string& directory : directories) {
+    struct stat status {};
+    if (stat(directory.c_str(), &status) != 0 || !S_ISDIR(status.st_mode))
+      return fail("--source-dir {} is not a directory", directory);
+  }
+  return {};
+}
+
+std::vector<std::string> SourceOptions::candidates(const std::string& path) const {
+  std::vector<std::string> paths;
+  for (const std::string& remap : remaps) {
+    size_t equals = remap.find('=');
+    std::string old = remap.substr(0, equals);
+    old.erase(old.find_last_not_of('/') + 1);
+    if (path == old || path.starts_with(old + '/'))
+      paths.push_back(remap.substr(equals + 1) + path.substr(old.size()));
+  }
+  paths.push_back(path);
+  std::string rooted = path.starts_with('/') ? path : '/' + path;
+  for (size_t slash = 0; slash != std::string::npos; slash = rooted.find('/', slash + 1)) {
+    for (const std::string& directory : directories)
+      paths.push_back(directory + rooted.substr(slash));
+  }
+  return paths;
+}
+
+SourceFiles::SourceFiles(const Profile& profile, SourceOptions options)
+    : profile_(profile), options_(std::move(options)) {}
+
+const SourceText& SourceFiles::text(FileId file) {
+  auto [entry, added] = texts_.try_emplace(file);
+  SourceText& text = entry->second;
+  const SourceFile& recorded = profile_.files[file];
+  if (!added || file == FileId::none)
+    return text;
+  text.warning =
+      fmt::format("cannot find {}; say where it is with --source-dir or --remap", recorded.path);
+  for (const std::string& path : options_.candidates(recorded.path)) {
+    Result<Mapping> content = map_file(path);
+    if (!content)
+      continue;
+    if (content->bytes().size() > source_limit) {
+      text.warning = fmt::format("{} is larger than the limit of 64 MiB for source", path);
+    } else if (is_unchanged(std::string(content->bytes()), recorded.checksum)) {
+      text = {path, display_lines(content->bytes())};
+      break;
+    } else if (text.path.empty()) {
+      text = {path, display_lines(content->bytes()),
+              fmt::format("{} has changed since it was profiled, so costs may stand beside the "
+                          "wrong lines",
+                          path)};
+    }
+  }
+  return text;
+}
+
+}  // namespace strata

@@ -1,0 +1,50 @@
+// Finds and reads the source files that a profile names.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "model/profile.h"
+
+namespace strata {
+
+struct SourceOptions {
+  /// `--source-dir DIR`: searched for the longest tail of each recorded path.
+  std::vector<std::string> directories;
+  /// `--remap OLD=NEW`: a recorded path, of source or binary, that begins with OLD is under NEW.
+  std::vector<std::string> remaps;
+
+  /// For a command's `declare`.
+  template <class Options>
+  void declare(Options& options) {
+    options.value("--source-dir", directories, "DIR", "Also look for source files under DIR");
+    options.value("--remap", remaps, "OLD=NEW", "Files recorded under OLD are now under NEW");
+  }
+  /// Fails on a remap with no `=`, or a directory that is not there.
+  Result<> check() const;
+  /// Where the file recorded as `path` may be now, the likeliest first.
+  std::vector<std::string> candidates(const std::string& path) const;
+};
+
+struct SourceText {
+  std::string path;  ///< where it was found; empty if nowhere
+  /// Line 1 comes first. Without line ends, with tabs expanded, and `printable`.
+  std::vector<std::string> lines;
+  std::string warning;  ///< that it is missing or has changed; else empty
+};
+
+class SourceFiles {
+ public:
+  SourceFiles(const Profile& profile, SourceOptions options);
+
+  /// Reads each file once. Of several candidates it takes the one that is unchanged.
+  const SourceText& text(FileId file);
+
+ private:
+  const Profile& profile_;
+  SourceOptions options_;
+  std::map<FileId, SourceText> texts_;
+};
+
+}  // namespace strata
