@@ -1,0 +1,17 @@
+// Tells the user's own code from the libraries that it uses.
+#pragma once
+
+#include <string_view>
+
+#include "model/profile.h"
+
+namespace strata {
+
+/// Whether a source file or module lies where compilers, distributions and package managers put
+/// theirs.
+bool is_library_path(std::string_view path);
+
+/// Whether the user wrote each function, judged by its name, file and module.
+Table<FunctionId, bool> own_functions(const Profile& profile);
+
+}  // namespace strata

@@ -1,0 +1,44 @@
+// What every command that reads profiles shares: its files, filters and choice of metric.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/filters.h"
+#include "analysis/selection.h"
+#include "base/error.h"
+#include "cli/options.h"
+
+namespace strata {
+
+struct Reading {
+  std::vector<std::string> files;
+  std::string exe;
+  std::string metric;
+  Filters filters;
+  std::optional<double> threshold;  ///< percent; each view has its own default
+  bool raw = false;
+  bool inlines = true;
+
+  /// The positional `FILE...`, and perf's `-i`. A command with other positionals fills `files`.
+  void declare_files(Options& options);
+  /// `--exe`, `--metric`, the filters and `--threshold`.
+  void declare_shared(Options& options);
+  /// `--raw` and `--no-inline`.
+  void declare_detail(Options& options);
+
+  /// `files` joined and filtered. With none it takes the newest profile here, and lists that.
+  Result<Profile> load();
+  /// One file, filtered.
+  Result<Profile> load(const std::string& path) const;
+
+  /// The chosen metric, folded for people unless `--raw` was given.
+  Result<Selection> select(const Profile& profile) const;
+};
+
+/// Writes to standard output, and fails if that is full or closed.
+Result<> print(std::string_view text);
+
+}  // namespace strata

@@ -1,0 +1,68 @@
+// What an export format is, and how its file adds it to `strata export`.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/selection.h"
+#include "base/error.h"
+#include "base/file.h"
+
+namespace strata {
+
+struct ExportRequest {
+  Selection selection;  ///< filtered already
+  std::string title;
+  // For pictures. Thresholds are percentages of the total.
+  std::optional<double> threshold;
+  std::optional<double> node_threshold;
+  std::optional<double> edge_threshold;
+  std::optional<int64_t> nodes;
+};
+
+/// Where an export goes. The file is not touched until there is something to put in it.
+class ExportOutput {
+ public:
+  /// An empty path is standard output.
+  explicit ExportOutput(std::string path) : path_(std::move(path)) {}
+
+  /// Buffered, so small pieces are cheap. A failure is kept for `finish`.
+  void write(std::string_view bytes);
+  Result<> finish();
+
+  /// Tells the user, as a sentence, of something in this profile that the format cannot hold.
+  void lose(std::string what) { losses_.push_back(std::move(what)); }
+  const std::vector<std::string>& losses() const { return losses_; }
+
+ private:
+  Result<> flush();
+
+  std::string path_;
+  Descriptor file_;
+  std::string buffer_;
+  Result<> status_;
+  std::vector<std::string> losses_;
+};
+
+enum class ExportKind {
+  text,     ///< for programs: nothing is folded
+  binary,   ///< the same, and never written to a terminal
+  picture,  ///< for people: plumbing is folded unless `--raw` is given
+};
+
+struct Exporter {
+  std::string_view name;
+  std::string_view summary;  ///< what opens it, for the help
+  ExportKind kind;
+  Result<> (*write)(const ExportRequest& request, ExportOutput& output);
+};
+
+std::vector<Exporter>& all_exporters();
+
+/// Each format's file ends with `const bool registered = register_exporter({...});`.
+bool register_exporter(const Exporter& exporter);
+
+}  // namespace strata
