@@ -12,17 +12,20 @@
 namespace strata {
 namespace {
 
-// `._omp_fn` is not here: a parallel region is called by the runtime, as a function of its own.
-constexpr auto piece_words = std::to_array<std::string_view>(
-    {"cold", "part", "isra", "constprop", "lto_priv", "localalias", "clone", "llvm", "__uniq",
-     "__part", "specialized", "argelim", "argprom", "warm", "eh"});
+// These are followed by a number. `._omp_fn` is not among them, because the runtime calls a
+// parallel region as a function of its own.
+constexpr auto numbered_pieces = std::to_array<std::string_view>(
+    {"part", "isra", "constprop", "lto_priv", "clone", "llvm", "__uniq", "__part", "specialized"});
+constexpr auto plain_pieces = std::to_array<std::string_view>(
+    {"cold", "localalias", "argelim", "argprom"});
 
 bool is_number(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
-bool is_piece_word(std::string_view word) {
-  return std::ranges::find(piece_words, word) != piece_words.end();
+bool is_piece(std::string_view word, bool numbered) {
+  return std::ranges::count(plain_pieces, word) ||
+         (numbered && std::ranges::count(numbered_pieces, word));
 }
 
 /// `module::procedure` for gfortran's, Intel's and flang's module procedures.
@@ -47,17 +50,19 @@ std::string fortran_name(std::string_view symbol) {
 
 std::string_view whole_function_symbol(std::string_view symbol) {
   symbol = symbol.substr(0, symbol.find('@', 1));
-  // A number goes only with the word before it, since Go's closures are `main.run.func1.2`.
+  // Go's names have dots of their own, as in `runtime.clone` and `main.run.func1.2`.
+  bool numbered = false;
   for (std::string_view rest = symbol;;) {
     size_t dot = rest.rfind('.');
     if (dot == std::string_view::npos || dot == 0)
-      return symbol;
+      return rest;  // with only numbers left it is a nested function, such as `inner.0`
     std::string_view word = rest.substr(dot + 1);
     rest = rest.substr(0, dot);
-    if (is_piece_word(word))
+    if (is_piece(word, numbered))
       symbol = rest;
     else if (!is_number(word))
       return symbol;
+    numbered = is_number(word);
   }
 }
 

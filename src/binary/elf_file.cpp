@@ -137,7 +137,8 @@ Result<ElfFile> ElfFile::open(const std::string& path) {
     return fail("cannot read {}: {}", path, system_message(errno));
   if (!S_ISREG(state->status.st_mode))
     return fail("cannot read {}: it is not a regular file", path);
-  state->elf.reset(elf_begin(state->descriptor.get(), ELF_C_READ_MMAP, nullptr));
+  // A private mapping lets the DWARF reader edit section headers.
+  state->elf.reset(elf_begin(state->descriptor.get(), ELF_C_READ_MMAP_PRIVATE, nullptr));
   return parse(std::move(state));
 }
 

@@ -1,51 +1,102 @@
 #include "symbols/symbolizer.h"
 
-#include <algorithm>
+#include <chrono>
+#include <list>
 #include <map>
 
-#include "base/file.h"
-#include "binary/demangle.h"
-#include "binary/elf_file.h"
+#include "symbols/debian_packages.h"
+#include "symbols/module_symbols.h"
+#include "symbols/perf_map.h"
 
 namespace strata {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// Each holds up to two descriptors, and a process may have only 1,024.
+constexpr size_t open_module_limit = 256;
+/// How long a file is trusted not to have changed. Asking for every address would cost more than
+/// naming it.
+constexpr auto recheck_after = std::chrono::microseconds(200);
+
+constexpr std::string_view generated_prefix = "[generated:";
+
+struct OpenModule {
+  std::string path;
+  std::string build_id;
+  std::unique_ptr<ModuleSymbols> symbols;  // null if the file is gone or is another build
+  Clock::time_point checked;
+};
+
+}  // namespace
 
 struct Symbolizer::State {
-  struct Opened {
-    Result<ElfFile> file;
-    std::vector<Symbol> symbols;
-    ModuleFacts facts;
-  };
-  std::map<std::string, Opened> modules;
+  std::list<OpenModule> modules;  // the most recently used first
+  std::map<std::string, PerfMap> perf_maps;
+  DebianPackages packages;
 
-  Opened& open(const Module& module) {
-    if (auto known = modules.find(module.path); known != modules.end())
-      return known->second;
-    Opened opened{module.path == "[vdso]" ? ElfFile::vdso() : ElfFile::open(module.path)};
-    if (opened.file) {
-      opened.symbols = opened.file->symbols(SymbolSource::full);
-      opened.facts.naming = opened.symbols.empty() ? Naming::exports : Naming::symbols;
-      opened.facts.interpreter = opened.file->find_symbol("_PyEval_EvalFrameDefault").has_value();
-      if (opened.symbols.empty())
-        opened.symbols = opened.file->symbols(SymbolSource::dynamic);
-      std::erase_if(opened.symbols, [](const Symbol& symbol) { return symbol.size == 0; });
-      std::ranges::sort(opened.symbols, {}, &Symbol::address);
+  ModuleSymbols* symbols_of(const Module& module) {
+    auto known = std::ranges::find_if(modules, [&](const OpenModule& each) {
+      return each.path == module.path && each.build_id == module.build_id;
+    });
+    Clock::time_point now = Clock::now();
+    if (known == modules.end()) {
+      modules.push_front({module.path, module.build_id, open(module), now});
+      if (modules.size() > open_module_limit)
+        modules.pop_back();
+    } else {
+      modules.splice(modules.begin(), modules, known);
     }
-    return modules.emplace(module.path, std::move(opened)).first->second;
+    OpenModule& entry = modules.front();
+    if (entry.symbols && now - entry.checked > recheck_after) {
+      entry.checked = now;
+      // A file that was only touched still has the same build id.
+      if (entry.symbols->is_stale())
+        entry.symbols = module.build_id.empty() ? nullptr : open(module);
+    }
+    return entry.symbols.get();
+  }
+
+  static std::unique_ptr<ModuleSymbols> open(const Module& module) {
+    return ModuleSymbols::open(module).value_or(nullptr);
+  }
+
+  const PerfMap* perf_map_of(const Module& module) {
+    if (!module.path.starts_with(generated_prefix))
+      return nullptr;
+    int pid = std::atoi(module.path.c_str() + generated_prefix.size());
+    PerfMap& map =
+        perf_maps.try_emplace(module.path, fmt::format("/tmp/perf-{}.map", pid)).first->second;
+    map.refresh();
+    return &map;
   }
 };
 
 Symbolizer::Symbolizer() : state_(std::make_unique<State>()) {}
 Symbolizer::~Symbolizer() = default;
 
-ModuleFacts Symbolizer::describe(const Module& module) { return state_->open(module).facts; }
+ModuleFacts Symbolizer::describe(const Module& module) {
+  if (const PerfMap* map = state_->perf_map_of(module))
+    return {map->empty() ? Naming::unknown : Naming::symbols};
+  const ModuleSymbols* symbols = state_->symbols_of(module);
+  if (!symbols)
+    return {};
+  ModuleFacts facts{symbols->naming(), symbols->is_interpreter()};
+  if (facts.naming != Naming::lines)
+    facts.debug_package = state_->packages.debug_package(module.path);
+  return facts;
+}
 
 std::vector<NamedFrame> Symbolizer::resolve(const Module& module, uint64_t address) {
-  const std::vector<Symbol>& symbols = state_->open(module).symbols;
-  auto next = std::ranges::upper_bound(symbols, address, {}, &Symbol::address);
-  if (next != symbols.begin() && address - next[-1].address < next[-1].size)
-    return {{.function = function_name(next[-1].name)}};
-  return {{.function = fmt::format("{}+{:#x}", base_name(module.path), address),
-           .kind = FunctionKind::unnamed}};
+  if (const PerfMap* map = state_->perf_map_of(module)) {
+    std::string name(map->name_at(address));
+    if (name.empty())
+      return {{.function = "[generated code]", .kind = FunctionKind::unnamed}};
+    return {{.function = std::move(name)}};
+  }
+  if (ModuleSymbols* symbols = state_->symbols_of(module))
+    return symbols->resolve(address);
+  return {unnamed_frame(module.path, address)};
 }
 
 }  // namespace strata

@@ -1,0 +1,18 @@
+// Finds the symbols and debug information that were taken out of a binary.
+#pragma once
+
+#include <optional>
+
+#include "binary/elf_file.h"
+
+namespace strata {
+
+bool has_debug_info(const ElfFile& file);
+
+/// The separate debug file of exactly this build, by build id or .gnu_debuglink.
+std::optional<ElfFile> find_debug_file(const ElfFile& binary);
+
+/// The compressed symbol table in .gnu_debugdata, as Fedora's binaries have.
+std::optional<ElfFile> read_mini_debug_info(const ElfFile& binary);
+
+}  // namespace strata

@@ -1,0 +1,104 @@
+#include "symbols/module_symbols.h"
+
+#include "base/file.h"
+#include "binary/debug_files.h"
+#include "symbols/python/builtin_names.h"
+
+namespace strata {
+
+NamedFrame unnamed_frame(std::string_view module_path, uint64_t start) {
+  std::string_view module = base_name(module_path);
+  return {.function = fmt::format("{}{}{:#x}", module, module.empty() ? "" : "+", start),
+          .kind = FunctionKind::unnamed};
+}
+
+Result<std::unique_ptr<ModuleSymbols>> ModuleSymbols::open(const Module& module) {
+  ElfFile file = TRY(module.path == "[vdso]" ? ElfFile::vdso() : ElfFile::open(module.path));
+  // Some tools keep only the first 20 bytes of a build id, and pad a shorter one.
+  size_t shared = std::min(module.build_id.size(), file.build_id().size());
+  if (!module.build_id.empty() &&
+      (shared == 0 || module.build_id.compare(0, shared, file.build_id(), 0, shared) != 0))
+    return fail("{} has changed since it was profiled: its build id differs", module.path);
+  return std::make_unique<ModuleSymbols>(std::move(file));
+}
+
+ModuleSymbols::ModuleSymbols(ElfFile file)
+    : file_(std::move(file)), exports_(file_.symbols(SymbolSource::dynamic)) {
+  if (has_debug_info(file_))
+    dwarf_file_ = &file_;
+  else if ((debug_file_ = find_debug_file(file_)) && has_debug_info(*debug_file_))
+    dwarf_file_ = &*debug_file_;
+
+  std::vector<Symbol> symbols = (debug_file_ ? *debug_file_ : file_).symbols(SymbolSource::full);
+  if (symbols.empty() && debug_file_)
+    symbols = file_.symbols(SymbolSource::full);
+  if (symbols.empty() && (mini_debug_file_ = read_mini_debug_info(file_)))
+    symbols = mini_debug_file_->symbols(SymbolSource::full);
+  has_all_symbols_ = !symbols.empty();
+  symbols.insert(symbols.end(), exports_.begin(), exports_.end());
+  symbols_.emplace(std::move(symbols), file_);
+  functions_.emplace(file_, *symbols_, has_all_symbols_);
+}
+
+Naming ModuleSymbols::naming() const {
+  return dwarf_file_ ? Naming::lines : has_all_symbols_ ? Naming::symbols : Naming::exports;
+}
+
+bool ModuleSymbols::is_interpreter() const {
+  return std::ranges::any_of(symbols_->all(), [](const CodeSymbol& function) {
+    return function.symbol.name == "_PyEval_EvalFrameDefault";
+  });
+}
+
+bool ModuleSymbols::is_stale() const {
+  // Without a build id, an address in a file's successor cannot be told from one in the file.
+  return file_.overwritten() || (debug_file_ && debug_file_->overwritten()) ||
+         (file_.build_id().empty() && file_.replaced());
+}
+
+std::vector<NamedFrame> ModuleSymbols::debug_frames(uint64_t address) {
+  std::vector<NamedFrame> frames;
+  if (!dwarf_file_)
+    return frames;
+  if (!debug_info_)
+    debug_info_.emplace(file_, *dwarf_file_, *symbols_);
+  for (const DebugFrame& frame : debug_info_->frames_at(address)) {
+    const SourceFunction& function = *frame.function;
+    frames.push_back({function.name, std::string(function.file), function.line,
+                      std::string(frame.file), frame.line, !frames.empty()});
+  }
+  return frames;
+}
+
+const std::string* ModuleSymbols::builtin_at(uint64_t address) {
+  if (!builtins_) {
+    builtins_.emplace();
+    if (file_.is_x86_64() && defines_python_modules(exports_))
+      builtins_ = find_builtin_names(file_, exports_, functions_->unwind_entries());
+  }
+  if (builtins_->empty())
+    return nullptr;
+  auto found = builtins_->find(piece_at(address).entry);
+  return found == builtins_->end() ? nullptr : &found->second;
+}
+
+std::vector<NamedFrame> ModuleSymbols::resolve(uint64_t address) {
+  std::vector<NamedFrame> frames = debug_frames(address);
+  const std::string* builtin = builtin_at(address);
+  if (frames.empty()) {
+    const CodePiece& piece = piece_at(address);
+    std::string file(piece.file);
+    if (!piece.name.empty())
+      frames.push_back({.function = piece.name, .function_file = file, .file = file});
+    else if (!builtin)
+      frames.push_back(unnamed_frame(file_.path(), piece.entry));
+  }
+  if (builtin) {
+    frames.insert(
+        frames.begin(),
+        {.function = *builtin, .language = Language::python, .kind = FunctionKind::builtin});
+  }
+  return frames;
+}
+
+}  // namespace strata

@@ -1,0 +1,53 @@
+// Everything that names the code of one binary, each source being read when it is first needed.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "binary/debug_info.h"
+#include "symbols/function_finder.h"
+#include "symbols/symbolizer.h"
+
+namespace strata {
+
+class ModuleSymbols {
+ public:
+  /// Fails if the module's file is gone or is another build.
+  static Result<std::unique_ptr<ModuleSymbols>> open(const Module& module);
+
+  explicit ModuleSymbols(ElfFile file);
+  ModuleSymbols(ModuleSymbols&&) = delete;
+
+  const ElfFile& file() const { return file_; }
+  Naming naming() const;
+  bool is_interpreter() const;
+  /// Whether what it would read is no longer what ran.
+  bool is_stale() const;
+
+  /// Outermost first, and never empty.
+  std::vector<NamedFrame> resolve(uint64_t address);
+  const CodePiece& piece_at(uint64_t address) { return functions_->piece_at(address); }
+
+ private:
+  std::vector<NamedFrame> debug_frames(uint64_t address);
+  const std::string* builtin_at(uint64_t address);
+
+  ElfFile file_;
+  std::optional<ElfFile> debug_file_;
+  std::optional<ElfFile> mini_debug_file_;
+  std::vector<Symbol> exports_;
+  bool has_all_symbols_ = false;
+  std::optional<SymbolTable> symbols_;
+  std::optional<FunctionFinder> functions_;
+  const ElfFile* dwarf_file_ = nullptr;
+  std::optional<DebugInfo> debug_info_;
+  std::optional<std::unordered_map<uint64_t, std::string>> builtins_;
+};
+
+/// The frame of code that has no name: `module+0xSTART`.
+NamedFrame unnamed_frame(std::string_view module_path, uint64_t start);
+
+}  // namespace strata

@@ -1,0 +1,24 @@
+// Names the C functions of the interpreter and its extensions as Python knows them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "binary/elf_file.h"
+#include "binary/unwind_entries.h"
+
+namespace strata {
+
+/// Such as `print`, `list.sort` and `math.sqrt`, by the address of the function. A function that
+/// serves several names, or that C code uses for other ends, has none. `exports` is the file's
+/// dynamic symbol table.
+std::unordered_map<uint64_t, std::string> find_builtin_names(
+    const ElfFile& file, const std::vector<Symbol>& exports,
+    const std::vector<UnwindEntry>& functions);
+
+/// Whether the file creates Python modules, as the interpreter and each extension does.
+bool defines_python_modules(const std::vector<Symbol>& exports);
+
+}  // namespace strata
