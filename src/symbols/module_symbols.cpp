@@ -6,6 +6,10 @@
 
 namespace strata {
 
+bool is_newer_than(const ElfFile& file, const Run& run) {
+  return run.started != 0 && file.modified() > run.started + run.duration;
+}
+
 NamedFrame unnamed_frame(std::string_view module_path, uint64_t start) {
   std::string_view module = base_name(module_path);
   return {.function = fmt::format("{}{}{:#x}", module, module.empty() ? "" : "+", start),

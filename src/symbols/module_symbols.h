@@ -47,6 +47,10 @@ class ModuleSymbols {
   std::optional<std::unordered_map<uint64_t, std::string>> builtins_;
 };
 
+/// Whether `file` was written after `run` ended: the one sign that a binary without a build id is
+/// not the one that ran.
+bool is_newer_than(const ElfFile& file, const Run& run);
+
 /// The frame of code that has no name: `module+0xSTART`.
 NamedFrame unnamed_frame(std::string_view module_path, uint64_t start);
 

@@ -1,5 +1,6 @@
 // Puts what the symbolizer finds into a profile.
 #include "base/file.h"
+#include "symbols/module_symbols.h"
 #include "symbols/symbolizer.h"
 
 namespace strata {
@@ -12,6 +13,13 @@ FileId source_file(ProfileBuilder& builder, const std::string& path) {
   if (index_of(file) >= known)
     files[file].checksum = file_checksum(path).value_or(0);
   return file;
+}
+
+bool was_rebuilt(const Module& module, const Run& run) {
+  if (!module.build_id.empty() || run.duration == 0)
+    return false;
+  Result<ElfFile> file = ElfFile::open(module.path);
+  return file && is_newer_than(*file, run);
 }
 
 }  // namespace
@@ -41,12 +49,17 @@ void name_locations(Profile& profile) {
   Symbolizer symbolizer;
   for (ModuleId id : IdRange<ModuleId>{{0}, {profile.modules.size()}}) {
     Module& module = profile.modules[id];
+    if (unnamed[id].empty())
+      continue;
+    bool rebuilt = was_rebuilt(module, profile.run);
     for (LocationId location : unnamed[id]) {
+      uint64_t address = profile.locations[location].address;
       name_location(builder, location,
-                    symbolizer.resolve(module, profile.locations[location].address));
+                    rebuilt ? std::vector{unnamed_frame(module.path, address)}
+                            : symbolizer.resolve(module, address));
     }
-    if (id != ModuleId::none && !unnamed[id].empty())
-      symbolizer.describe(module).copy_to(module);
+    if (id != ModuleId::none)
+      (rebuilt ? ModuleFacts{} : symbolizer.describe(module)).copy_to(module);
   }
 }
 

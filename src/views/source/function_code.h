@@ -32,7 +32,7 @@ struct ListedInstruction {
 struct FunctionCode {
   /// In order of address. They cover each piece and copy of the function that has a location.
   std::vector<ListedInstruction> instructions;
-  std::string warning;  ///< why there are none, such as that the binary has changed
+  std::string warning;  ///< why there are none, or why they may be wrong
 };
 
 enum class Syntax { att, intel };
