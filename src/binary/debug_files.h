@@ -12,6 +12,9 @@ bool has_debug_info(const ElfFile& file);
 /// The separate debug file of exactly this build, by build id or .gnu_debuglink.
 std::optional<ElfFile> find_debug_file(const ElfFile& binary);
 
+/// The copy that perf or debuginfod keeps of a binary that is gone, or else its debug file.
+std::optional<ElfFile> find_by_build_id(const std::string& build_id);
+
 /// The compressed symbol table in .gnu_debugdata, as Fedora's binaries have.
 std::optional<ElfFile> read_mini_debug_info(const ElfFile& binary);
 

@@ -5,6 +5,14 @@
 #include "symbols/python/builtin_names.h"
 
 namespace strata {
+namespace {
+
+/// perf keeps only the first 20 bytes of a build id, and pads a shorter one.
+bool is_same_build(std::string_view a, std::string_view b) {
+  return !a.empty() && (a.starts_with(b) || b.starts_with(a));
+}
+
+}  // namespace
 
 bool is_newer_than(const ElfFile& file, const Run& run) {
   return run.started != 0 && file.modified() > run.started + run.duration;
@@ -17,17 +25,18 @@ NamedFrame unnamed_frame(std::string_view module_path, uint64_t start) {
 }
 
 Result<std::unique_ptr<ModuleSymbols>> ModuleSymbols::open(const Module& module) {
-  ElfFile file = TRY(module.path == "[vdso]" ? ElfFile::vdso() : ElfFile::open(module.path));
-  // Some tools keep only the first 20 bytes of a build id, and pad a shorter one.
-  size_t shared = std::min(module.build_id.size(), file.build_id().size());
-  if (!module.build_id.empty() &&
-      (shared == 0 || module.build_id.compare(0, shared, file.build_id(), 0, shared) != 0))
-    return fail("{} has changed since it was profiled: its build id differs", module.path);
-  return std::make_unique<ModuleSymbols>(std::move(file));
+  Result<ElfFile> file = module.path == "[vdso]" ? ElfFile::vdso() : ElfFile::open(module.path);
+  if (file && !module.build_id.empty() && !is_same_build(file->build_id(), module.build_id))
+    file = fail("{} has changed since it was profiled: its build id differs", module.path);
+  if (std::optional<ElfFile> copy = file ? std::nullopt : find_by_build_id(module.build_id))
+    file = std::move(*copy);
+  return std::make_unique<ModuleSymbols>(TRY(std::move(file)), module.path);
 }
 
-ModuleSymbols::ModuleSymbols(ElfFile file)
-    : file_(std::move(file)), exports_(file_.symbols(SymbolSource::dynamic)) {
+ModuleSymbols::ModuleSymbols(ElfFile file, std::string path)
+    : file_(std::move(file)),
+      path_(std::move(path)),
+      exports_(file_.symbols(SymbolSource::dynamic)) {
   if (has_debug_info(file_))
     dwarf_file_ = &file_;
   else if ((debug_file_ = find_debug_file(file_)) && has_debug_info(*debug_file_))
@@ -95,7 +104,7 @@ std::vector<NamedFrame> ModuleSymbols::resolve(uint64_t address) {
     if (!piece.name.empty())
       frames.push_back({.function = piece.name, .function_file = file, .file = file});
     else if (!builtin)
-      frames.push_back(unnamed_frame(file_.path(), piece.entry));
+      frames.push_back(unnamed_frame(path_, piece.entry));
   }
   if (builtin) {
     frames.insert(

@@ -15,10 +15,11 @@ namespace strata {
 
 class ModuleSymbols {
  public:
-  /// Fails if the module's file is gone or is another build.
+  /// Fails if the module's file is gone or is another build, and no copy of it is kept.
   static Result<std::unique_ptr<ModuleSymbols>> open(const Module& module);
 
-  explicit ModuleSymbols(ElfFile file);
+  /// `path` is where the program loaded it from; `file` may be a copy.
+  ModuleSymbols(ElfFile file, std::string path);
   ModuleSymbols(ModuleSymbols&&) = delete;
 
   const ElfFile& file() const { return file_; }
@@ -36,6 +37,7 @@ class ModuleSymbols {
   const std::string* builtin_at(uint64_t address);
 
   ElfFile file_;
+  std::string path_;
   std::optional<ElfFile> debug_file_;
   std::optional<ElfFile> mini_debug_file_;
   std::vector<Symbol> exports_;
