@@ -30,7 +30,13 @@ struct CallTree {
 /// Serves both shapes of cost. With neither stacks nor arcs, every function is a child of the root.
 CallTree call_tree(const Selection& selection);
 
-enum class ChildOrder { by_cost, by_name };
+/// Works out every inclusive cost of a tree that has only self costs so far.
+void add_up(CallTree& tree);
+
+/// The tree with each function replaced by `same[function]`, and the siblings that then agree joined.
+CallTree relabelled(const CallTree& tree, const Table<FunctionId, FunctionId>& same);
+
+enum class ChildOrder { by_cost, by_name, any };
 
 /// The children of each node, leaving out the subtrees that have no cost anywhere.
 class Children {

@@ -16,6 +16,9 @@ std::string short_name(std::string_view name);
 /// as they are, so show the file beside them.
 std::string short_name(const Function& function);
 
+/// The name as it was recorded; `[unknown]` for none.
+std::string_view full_name(const Function& function);
+
 /// Where a function is from, without folders: `solve.py` for Python, `libmesh.so` for the rest.
 std::string origin(const Profile& profile, FunctionId function);
 

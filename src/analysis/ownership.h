@@ -11,6 +11,9 @@ namespace strata {
 /// theirs.
 bool is_library_path(std::string_view path);
 
+/// Whether a function is part of CPython itself.
+bool is_interpreter_code(const Profile& profile, const Function& function);
+
 /// Whether the user wrote each function, judged by its name, file and module.
 Table<FunctionId, bool> own_functions(const Profile& profile);
 

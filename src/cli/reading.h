@@ -36,6 +36,9 @@ struct Reading {
 
   /// The chosen metric, folded for people unless `--raw` was given.
   Result<Selection> select(const Profile& profile) const;
+
+ private:
+  std::vector<std::string> inputs_;
 };
 
 /// Writes to standard output, and fails if that is full or closed.

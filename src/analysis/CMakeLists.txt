@@ -1,0 +1,1 @@
+strata_layer(analysis strata_model PkgConfig::re2 absl::strings)

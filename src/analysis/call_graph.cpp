@@ -1,0 +1,316 @@
+#include "analysis/call_graph.h"
+
+#include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/arcs.h"
+#include "analysis/call_tree.h"
+
+namespace strata {
+namespace {
+
+/// Numbers the components that are cycles, given each one's inclusive cost.
+void list_cycles(CallGraph& graph, const Components& parts, const std::vector<Cost>& inclusive) {
+  for (size_t part = 0; part < parts.members.size(); ++part) {
+    if (parts.members[part].size() < 2)
+      continue;
+    Cycle& cycle = graph.cycles.emplace_back(Cycle{parts.members[part], 0, inclusive[part]});
+    std::ranges::sort(cycle.members);
+    for (FunctionId member : cycle.members)
+      cycle.self += graph.functions[member].self;
+  }
+  std::ranges::stable_sort(graph.cycles, std::greater(), &Cycle::inclusive);
+  for (uint32_t index = 0; index < graph.cycles.size(); ++index) {
+    for (FunctionId member : graph.cycles[index].members)
+      graph.functions[member].cycle = index + 1;
+  }
+}
+
+/// Counts each function and edge at its outermost appearance in a stack.
+void measure_stacks(CallGraph& graph, const CallTree& tree, const Profile& profile) {
+  Table<FunctionId, uint32_t> function_depth(graph.functions.size());
+  std::vector<uint32_t> edge_depth;
+  std::vector<uint32_t> edge_path;
+  absl::flat_hash_map<std::pair<FunctionId, FunctionId>, uint32_t> edge_of;
+  auto enter = [&](NodeId id) {
+    const CallNode& node = tree.nodes[id];
+    FunctionCost& function = graph.functions[node.function];
+    function.seen = true;
+    function.self += node.self;
+    if (function_depth[node.function]++ == 0)
+      function.inclusive += node.inclusive;
+    if (node.parent == NodeId::root)
+      return true;
+    FunctionId caller = tree.nodes[node.parent].function;
+    auto [entry, added] = edge_of.try_emplace({caller, node.function}, graph.edges.size());
+    if (added) {
+      graph.edges.push_back({caller, node.function});
+      edge_depth.push_back(0);
+    }
+    graph.edges[entry->second].self += node.self;
+    if (edge_depth[entry->second]++ == 0)
+      graph.edges[entry->second].inclusive += node.inclusive;
+    edge_path.push_back(entry->second);
+    return true;
+  };
+  auto leave = [&](NodeId id) {
+    --function_depth[tree.nodes[id].function];
+    if (!edge_path.empty()) {
+      --edge_depth[edge_path.back()];
+      edge_path.pop_back();
+    }
+  };
+  walk(Children(tree, profile, ChildOrder::any), enter, leave);
+}
+
+/// The calls along each edge, where they were counted by arc or else by stack.
+std::vector<Edge> counted_edges(const Selection& selection) {
+  const Profile& profile = selection.profile;
+  std::vector<Edge> edges = edges_from_arcs(selection);
+  for (Edge& edge : edges)
+    edge.inclusive = 0;
+  const Metric* calls = find_metric(profile, calls_metric);
+  for (size_t row = 0; calls && profile.arcs.empty() && row < calls->samples.costs.size(); ++row) {
+    const StackNode& leaf = profile.stacks[profile.samples[row].stack];
+    if (calls->samples[row] > 0)
+      edges.push_back({enclosing_function(profile, profile.stacks[leaf.parent].location),
+                       enclosing_function(profile, leaf.location),
+                       static_cast<uint64_t>(calls->samples[row])});
+  }
+  return edges;
+}
+
+CallGraph graph_from_stacks(const Selection& selection) {
+  CallGraph graph{.functions = Table<FunctionId, FunctionCost>(selection.profile.functions.size())};
+  CallTree tree = call_tree(selection);
+  measure_stacks(graph, tree, selection.profile);
+  std::vector<Edge> counted = counted_edges(selection);
+  graph.edges.insert(graph.edges.end(), counted.begin(), counted.end());
+  combine(graph.edges);
+
+  // A stack that leaves a component never returns to it.
+  Components parts = components(graph.edges, graph.functions.size());
+  std::vector<Cost> inclusive(parts.members.size());
+  for (NodeId id : tree.nodes.ids()) {
+    const CallNode& node = tree.nodes[id];
+    uint32_t part = parts.of[node.function];
+    if (node.parent == NodeId::root || parts.of[tree.nodes[node.parent].function] != part)
+      inclusive[part] += node.inclusive;
+  }
+  list_cycles(graph, parts, inclusive);
+  return graph;
+}
+
+/// Works up from the callees, taking each cycle as one function.
+class Propagation {
+ public:
+  Propagation(CallGraph& graph, bool measured)
+      : graph_(graph),
+        measured_(measured),
+        parts_(components(graph.edges, graph.functions.size())),
+        self_(parts_.members.size()),
+        inclusive_(parts_.members.size()),
+        entries_(parts_.members.size()) {
+    for (const Edge& edge : graph_.edges) {
+      if (crosses(edge)) {
+        entries_[parts_.of[edge.callee]].calls += edge.calls.value_or(0);
+        ++entries_[parts_.of[edge.callee]].edges;
+      }
+    }
+  }
+
+  void run() {
+    for (size_t part = 0; part < parts_.members.size(); ++part) {
+      for (FunctionId member : parts_.members[part])
+        add_member(part, member);
+      for (FunctionId member : parts_.members[part])
+        cap(part, graph_.functions[member]);
+    }
+    for (Edge& edge : graph_.edges)
+      split(edge);
+    list_cycles(graph_, parts_, inclusive_);
+  }
+
+ private:
+  struct Entries {
+    Cost calls = 0;
+    Cost edges = 0;
+  };
+
+  bool crosses(const Edge& edge) const { return parts_.of[edge.caller] != parts_.of[edge.callee]; }
+
+  Cost estimate(const Edge& edge) const {
+    uint32_t part = parts_.of[edge.callee];
+    const Entries& entries = entries_[part];
+    return inclusive_[part] *
+           (entries.calls > 0 ? edge.calls.value_or(0) / entries.calls : 1 / entries.edges);
+  }
+
+  void add_member(size_t part, FunctionId member) {
+    FunctionCost& function = graph_.functions[member];
+    function.inclusive = function.self;
+    self_[part] += function.self;
+    inclusive_[part] += function.self;
+    for (const Edge& found : edges_from(graph_.edges, member)) {
+      Edge& edge = graph_.edges[&found - graph_.edges.data()];
+      if (crosses(edge) && !measured_) {
+        edge.inclusive = estimate(edge);
+        function.estimated = true;
+      }
+      if (member == FunctionId::none || edge.callee == member)
+        continue;
+      function.inclusive += edge.inclusive;
+      inclusive_[part] += crosses(edge) ? edge.inclusive : 0;
+    }
+  }
+
+  /// The sum of a member's arcs counts nested calls again, so it is only an upper bound.
+  void cap(size_t part, FunctionCost& function) {
+    if (graph_.total > 0 && self_[part] <= graph_.total)
+      inclusive_[part] = std::min(inclusive_[part], graph_.total);
+    function.inclusive = std::min(function.inclusive, std::max(inclusive_[part], function.self));
+    function.estimated |= parts_.members[part].size() > 1;
+  }
+
+  void split(Edge& edge) {
+    uint32_t part = parts_.of[edge.callee];
+    const FunctionCost& callee = graph_.functions[edge.callee];
+    bool as_whole = crosses(edge) && !measured_;
+    Cost whole = as_whole ? inclusive_[part] : callee.inclusive;
+    if (!crosses(edge))
+      edge.inclusive = std::min(edge.inclusive, whole);
+    if (whole != 0)
+      edge.self = (as_whole ? self_[part] : callee.self) * std::min(edge.inclusive / whole, 1.0);
+  }
+
+  CallGraph& graph_;
+  bool measured_;
+  Components parts_;
+  std::vector<Cost> self_;
+  std::vector<Cost> inclusive_;
+  std::vector<Entries> entries_;
+};
+
+CallGraph graph_from_arcs(const Selection& selection) {
+  CallGraph graph{.total = selection.metric.total(), .edges = edges_from_arcs(selection)};
+  Table<FunctionId, Cost> self = self_by_function(selection);
+  graph.functions.resize(self.size());
+  for (uint32_t index = 0; index < self.size(); ++index)
+    graph.functions[FunctionId{index}] = {.self = self[FunctionId{index}]};
+  bool measured = !selection.metric.arcs.empty();
+  graph.estimated = !measured && !graph.edges.empty();
+  Propagation(graph, measured).run();
+  return graph;
+}
+
+/// Sites and arcs are exact where stacks were cut to a bound. Only stacks can tell how much of a
+/// recursion is nested.
+void refine_recursion(CallGraph& graph, const CallGraph& by_stack) {
+  for (const Cycle& cycle : graph.cycles) {
+    for (FunctionId member : cycle.members) {
+      Cost least = graph.functions[member].self;
+      for (const Edge& edge : edges_from(graph.edges, member)) {
+        if (graph.functions[edge.callee].cycle != graph.functions[member].cycle)
+          least += edge.inclusive;
+      }
+      FunctionCost& function = graph.functions[member];
+      function.inclusive =
+          std::min(function.inclusive, std::max(least, by_stack.functions[member].inclusive));
+      function.estimated = false;
+    }
+  }
+  for (Edge& edge : graph.edges) {
+    uint32_t cycle = graph.functions[edge.callee].cycle;
+    if (edge.caller != edge.callee && (cycle == 0 || cycle != graph.functions[edge.caller].cycle))
+      continue;
+    edge.inclusive = std::min(edge.inclusive, graph.functions[edge.callee].inclusive);
+    std::span<const Edge> others = edges_from(by_stack.edges, edge.caller);
+    auto same = std::ranges::lower_bound(others, edge.callee, {}, &Edge::callee);
+    if (same != others.end() && same->callee == edge.callee && same->inclusive != 0) {
+      edge.inclusive = same->inclusive;
+      edge.self = same->self;
+    }
+  }
+}
+
+void count_calls(CallGraph& graph, const Selection& selection) {
+  auto add = [&](FunctionId id, uint64_t calls) {
+    if (calls == 0)
+      return;
+    graph.functions[id].calls = graph.functions[id].calls.value_or(0) + calls;
+    graph.has_calls = true;
+  };
+  if (const Metric* metric = find_metric(selection.profile, calls_metric)) {
+    Table<FunctionId, Cost> calls = self_by_function(selection.with(*metric));
+    for (FunctionId id : calls.ids())
+      add(id, std::llround(std::max(calls[id], 0.0)));
+    return;
+  }
+  for (const Edge& edge : graph.edges)
+    add(edge.callee, edge.calls.value_or(0));
+}
+
+void mark_seen(CallGraph& graph) {
+  for (const Edge& edge : graph.edges) {
+    graph.functions[edge.caller].seen |= edge.caller != FunctionId::none;
+    graph.functions[edge.callee].seen = true;
+  }
+  for (FunctionId id : graph.functions.ids()) {
+    FunctionCost& function = graph.functions[id];
+    function.seen |= function.self != 0 || function.calls.has_value();
+  }
+}
+
+}  // namespace
+
+CallGraph call_graph(const Selection& selection) {
+  bool arcs_measured = !selection.metric.arcs.empty();
+  CallGraph graph = selection.has_stacks() && !arcs_measured ? graph_from_stacks(selection)
+                                                             : graph_from_arcs(selection);
+  if (selection.has_stacks() && arcs_measured)
+    refine_recursion(graph, graph_from_stacks(selection));
+  graph.total = selection.metric.total();
+  count_calls(graph, selection);
+  mark_seen(graph);
+  return graph;
+}
+
+std::vector<FunctionId> by_self_cost(const CallGraph& graph, const Profile& profile) {
+  std::vector<FunctionId> order;
+  for (uint32_t index = 0; index < graph.functions.size(); ++index) {
+    if (graph.functions[FunctionId{index}].seen)
+      order.push_back(FunctionId{index});
+  }
+  std::ranges::stable_sort(order, [&](FunctionId left, FunctionId right) {
+    const FunctionCost& a = graph.functions[left];
+    const FunctionCost& b = graph.functions[right];
+    if (a.self != b.self)
+      return a.self > b.self;
+    if (a.inclusive != b.inclusive)
+      return a.inclusive > b.inclusive;
+    return profile.functions[left].name < profile.functions[right].name;
+  });
+  return order;
+}
+
+Neighbours neighbours(const CallGraph& graph) {
+  std::vector<const Edge*> edges;
+  edges.reserve(graph.edges.size());
+  for (const Edge& edge : graph.edges)
+    edges.push_back(&edge);
+  std::ranges::stable_sort(edges, std::greater(), [](const Edge* edge) {
+    return std::pair(edge->inclusive, edge->calls.value_or(0));
+  });
+  Neighbours result;
+  result.callers.resize(graph.functions.size());
+  result.callees.resize(graph.functions.size());
+  for (const Edge* edge : edges) {
+    result.callers[edge->callee].push_back(edge);
+    result.callees[edge->caller].push_back(edge);
+  }
+  return result;
+}
+
+}  // namespace strata

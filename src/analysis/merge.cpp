@@ -1,0 +1,242 @@
+#include "analysis/merge.h"
+
+#include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "analysis/estimated_stacks.h"
+#include "base/file.h"
+#include "model/builder.h"
+
+namespace strata {
+namespace {
+
+/// Adds one profile to another.
+class Merger {
+ public:
+  Merger(ProfileBuilder& builder, const Profile& from)
+      : builder_(builder), to_(builder.profile()), from_(from) {}
+
+  void run() {
+    index_functions();
+    modules_ = map(from_.modules, [&](const Module& row) { return module(row); });
+    files_ = map(from_.files, [&](const SourceFile& row) { return file(row); });
+    functions_ = map(from_.functions, [&](const Function& row) { return function(row); });
+    locations_ = map(from_.locations, [&](const Location& row) { return location(row); });
+    processes_ = map(from_.processes, [&](const Process& row) { return process(row); });
+    threads_ = map(from_.threads, [&](const Thread& row) {
+      return builder_.thread(processes_[row.process], row.tid, row.name);
+    });
+    stacks_.resize(from_.stacks.size());
+    for (StackId id : from_.stacks.ids()) {
+      const StackNode& node = from_.stacks[id];
+      stacks_[id] = builder_.stack(stacks_[node.parent], locations_[node.location]);
+    }
+    add_costs();
+  }
+
+ private:
+  template <class Id, class Row, class Add>
+  static Table<Id, Id> map(const Table<Id, Row>& rows, Add add) {
+    Table<Id, Id> ids(rows.size());
+    for (Id id : rows.ids())
+      ids[id] = add(rows[id]);
+    return ids;
+  }
+
+  /// One build is one module wherever it lay. Formats without build ids go by the path.
+  ModuleId module(const Module& row) {
+    for (ModuleId id : to_.modules.ids()) {
+      const Module& known = to_.modules[id];
+      bool identified = !row.build_id.empty() && !known.build_id.empty();
+      if (identified ? known.build_id == row.build_id : known.path == row.path)
+        return id;
+    }
+    return to_.modules.add(row);
+  }
+
+  FileId file(const SourceFile& row) {
+    FileId id = builder_.file(row.path);
+    if (to_.files[id].checksum == 0)
+      to_.files[id].checksum = row.checksum;
+    return id;
+  }
+
+  void index_functions() {
+    for (FunctionId id : to_.functions.ids())
+      namesakes_[to_.functions[id].name].push_back(id);
+  }
+
+  /// A format that omits the module or file still means the one function that fits.
+  FunctionId function(Function row) {
+    row.module = modules_[row.module];
+    row.file = files_[row.file];
+    auto fits = [&](FunctionId id) {
+      const Function& known = to_.functions[id];
+      auto agree = [](auto a, auto b) { return a == b || a == decltype(a){} || b == decltype(a){}; };
+      return known.language == row.language && agree(known.module, row.module) &&
+             agree(known.file, row.file) &&
+             (row.language != Language::python || agree(known.line, row.line));
+    };
+    const std::vector<FunctionId>& candidates = namesakes_[row.name];
+    if (std::ranges::count_if(candidates, fits) == 1)
+      return *std::ranges::find_if(candidates, fits);
+    return builder_.function(row);
+  }
+
+  LocationId location(Location row) {
+    row.module = modules_[row.module];
+    for (SourceFrame& frame : row.frames) {
+      frame.function = functions_[frame.function];
+      frame.file = files_[frame.file];
+    }
+    return builder_.location(row);
+  }
+
+  /// Ranks on different machines can have the same process id.
+  ProcessId process(const Process& row) {
+    ProcessId id = builder_.process(row.pid, row.name);
+    bool is_new = index_of(id) >= known_processes_;
+    if (!is_new && to_.processes[id].rank != row.rank)
+      return to_.processes.add(row);
+    to_.processes[id].rank = row.rank;
+    return id;
+  }
+
+  size_t sample(const Sample& row) {
+    if (row.time != no_time) {
+      to_.samples.push_back({stacks_[row.stack], threads_[row.thread], row.count, row.time});
+      return to_.samples.size() - 1;
+    }
+    size_t position = builder_.sample(stacks_[row.stack], threads_[row.thread]);
+    to_.samples[position].count += row.count;
+    return position;
+  }
+
+  void add_column(Column Metric::*column, const std::vector<size_t>& rows) {
+    for (const Metric& metric : from_.metrics) {
+      Column& sum = to_.metrics[builder_.metric(metric.name, metric.unit)].*column;
+      for (size_t row = 0; row < (metric.*column).costs.size(); ++row)
+        sum.add(rows[row], (metric.*column)[row]);
+    }
+  }
+
+  void add_costs() {
+    std::vector<size_t> rows;
+    rows.reserve(from_.samples.size());
+    for (const Sample& row : from_.samples)
+      rows.push_back(sample(row));
+    add_column(&Metric::samples, rows);
+    rows.clear();
+    for (const Site& row : from_.sites) {
+      rows.push_back(builder_.site(locations_[row.location], threads_[row.thread]));
+      to_.sites[rows.back()].count += row.count;
+    }
+    add_column(&Metric::sites, rows);
+    rows.clear();
+    for (const Arc& row : from_.arcs) {
+      rows.push_back(
+          builder_.arc(locations_[row.call_site], locations_[row.callee], threads_[row.thread]));
+      to_.arcs[rows.back()].calls += row.calls;
+    }
+    add_column(&Metric::arcs, rows);
+    for (const Jump& row : from_.jumps)
+      to_.jumps.push_back({locations_[row.from], locations_[row.to], threads_[row.thread],
+                           row.executed, row.taken, row.conditional});
+  }
+
+  ProfileBuilder& builder_;
+  Profile& to_;
+  const Profile& from_;
+  uint32_t known_processes_ = to_.processes.size();
+  absl::flat_hash_map<std::string, std::vector<FunctionId>> namesakes_;
+  Table<ModuleId, ModuleId> modules_;
+  Table<FileId, FileId> files_;
+  Table<FunctionId, FunctionId> functions_;
+  Table<LocationId, LocationId> locations_;
+  Table<ProcessId, ProcessId> processes_;
+  Table<ThreadId, ThreadId> threads_;
+  Table<StackId, StackId> stacks_;
+};
+
+/// A name that is taken by a metric of another unit gains its own unit.
+void separate_units(std::vector<Profile>& profiles) {
+  std::map<std::string, std::string> units;
+  for (Profile& profile : profiles) {
+    for (Metric& metric : profile.metrics) {
+      if (units.try_emplace(metric.name, metric.unit).first->second != metric.unit)
+        metric.name += "-" + metric.unit;
+    }
+  }
+}
+
+/// A sum is right only on a table that every part was measured on. Stacks can always be had.
+void agree_on_shapes(std::vector<Profile>& profiles) {
+  std::map<std::string, std::set<std::pair<bool, bool>>> shapes;
+  for (const Profile& profile : profiles) {
+    for (const Metric& metric : profile.metrics) {
+      if (!metric.samples.empty() || !metric.sites.empty())
+        shapes[metric.name].emplace(metric.samples.empty(), metric.sites.empty());
+    }
+  }
+  auto mixed = [&](const Metric& metric) { return shapes[metric.name].size() > 1; };
+  for (Profile& profile : profiles) {
+    if (std::ranges::none_of(profile.metrics, mixed))
+      continue;
+    if (add_estimated_stacks(profile))
+      profile.notes.push_back(
+          {"estimate", "A file without stacks was added to one with them, so its stacks are "
+                       "estimated from its arcs"});
+    for (Metric& metric : profile.metrics) {
+      if (mixed(metric))
+        metric.sites = metric.arcs = {};
+    }
+  }
+}
+
+void add_phrase(std::string& list, const std::string& phrase) {
+  if (list.find(phrase) == std::string::npos)
+    list += (list.empty() ? "" : "; ") + phrase;
+}
+
+void add_run(ProfileBuilder& builder, const Profile& from, bool adds_up) {
+  Run& run = builder.profile().run;
+  auto program = [](const Run& of) { return base_name(of.command.front()); };
+  if (run.command.empty())
+    run.command = from.run.command;
+  else if (!from.run.command.empty() && !adds_up && run.command != from.run.command)
+    builder.note("join", fmt::format("The files come from different commands ({} and {}), so one's "
+                                     "calls may not match the other's cost",
+                                     program(run), program(from.run)));
+  add_phrase(run.tool, from.run.tool);
+  add_phrase(run.method, from.run.method);
+  if (run.started == 0 || (from.run.started != 0 && from.run.started < run.started))
+    run.started = from.run.started;
+  if (adds_up)
+    run.duration = std::max(run.duration, from.run.duration);
+  run.lost += from.run.lost;
+  for (const Note& note : from.notes)
+    builder.note(note.kind, note.text);
+}
+
+}  // namespace
+
+Profile merge(std::vector<Profile> profiles) {
+  if (profiles.size() == 1)
+    return std::move(profiles.front());
+  separate_units(profiles);
+  agree_on_shapes(profiles);
+  Profile merged;
+  ProfileBuilder builder(merged);
+  for (Profile& profile : profiles) {
+    add_run(builder, profile,
+            merged.metrics.empty() || find_metric(profile, merged.metrics.front().name));
+    Merger(builder, profile).run();
+    profile = {};
+  }
+  return merged;
+}
+
+}  // namespace strata

@@ -1,0 +1,87 @@
+// strata export: a profile in another tool's format.
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "analysis/names.h"
+#include "cli/command.h"
+#include "cli/reading.h"
+#include "views/exports/exporters.h"
+
+namespace strata {
+namespace {
+
+class Export : public Command {
+ public:
+  void declare(Options& options) override {
+    std::ranges::sort(all_exporters(), {}, &Exporter::name);
+    std::string formats = "One of:";
+    for (const Exporter& exporter : all_exporters())
+      formats += fmt::format("\n  {:<12}{}", exporter.name, exporter.summary);
+    reading_.declare_files(options);
+    options.value("-f,--format", format_, "FORMAT", formats);
+    options.required();
+    options.value("-o,--output", output_, "FILE", "Where to write; standard output by default");
+    reading_.declare_shared(options);
+    reading_.declare_detail(options);
+    options.value("--title", title_, "TEXT", "The title; the profiled command by default");
+    options.value("-n,--node-thres", node_threshold_, "PERCENT",
+                  "In a call graph, leave out functions below this share");
+    options.value("-e,--edge-thres", edge_threshold_, "PERCENT",
+                  "In a call graph, leave out calls below this share");
+    options.value("--nodes", nodes_, "COUNT", "The most functions to draw in a call graph");
+  }
+
+  Result<int> run() override {
+    const Exporter* exporter = TRY(chosen_exporter());
+    if (output_ == "-")
+      output_.clear();
+    if (exporter->kind == ExportKind::binary && output_.empty() && isatty(STDOUT_FILENO))
+      return fail("{} is a binary format; name a file with -o", format_);
+    reading_.raw |= exporter->kind != ExportKind::picture;
+    Profile profile = TRY(reading_.load());
+    ExportRequest request{.selection = TRY(reading_.select(profile)),
+                          .title = title_.value_or(profile.run.command.empty()
+                                                       ? reading_.files.front()
+                                                       : command_line(profile.run)),
+                          .threshold = reading_.threshold,
+                          .node_threshold = node_threshold_,
+                          .edge_threshold = edge_threshold_,
+                          .nodes = nodes_};
+    ExportOutput output(output_);
+    TRY(exporter->write(request, output));
+    TRY(output.finish());
+    for (const Note& note : profile.notes)
+      tell(note.text);
+    for (const std::string& loss : output.losses())
+      tell(loss);
+    return 0;
+  }
+
+ private:
+  Result<const Exporter*> chosen_exporter() const {
+    std::string names;
+    for (const Exporter& exporter : all_exporters()) {
+      if (exporter.name == format_)
+        return &exporter;
+      names += fmt::format("{}{}", names.empty() ? "" : ", ", exporter.name);
+    }
+    return fail("'{}' is not an export format; there are {}", format_, names);
+  }
+
+  Reading reading_;
+  std::string format_;
+  std::string output_;
+  std::optional<std::string> title_;
+  std::optional<double> node_threshold_;
+  std::optional<double> edge_threshold_;
+  std::optional<int64_t> nodes_;
+};
+
+const bool registered = register_command<Export>(
+    {"export", CommandGroup::read, "Write a profile as a picture or in another tool's format",
+     "  strata export --format flamegraph -o flame.svg\n"
+     "  strata export run.strata --format pprof -o run.pb.gz"});
+
+}  // namespace
+}  // namespace strata

@@ -1,0 +1,62 @@
+#include "cli/reading.h"
+
+#include <unistd.h>
+
+#include "analysis/merge.h"
+#include "base/file.h"
+#include "cli/loading.h"
+
+namespace strata {
+
+void Reading::declare_files(Options& options) {
+  options.value("files", files, "FILE", "Profiles of any format; the newest .strata by default");
+  options.value("-i,--input", inputs_, "FILE", "A profile, in perf's spelling");
+  options.hidden();
+}
+
+void Reading::declare_shared(Options& options) {
+  options.value("--exe", exe, "PATH", "The program, for formats that hold only addresses");
+  options.value("--metric", metric, "NAME", "What to show; the profile's first by default");
+  options.value("--focus", filters.focus, "REGEX", "Keep the stacks with a matching function");
+  options.value("--hide", filters.hide, "REGEX", "Charge matching functions to their callers");
+  options.value("--thread", filters.threads, "ID|NAME", "Keep this thread; may be repeated");
+  options.value("--from", filters.from, "SECONDS", "Keep what ran from this time on");
+  options.value("--to", filters.to, "SECONDS", "Keep what ran up to this time");
+  options.value("--threshold", threshold, "PERCENT", "Leave out entries below this share");
+}
+
+void Reading::declare_detail(Options& options) {
+  options.flag("--raw", raw, "Show the interpreter's plumbing and inlined library code");
+  options.flag("--inline,!--no-inline", inlines, "Whether inlined functions are frames");
+}
+
+Result<Profile> Reading::load() {
+  if (threshold && !(*threshold >= 0 && *threshold <= 100))
+    return fail("--threshold must be a percentage from 0 to 100");
+  for (std::string& input : std::exchange(inputs_, {}))
+    files.push_back(std::move(input));
+  if (files.empty())
+    files.push_back(TRY(newest_profile()));
+  std::vector<Profile> profiles;
+  profiles.reserve(files.size());
+  for (const std::string& path : files)
+    profiles.push_back(TRY(load_profile(path, exe)));
+  Profile profile = merge(std::move(profiles));
+  TRY(apply_filters(profile, filters, metric));
+  return profile;
+}
+
+Result<Profile> Reading::load(const std::string& path) const {
+  Reading one = *this;
+  one.files = {path};
+  one.inputs_.clear();
+  return one.load();
+}
+
+Result<Selection> Reading::select(const Profile& profile) const {
+  return strata::select(profile, metric, {.fold = !raw, .inlines = inlines});
+}
+
+Result<> print(std::string_view text) { return write_all(STDOUT_FILENO, "standard output", text); }
+
+}  // namespace strata

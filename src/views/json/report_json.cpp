@@ -1,0 +1,108 @@
+#include "views/json/report_json.h"
+
+#include <rapidjson/stringbuffer.h>
+#include <rapidjson/writer.h>
+
+#include "analysis/call_graph.h"
+#include "analysis/findings.h"
+#include "analysis/names.h"
+#include "analysis/quality.h"
+#include "analysis/units.h"
+#include "base/file.h"
+#include "base/printable.h"
+
+namespace strata {
+namespace {
+
+class Json : public rapidjson::Writer<rapidjson::StringBuffer> {
+ public:
+  using Writer::Writer;
+
+  void text(const char* key, std::string_view value) {
+    Key(key);
+    std::string valid = printable(value);
+    String(valid.data(), valid.size());
+  }
+
+  void number(const char* key, double value) {
+    Key(key);
+    std::string digits = format_exact(value);
+    RawValue(digits.data(), digits.size(), rapidjson::kNumberType);
+  }
+
+  void count(const char* key, std::optional<uint64_t> value) {
+    Key(key);
+    if (value)
+      Uint64(*value);
+    else
+      Null();
+  }
+
+  template <class Rows, class Write>
+  void objects(const char* key, const Rows& rows, Write write) {
+    Key(key);
+    StartArray();
+    for (const auto& row : rows) {
+      StartObject();
+      write(row);
+      EndObject();
+    }
+    EndArray();
+  }
+};
+
+void write_quality(Json& json, const Quality& quality) {
+  json.Key("quality");
+  json.StartObject();
+  json.count("samples", quality.samples);
+  json.count("lost", quality.lost);
+  json.count("truncated", quality.truncated);
+  json.count("unnamed", quality.unnamed);
+  json.EndObject();
+}
+
+void write_function(Json& json, const Profile& profile, FunctionId id, const FunctionCost& cost) {
+  const Function& function = profile.functions[id];
+  json.text("name", full_name(function));
+  json.text("module", base_name(profile.modules[function.module].path));
+  json.text("file", profile.files[function.file].path);
+  json.count("line", function.line);
+  json.text("language", language_name(function.language));
+  json.number("self", cost.self);
+  json.number("inclusive", cost.inclusive);
+  json.count("calls", cost.calls);
+  if (cost.estimated) {
+    json.Key("estimated");
+    json.Bool(true);
+  }
+}
+
+}  // namespace
+
+std::string report_json(const Selection& selection) {
+  const Profile& profile = selection.profile;
+  Selection whole = selection.with(Detail{.inlines = selection.detail.inlines});
+  CallGraph graph = call_graph(whole);
+  rapidjson::StringBuffer buffer;
+  Json json(buffer);
+  json.StartObject();
+  json.text("metric", whole.metric.name);
+  json.text("unit", whole.metric.unit);
+  json.number("total", graph.total);
+  json.objects("metrics", profile.metrics, [&](const Metric& metric) {
+    json.text("name", metric.name);
+    json.text("unit", metric.unit);
+    json.number("total", metric.total());
+  });
+  write_quality(json, quality(whole));
+  json.objects("functions", by_self_cost(graph, profile),
+               [&](FunctionId id) { write_function(json, profile, id, graph.functions[id]); });
+  json.objects("findings", findings(whole, graph), [&](const Finding& finding) {
+    json.text("kind", finding.kind);
+    json.text("text", finding.text);
+  });
+  json.EndObject();
+  return std::string(buffer.GetString(), buffer.GetSize()) + "\n";
+}
+
+}  // namespace strata
