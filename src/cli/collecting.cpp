@@ -10,6 +10,7 @@
 
 #include "cli/command.h"
 #include "cli/loading.h"
+#include "cli/summary.h"
 
 namespace strata {
 namespace {
@@ -35,7 +36,9 @@ bool is_regular_file(const std::string& path) {
 }
 
 void summarize(const std::string& path) {
-  if (Result<Profile> profile = load_profile(path, ""); !profile)
+  if (Result<Profile> profile = load_profile(path, ""))
+    print_summary(*profile, path);
+  else
     tell(profile.error().message);
 }
 
@@ -59,6 +62,8 @@ Result<int> Collecting::run_collection() {
   Launched<std::string> program = find_program(command_.front());
   if (!program)
     return refuse(program.error());
+
+  TRY(check_program(*program));
 
   bool is_new = output_.empty() || access(output_.c_str(), F_OK) != 0;
   std::string path = output_.empty() ? TRY(claim_new_name(*program)) : output_;

@@ -33,6 +33,9 @@ class Collecting {
   Result<int> run_collection();
 
  protected:
+  /// Refuses a program that cannot be measured, before any file is touched.
+  virtual Result<> check_program(const std::string& /*program*/) { return {}; }
+
   /// Runs the program and writes its profile. The outcome holds the wait status.
   virtual Result<Outcome> collect(const Collection& collection) = 0;
 

@@ -36,6 +36,8 @@ class Child {
                                const std::vector<std::string>& environment);
 
   pid_t pid() const { return pid_; }
+  /// Becomes readable when `wait` has something to do.
+  int descriptor() const { return signals_.get(); }
 
   /// The wait status, if the child ends within that time. A negative time means no limit.
   std::optional<int> wait(int milliseconds);

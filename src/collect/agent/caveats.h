@@ -1,0 +1,37 @@
+// What the agent could not do, put as notes for the report.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "model/builder.h"
+#include "wire/obstacle.h"
+#include "wire/records.h"
+
+namespace strata {
+
+/// Completes a sentence that begins with the program's name.
+std::string_view describe(wire::Obstacle obstacle);
+
+class Caveats {
+ public:
+  explicit Caveats(ProfileBuilder& builder) : builder_(builder) {}
+
+  void count(const wire::Sample& sample);
+  void python_found(const wire::PythonRuntime& python);
+  void not_followed(std::string_view program, wire::Obstacle obstacle);
+  void garbled(std::string_view process);
+
+  /// `used` is the CPU time that the kernel charged to the command and its children.
+  void conclude(uint64_t used, uint64_t recorded, uint64_t unsampled);
+
+ private:
+  ProfileBuilder& builder_;
+  uint64_t samples_ = 0;
+  uint64_t searched_ = 0;
+  uint64_t lacking_python_ = 0;
+  size_t unfollowed_ = 0;
+  bool saw_python_ = false;
+};
+
+}  // namespace strata

@@ -1,0 +1,191 @@
+#include "collect/agent/engine.h"
+
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <list>
+
+#include "collect/agent/followed_process.h"
+#include "collect/background_namer.h"
+
+namespace strata {
+namespace {
+
+constexpr int64_t second = 1'000'000'000;
+constexpr int milliseconds_between_drains = 10;
+constexpr int64_t time_between_writes = second / 4;
+
+int64_t now(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return time.tv_sec * second + time.tv_nsec;
+}
+
+int64_t tick_rate() {
+  timespec tick{};
+  clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+  return (second + tick.tv_nsec / 2) / tick.tv_nsec;
+}
+
+uint64_t children_cpu_time() {
+  rusage usage{};
+  getrusage(RUSAGE_CHILDREN, &usage);
+  auto nanoseconds = [](timeval time) { return time.tv_sec * second + time.tv_usec * 1000; };
+  return nanoseconds(usage.ru_utime) + nanoseconds(usage.ru_stime);
+}
+
+/// Each busy thread and each process takes a descriptor. The program has started by now, so it
+/// keeps the limit that it was given.
+void raise_descriptor_limit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+std::vector<std::string> environment_for(const std::string& agent, const wire::Settings& settings) {
+  std::vector<std::string> variables = current_environment();
+  const char* preloaded = getenv("LD_PRELOAD");
+  variables.push_back(fmt::format("LD_PRELOAD={}:{}", agent, preloaded ? preloaded : ""));
+  variables.push_back(fmt::format("{}{:x}:{:x}:{:x}:0", wire::settings_variable, settings.socket,
+                                  settings.token, settings.period));
+  return variables;
+}
+
+class Recorder {
+ public:
+  Recorder(Profile& profile, const SamplingPlan& plan, int64_t started, AgentListener& listener,
+           ProfileWriter& writer)
+      : profile_(profile),
+        plan_(plan),
+        listener_(listener),
+        writer_(writer),
+        builder_(profile),
+        recording_{builder_, CpuLedger(builder_, period()), Caveats(builder_), period(), started} {}
+
+  /// Returns when the program ends, the planned time is up or the file cannot be written.
+  Result<> follow(Child& child);
+
+ private:
+  uint64_t period() const { return second / plan_.frequency; }
+  Result<Descriptor> choose_clock();
+  void drain();
+  Result<> finish(bool child_ended, BackgroundNamer& namer);
+
+  Profile& profile_;
+  const SamplingPlan& plan_;
+  AgentListener& listener_;
+  ProfileWriter& writer_;
+  ProfileBuilder builder_;
+  Recording recording_;
+  std::list<FollowedProcess> processes_;
+};
+
+Result<Descriptor> Recorder::choose_clock() {
+  Result<Descriptor> perf = probe_perf_timers();
+  recording_.has_perf = perf.has_value();
+  recording_.random.seed(recording_.started);
+  if (perf) {
+    profile_.run.method = fmt::format("sampled at {} Hz by perf timer", plan_.frequency);
+    return perf;
+  }
+  int64_t rate = std::min(tick_rate(), plan_.frequency);
+  profile_.run.method = fmt::format("sampled at {} Hz by the kernel's tick", rate);
+  if (rate < plan_.frequency) {
+    builder_.note("sampling-rate",
+                  fmt::format("Perf events are not permitted here ({}), so samples came at the "
+                              "kernel's tick rate of {} Hz, not {} Hz",
+                              perf.error().message, rate, plan_.frequency));
+  }
+  return perf;
+}
+
+void Recorder::drain() {
+  profile_.run.duration = recording_.elapsed = now(CLOCK_MONOTONIC) - recording_.started;
+  for (AgentLink& link : listener_.accept_links())
+    processes_.emplace_back(recording_, std::move(link));
+  processes_.remove_if([](FollowedProcess& process) { return !process.drain(); });
+}
+
+Result<> Recorder::follow(Child& child) {
+  Result<Descriptor> perf_hooks = choose_clock();
+  BackgroundNamer namer(builder_);
+  for (int64_t next_write = 0;;) {
+    bool child_ended = child.wait(0).has_value();
+    drain();
+    if (child_ended || (plan_.duration && recording_.elapsed > *plan_.duration * second))
+      return finish(child_ended, namer);
+    namer.exchange();
+    for (FollowedProcess& process : processes_)
+      process.tend_timers();
+    if (recording_.elapsed >= next_write) {
+      next_write = recording_.elapsed + time_between_writes;
+      recording_.ledger.settle(recording_.elapsed, false);
+      TRY(writer_.append(profile_));
+    }
+    std::array<pollfd, 2> sources{{{child.descriptor(), POLLIN}, {listener_.descriptor(), POLLIN}}};
+    poll(sources.data(), sources.size(), milliseconds_between_drains);
+  }
+}
+
+Result<> Recorder::finish(bool child_ended, BackgroundNamer& namer) {
+  if (child_ended && !processes_.empty()) {
+    builder_.note("still-running",
+                  fmt::format("The command left {} running; the profile stops where it ended",
+                              processes_.size() == 1 ? "a process" : "processes"));
+  }
+  processes_.clear();
+  CpuLedger& ledger = recording_.ledger;
+  ledger.settle(recording_.elapsed, true);
+  TRY(writer_.append(profile_));  // naming a large program's last addresses can take a while
+  namer.finish();
+  recording_.caveats.conclude(child_ended ? children_cpu_time() : 0, ledger.charged(),
+                              ledger.unsampled());
+  return writer_.finish(profile_);
+}
+
+}  // namespace
+
+Result<> check_agent_can_enter(const std::string& program) {
+  wire::Obstacle obstacle = wire::obstacle_in(program.c_str());
+  if (obstacle == wire::Obstacle::none)
+    return {};
+  std::string_view remedy = obstacle == wire::Obstacle::is_static
+                                ? "link it dynamically, or use 'strata count'"
+                                : "profile a plain x86-64 glibc build of it";
+  return fail("cannot record {}: it {}, so strata's agent cannot enter it; {}", program,
+              describe(obstacle), remedy);
+}
+
+Result<Launched<int>> record_with_agent(const std::string& program,
+                                        const std::vector<std::string>& command,
+                                        const SamplingPlan& plan, ProfileWriter& writer) {
+  std::string agent = TRY(helper_path("libstrata-agent.so"));
+  // LD_PRELOAD has no way to quote its separators.
+  Descriptor agent_file = TRY(open_file(agent));
+  if (agent.find_first_of(": $") != std::string::npos)
+    agent = fmt::format("/proc/{}/fd/{}", getpid(), agent_file.get());
+  AgentListener listener = TRY(AgentListener::create());
+
+  Profile profile{.run = {.tool = "record", .command = command, .started = now(CLOCK_REALTIME)}};
+  int64_t started = now(CLOCK_MONOTONIC);
+  Launched<Child> child = Child::start(
+      program, command, environment_for(agent, listener.settings(second / plan.frequency)));
+  if (!child)
+    return Launched<int>(tl::unexpected(child.error()));
+  raise_descriptor_limit();
+
+  Result<> saved = Recorder(profile, plan, started, listener, writer).follow(*child);
+  listener.close();
+  int status = *child->wait(-1);
+  if (!saved) {
+    return fail("{}; the file holds the first {:.1f} s, and the program ran on to its end",
+                saved.error().message,
+                std::max<int64_t>(profile.run.duration - time_between_writes, 0) / 1e9);
+  }
+  return Launched<int>(status);
+}
+
+}  // namespace strata

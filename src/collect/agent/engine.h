@@ -1,0 +1,26 @@
+// The agent engine: runs a command with the sampling agent preloaded, and writes its profile.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "collect/child.h"
+#include "store/writer.h"
+
+namespace strata {
+
+struct SamplingPlan {
+  int64_t frequency = 1000;        ///< samples for each second of CPU time
+  std::optional<double> duration;  ///< seconds after which the program runs on unobserved
+};
+
+/// The program's wait status, unless it could not be started.
+Result<Launched<int>> record_with_agent(const std::string& program,
+                                        const std::vector<std::string>& command,
+                                        const SamplingPlan& plan, ProfileWriter& writer);
+
+/// Fails, saying why, if the agent cannot enter the program.
+Result<> check_agent_can_enter(const std::string& program);
+
+}  // namespace strata

@@ -1,0 +1,160 @@
+#include "collect/agent/followed_process.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace strata {
+namespace {
+
+/// An idle thread needs no descriptor, and one that has blocked the signal must not pile them up.
+constexpr int64_t quiet_time = 1'000'000'000;
+/// Each change of period loses half a sample, on average.
+constexpr uint32_t samples_between_jitters = 64;
+constexpr uint64_t heaviest_sample = uint64_t{1} << 40;
+
+/// A fixed period could keep step with periodic work.
+uint64_t jittered(uint64_t period, std::minstd_rand& random) {
+  return std::uniform_int_distribution(period * 9 / 10, period * 11 / 10)(random);
+}
+
+std::string text_of(const wire::TaskName& name) {
+  return {name.data(), strnlen(name.data(), name.size())};
+}
+
+}  // namespace
+
+FollowedProcess::FollowedProcess(Recording& recording, AgentLink link)
+    : recording_(recording),
+      link_(std::move(link)),
+      name_(text_of(link_.hello.name)),
+      id_(recording.builder.process(link_.pid, name_)),
+      ring_(link_.memory.start(), link_.memory.bytes().size()),
+      stacks_(recording.builder, link_.hello.pid) {}
+
+FollowedProcess::~FollowedProcess() {
+  ring_.header().closed = 1;
+  for (const auto& [tid, thread] : threads_)
+    recording_.ledger.close(thread.account);
+}
+
+bool FollowedProcess::drain() {
+  bool is_gone = link_.is_gone();
+  bool is_sound = true;
+  bool is_framed = ring_.consume(is_gone, [&](uint32_t kind, Bytes payload) {
+    is_sound = is_sound && read_record(kind, payload);
+  });
+  if (!is_sound || !is_framed) {
+    recording_.caveats.garbled(name_);
+    return false;
+  }
+  recording_.builder.profile().run.lost += ring_.header().lost.exchange(0);
+  if (!is_gone)
+    attach_timers();
+  return !is_gone;
+}
+
+bool FollowedProcess::read_record(uint32_t kind, Bytes payload) {
+  auto read_as = [&](auto record) {
+    if (payload.size() < sizeof record)
+      return false;
+    std::memcpy(&record, payload.data(), sizeof record);
+    return on(record, payload.subspan(sizeof record));
+  };
+  // clang-format off
+  switch (kind) {
+    case wire::sample: return read_as(wire::Sample{});
+    case wire::thread: return read_as(wire::Thread{});
+    case wire::module: return read_as(wire::Module{});
+    case wire::python_code: return read_as(wire::PythonCode{});
+    case wire::python_runtime: return read_as(wire::PythonRuntime{});
+    case wire::unfollowed: return read_as(wire::Unfollowed{});
+    default: return false;
+  }
+  // clang-format on
+}
+
+bool FollowedProcess::on(const wire::Thread& record, Bytes /*rest*/) {
+  auto [entry, is_new] = threads_.try_emplace(record.tid);
+  FollowedThread& thread = entry->second;
+  if (is_new) {
+    bool is_first = record.tid == link_.hello.pid;
+    thread.id = recording_.builder.thread(id_, record.tid);
+    thread.account = recording_.ledger.open(thread.id, fmt::format("{} {}", name_, record.routine),
+                                            is_first ? link_.hello.clock : 0);
+    wanting_timers_.push_back(record.tid);
+  }
+  recording_.builder.profile().threads[thread.id].name = text_of(record.name);
+  recording_.ledger.advance(thread.account, record.clock);
+  if (record.ended) {
+    recording_.ledger.close(thread.account);
+    threads_.erase(entry);
+  }
+  return true;
+}
+
+bool FollowedProcess::on(const wire::Sample& record, Bytes rest) {
+  std::optional<StackId> stack = stacks_.decode(record, rest);
+  auto entry = threads_.find(record.tid);
+  if (!stack || entry == threads_.end())
+    return stack.has_value();
+  FollowedThread& thread = entry->second;
+  thread.last_heard = recording_.elapsed;
+  ++thread.samples_at_this_period;
+  if (!thread.timer)
+    wanting_timers_.push_back(record.tid);
+
+  ProfileBuilder& builder = recording_.builder;
+  // Whole microseconds compress better.
+  int64_t time = (std::max(record.time, recording_.started) - recording_.started) / 1000 * 1000;
+  recording_.ledger.advance(thread.account, record.clock);
+  if (record.flags & wire::Sample::start_up) {
+    StackId start_up = builder.stack(*stack, marker(builder, "[start-up]"));
+    recording_.ledger.add_exact(thread.account, start_up, time, record.weight);
+    return true;
+  }
+  if (record.flags & wire::Sample::in_kernel)
+    stack = builder.stack(*stack, marker(builder, "[kernel]", Language::kernel));
+  recording_.ledger.add_sample(thread.account, *stack, time,
+                               std::min(record.weight, heaviest_sample));
+  recording_.caveats.count(record);
+  return true;
+}
+
+bool FollowedProcess::on(const wire::PythonRuntime& record, Bytes /*rest*/) {
+  recording_.caveats.python_found(record);
+  return true;
+}
+
+bool FollowedProcess::on(const wire::Unfollowed& record, Bytes rest) {
+  std::string path(rest.begin(), rest.end());
+  recording_.caveats.not_followed(path.empty() ? name_ : path, wire::Obstacle{record.obstacle});
+  return true;
+}
+
+void FollowedProcess::attach_timers() {
+  for (int32_t tid : std::exchange(wanting_timers_, {})) {
+    auto entry = threads_.find(tid);
+    if (!recording_.has_perf || entry == threads_.end())
+      continue;
+    FollowedThread& thread = entry->second;
+    if (thread.timer || recording_.elapsed < thread.next_attach)
+      continue;
+    thread.last_heard = recording_.elapsed;
+    thread.next_attach = recording_.elapsed + quiet_time;
+    thread.timer = PerfTimer::attach(link_, tid, jittered(recording_.period, recording_.random));
+  }
+}
+
+void FollowedProcess::tend_timers() {
+  for (auto& [tid, thread] : threads_) {
+    if (recording_.elapsed - thread.last_heard >
+        quiet_time + 4 * static_cast<int64_t>(recording_.period)) {
+      thread.timer.reset();
+    } else if (thread.timer && thread.samples_at_this_period >= samples_between_jitters) {
+      thread.timer->set_period(jittered(recording_.period, recording_.random));
+      thread.samples_at_this_period = 0;
+    }
+  }
+}
+
+}  // namespace strata

@@ -1,0 +1,71 @@
+// The recorder's side of one agent: reads its ring, and keeps its threads' accounts and timers.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <random>
+
+#include "collect/agent/caveats.h"
+#include "collect/agent/listener.h"
+#include "collect/agent/perf_timer.h"
+#include "collect/agent/stack_decoder.h"
+#include "collect/cpu_ledger.h"
+#include "wire/ring.h"
+
+namespace strata {
+
+/// What all the processes of a recording share.
+struct Recording {
+  ProfileBuilder& builder;
+  CpuLedger ledger;
+  Caveats caveats;
+  uint64_t period;
+  int64_t started;  ///< CLOCK_MONOTONIC
+  int64_t elapsed = 0;
+  bool has_perf = false;
+  std::minstd_rand random;
+};
+
+class FollowedProcess {
+ public:
+  FollowedProcess(Recording& recording, AgentLink link);
+  FollowedProcess(const FollowedProcess&) = delete;
+  ~FollowedProcess();
+
+  /// Reads all that the agent has written. False once it will write no more.
+  bool drain();
+
+  /// Jitters the perf timers, and takes them from threads that have gone quiet.
+  void tend_timers();
+
+ private:
+  struct FollowedThread {
+    ThreadId id{};
+    CpuLedger::AccountId account{};
+    std::optional<PerfTimer> timer;
+    int64_t last_heard = 0;
+    int64_t next_attach = 0;
+    uint32_t samples_at_this_period = 0;
+  };
+
+  using Bytes = StackDecoder::Bytes;
+  bool read_record(uint32_t kind, Bytes payload);
+  bool on(const wire::Sample& record, Bytes rest);
+  bool on(const wire::Thread& record, Bytes rest);
+  bool on(const wire::Module& record, Bytes rest) { return stacks_.define(record, rest); }
+  bool on(const wire::PythonCode& record, Bytes rest) { return stacks_.define(record, rest); }
+  bool on(const wire::PythonRuntime& record, Bytes rest);
+  bool on(const wire::Unfollowed& record, Bytes rest);
+  void attach_timers();
+
+  Recording& recording_;
+  AgentLink link_;
+  std::string name_;
+  ProcessId id_;
+  wire::Ring ring_;
+  StackDecoder stacks_;
+  absl::flat_hash_map<int32_t, FollowedThread> threads_;
+  std::vector<int32_t> wanting_timers_;
+};
+
+}  // namespace strata

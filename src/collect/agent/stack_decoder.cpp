@@ -1,0 +1,92 @@
+#include "collect/agent/stack_decoder.h"
+
+#include <absl/strings/escaping.h>
+
+#include <cstring>
+
+#include "base/file.h"
+
+namespace strata {
+namespace {
+
+std::string as_text(StackDecoder::Bytes bytes) { return {bytes.begin(), bytes.end()}; }
+
+}  // namespace
+
+bool StackDecoder::define(const wire::Module& record, Bytes rest) {
+  if (record.workspace >= wire::workspace_count || record.build_id_size > rest.size())
+    return false;
+  std::string path = as_text(rest.subspan(record.build_id_size));
+  if (constexpr std::string_view deleted = " (deleted)"; path.ends_with(deleted))
+    path.resize(path.size() - deleted.size());
+  std::string build_id = absl::BytesToHexString(as_text(rest.first(record.build_id_size)));
+  workspaces_[record.workspace].modules[record.id] = builder_.module(path, build_id);
+  return true;
+}
+
+bool StackDecoder::define(const wire::PythonCode& record, Bytes rest) {
+  size_t strings_size = size_t{record.name_size} + record.file_size;
+  if (record.workspace >= wire::workspace_count || strings_size > rest.size())
+    return false;
+  std::string name = python_text(rest.first(record.name_size), record.name_width);
+  std::string path =
+      python_text(rest.subspan(record.name_size, record.file_size), record.file_width);
+
+  Profile& profile = builder_.profile();
+  uint32_t known_files = profile.files.size();
+  FileId file = builder_.file(path);
+  if (profile.files.size() != known_files)
+    profile.files[file].checksum = file_checksum(path).value_or(0);
+  workspaces_[record.workspace].codes[record.id] = {
+      builder_.function({.name = name.empty() ? "[Python code]" : std::move(name),
+                         .file = file,
+                         .line = static_cast<uint32_t>(record.first_line),
+                         .language = Language::python}),
+      PythonLines(record.minor_version, record.first_line, rest.subspan(strings_size))};
+  return true;
+}
+
+LocationId StackDecoder::locate(const Workspace& workspace, wire::Frame frame) {
+  if (frame.type() == wire::Frame::generated)
+    return builder_.address(builder_.module(fmt::format("[generated:{}]", pid_)), frame.offset());
+  if (frame.type() == wire::Frame::native) {
+    auto module = workspace.modules.find(frame.id());
+    return module == workspace.modules.end() ? LocationId::none
+                                             : builder_.address(module->second, frame.offset());
+  }
+  auto code = workspace.codes.find(frame.id());
+  if (code == workspace.codes.end())
+    return LocationId::none;
+  return builder_.line(code->second.function, code->second.lines.line_at(frame.offset()));
+}
+
+std::optional<StackId> StackDecoder::decode(const wire::Sample& record, Bytes rest) {
+  if (record.workspace >= wire::workspace_count)
+    return std::nullopt;
+  Workspace& workspace = workspaces_[record.workspace];
+  auto& [modules, codes, locations, stacks, was_cut] = workspace;
+  if (record.kept > locations.size() ||
+      record.kept + rest.size() / sizeof(wire::Frame) > wire::frame_limit)
+    return std::nullopt;
+
+  bool is_cut = record.flags & wire::Sample::cut;
+  locations.resize(record.kept);
+  stacks.resize(
+      std::exchange(was_cut, is_cut) == is_cut ? std::min<size_t>(record.kept, stacks.size()) : 0);
+  for (wire::Frame frame{}; rest.size() >= sizeof frame; rest = rest.subspan(sizeof frame)) {
+    std::memcpy(&frame, rest.data(), sizeof frame);
+    LocationId location = locate(workspace, frame);
+    if (location == LocationId::none)
+      return std::nullopt;
+    locations.push_back(location);
+  }
+
+  StackId stack = is_cut || locations.empty() ? builder_.cut_stack() : StackId::root;
+  if (!stacks.empty())
+    stack = stacks.back();
+  while (stacks.size() < locations.size())
+    stacks.push_back(stack = builder_.stack(stack, locations[stacks.size()]));
+  return stack;
+}
+
+}  // namespace strata

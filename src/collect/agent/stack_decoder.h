@@ -1,0 +1,47 @@
+// Rebuilds one process's stacks from the agent's records, none of which it trusts.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <optional>
+#include <span>
+
+#include "collect/python_lines.h"
+#include "model/builder.h"
+#include "wire/records.h"
+
+namespace strata {
+
+class StackDecoder {
+ public:
+  using Bytes = std::span<const uint8_t>;
+
+  StackDecoder(ProfileBuilder& builder, int32_t pid) : builder_(builder), pid_(pid) {}
+
+  // `rest` is what follows each record. A malformed one gives false or nothing.
+  bool define(const wire::Module& record, Bytes rest);
+  bool define(const wire::PythonCode& record, Bytes rest);
+  std::optional<StackId> decode(const wire::Sample& record, Bytes rest);
+
+ private:
+  struct Code {
+    FunctionId function{};
+    PythonLines lines;
+  };
+
+  struct Workspace {
+    absl::flat_hash_map<uint16_t, ModuleId> modules;
+    absl::flat_hash_map<uint16_t, Code> codes;
+    std::vector<LocationId> locations;  ///< of the previous sample
+    std::vector<StackId> stacks;        ///< the node for each prefix of `locations`
+    bool was_cut = false;
+  };
+
+  LocationId locate(const Workspace& workspace, wire::Frame frame);
+
+  ProfileBuilder& builder_;
+  int32_t pid_;
+  absl::flat_hash_map<uint16_t, Workspace> workspaces_;
+};
+
+}  // namespace strata

@@ -1,0 +1,223 @@
+// Carries the agent into each program that this one runs, whatever environment it is given.
+#include <alloca.h>
+
+#include <cerrno>
+#include <climits>
+#include <cstdarg>
+
+#include "inject/sampler/environment.h"
+#include "inject/sampler/interpose.h"
+#include "inject/sampler/kernel.h"
+#include "inject/sampler/link.h"
+#include "inject/sampler/sandbox.h"
+#include "inject/sampler/text_buffer.h"
+#include "inject/sampler/thread.h"
+#include "wire/obstacle.h"
+
+namespace strata::agent {
+namespace {
+
+using wire::Obstacle;
+using Words = char* const*;
+
+bool can_access(const char* path, int mode) { return system_call(SYS_access, path, mode) == 0; }
+
+/// A library that cannot be loaded would make the dynamic linker complain on standard error.
+bool can_follow(const char* path) {
+  if (*agent_path() == '\0' || is_halted())
+    return false;
+  int saved_errno = errno;
+  Obstacle obstacle =
+      can_access(agent_path(), R_OK) ? wire::obstacle_in(path) : Obstacle::unreachable;
+  errno = saved_errno;
+  if (obstacle != Obstacle::none && can_reach_ring() && can_access(path, X_OK)) {
+    send(wire::unfollowed, wire::Unfollowed{static_cast<uint8_t>(obstacle)},
+         std::as_bytes(std::span(std::string_view(path))));
+  }
+  return obstacle == Obstacle::none;
+}
+
+/// The same for a name that is looked up in PATH.
+bool can_follow_search(const char* name) {
+  if (std::string_view(name).find('/') != std::string_view::npos)
+    return can_follow(name);
+  const char* variable = getenv("PATH");
+  std::string_view folders = variable ? variable : "/bin:/usr/bin";
+  size_t room = std::min<size_t>(folders.size() + std::string_view(name).size() + 3, PATH_MAX);
+  std::span buffer(static_cast<char*>(alloca(room)), room);
+  while (true) {
+    std::string_view folder(folders.data(), std::min(folders.find(':'), folders.size()));
+    TextBuffer path(buffer);
+    path << (folder.empty() ? "." : folder) << "/" << name;
+    if (folder.size() == folders.size() || can_access(path.c_str(), X_OK))
+      return can_follow(path.c_str());
+    folders.remove_prefix(folder.size() + 1);
+  }
+}
+
+bool can_follow_at(int folder, const char* path) {
+  if (*path == '/' || folder == AT_FDCWD)
+    return can_follow(path);
+  std::array<char, NAME_MAX + 32> room;
+  TextBuffer full(room);
+  (full << "/proc/self/fd/").number(static_cast<unsigned>(folder), 10)
+      << (*path ? "/" : "") << path;
+  return can_follow(full.c_str());
+}
+
+/// Calls `run` with the environment that the new program should get.
+template <class Run>
+auto with_agent(bool follow, Words environment, uint64_t clock, Run run) {
+  AgentVariables variables(environment, clock);
+  if (!follow || variables.already_present())
+    return run(environment);
+  return run(variables.extend(alloca(variables.room_needed())));
+}
+
+/// A signal that is pending across exec would kill a program that has no agent.
+template <class Exec>
+int replace_program(bool follow, Words environment, Exec exec) {
+  if (is_halted() || settings().period == 0)
+    return exec(environment);
+  uint64_t clock = current_thread && owns_link() ? current_thread->report(false) : 0;
+  KernelAction ignore{reinterpret_cast<void*>(SIG_IGN)};
+  KernelAction handler = exchange_action(wire::sample_signal, &ignore);
+  int result = with_agent(follow, environment, clock, exec);
+  exchange_action(wire::sample_signal, &handler);
+  return result;
+}
+
+/// Gathers the arguments of the execl family, and leaves `rest` after their closing null.
+template <class Exec>
+int with_listed(const char* first, va_list& rest, Exec exec) {
+  va_list counter;
+  va_copy(counter, rest);
+  size_t count = 0;
+  for (const char* word = first; word; word = va_arg(counter, const char*))
+    ++count;
+  va_end(counter);
+  auto** words = static_cast<char**>(alloca((count + 1) * sizeof(char*)));
+  words[0] = const_cast<char*>(first);
+  for (size_t i = 1; i <= count; ++i)
+    words[i] = va_arg(rest, char*);
+  return exec(words);
+}
+
+/// glibc starts the shell of `system` and `popen` where no wrapper sees it. So that shell is asked
+/// to replace itself with one that has the agent's variables and runs the command.
+template <class Run>
+auto through_shell(const char* command, Run run) {
+  constexpr size_t longest_command = 16 << 10;
+  if (!command || std::string_view(command).size() > longest_command || !can_follow("/bin/sh"))
+    return run(command);
+  size_t count = AgentVariables(environ, 0).original_count();
+  return with_agent(true, environ, 0, [&](Words extended) {
+    if (extended == environ)
+      return run(command);
+    std::array<std::string_view, 3> quoted = {extended[count], extended[count + 1], command};
+    size_t room = 64;
+    for (std::string_view text : quoted)
+      room += text.size() + 3 * std::ranges::count(text, '\'');
+    TextBuffer line({static_cast<char*>(alloca(room)), room});
+    auto quote = [&](std::string_view text) {
+      line << " '";
+      for (const char& letter : text)
+        line << (letter == '\'' ? "'\\''" : std::string_view(&letter, 1));
+      line << "'";
+    };
+    line << "export";
+    quote(quoted[0]);
+    quote(quoted[1]);
+    line << "; exec /bin/sh -c --";
+    quote(command);
+    return run((line << " sh").c_str());
+  });
+}
+
+}  // namespace
+
+STRATA_WRAPPER int execve(const char* path, Words arguments, Words environment) noexcept {
+  return replace_program(can_follow(path), environment, [&](Words variables) {
+    return original().execve(path, arguments, variables);
+  });
+}
+
+STRATA_WRAPPER int execvpe(const char* name, Words arguments, Words environment) noexcept {
+  return replace_program(can_follow_search(name), environment, [&](Words variables) {
+    return original().execvpe(name, arguments, variables);
+  });
+}
+
+STRATA_WRAPPER int fexecve(int file, Words arguments, Words environment) noexcept {
+  return replace_program(can_follow_at(file, ""), environment, [&](Words variables) {
+    return original().fexecve(file, arguments, variables);
+  });
+}
+
+STRATA_WRAPPER int execveat(int folder, const char* path, Words arguments, Words environment,
+                            int flags) noexcept {
+  return replace_program(can_follow_at(folder, path), environment, [&](Words variables) {
+    return original().execveat(folder, path, arguments, variables, flags);
+  });
+}
+
+STRATA_WRAPPER int execv(const char* path, Words arguments) noexcept {
+  return execve(path, arguments, environ);
+}
+
+STRATA_WRAPPER int execvp(const char* name, Words arguments) noexcept {
+  return execvpe(name, arguments, environ);
+}
+
+STRATA_WRAPPER int execl(const char* path, const char* first, ...) noexcept {
+  va_list rest;
+  va_start(rest, first);
+  int result = with_listed(first, rest, [&](Words words) { return execv(path, words); });
+  va_end(rest);
+  return result;
+}
+
+STRATA_WRAPPER int execlp(const char* name, const char* first, ...) noexcept {
+  va_list rest;
+  va_start(rest, first);
+  int result = with_listed(first, rest, [&](Words words) { return execvp(name, words); });
+  va_end(rest);
+  return result;
+}
+
+STRATA_WRAPPER int execle(const char* path, const char* first, ...) noexcept {
+  va_list rest;
+  va_start(rest, first);
+  int result = with_listed(first, rest,
+                           [&](Words words) { return execve(path, words, va_arg(rest, Words)); });
+  va_end(rest);
+  return result;
+}
+
+STRATA_WRAPPER int posix_spawn(pid_t* pid, const char* path,
+                               const posix_spawn_file_actions_t* actions,
+                               const posix_spawnattr_t* attributes, Words arguments,
+                               Words environment) {
+  return with_agent(can_follow(path), environment, 0, [&](Words variables) {
+    return original().posix_spawn(pid, path, actions, attributes, arguments, variables);
+  });
+}
+
+STRATA_WRAPPER int posix_spawnp(pid_t* pid, const char* name,
+                                const posix_spawn_file_actions_t* actions,
+                                const posix_spawnattr_t* attributes, Words arguments,
+                                Words environment) {
+  return with_agent(can_follow_search(name), environment, 0, [&](Words variables) {
+    return original().posix_spawnp(pid, name, actions, attributes, arguments, variables);
+  });
+}
+
+STRATA_WRAPPER int system(const char* command) {
+  return through_shell(command, [](const char* line) { return original().system(line); });
+}
+
+STRATA_WRAPPER FILE* popen(const char* command, const char* mode) {
+  return through_shell(command, [&](const char* line) { return original().popen(line, mode); });
+}
+
+}  // namespace strata::agent

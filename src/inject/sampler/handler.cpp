@@ -1,0 +1,107 @@
+#include "inject/sampler/handler.h"
+
+#include <ucontext.h>
+
+#include "inject/sampler/kernel.h"
+#include "inject/sampler/link.h"
+#include "inject/sampler/sandbox.h"
+#include "inject/sampler/thread.h"
+
+extern "C" void strata_return_from_signal();
+
+namespace strata::agent {
+namespace {
+
+using Handler = void (*)(int, siginfo_t*, void*);
+
+constexpr uint64_t red_zone = 128;
+constexpr uint32_t ticks_between_reports = 32;
+/// Each this many bytes of stack thin the samples further, so that walking stays a small cost.
+constexpr uint64_t thinning_depth = 256 << 10;
+
+std::atomic<Handler> cancellation_handler;
+
+walk::Registers registers_of(const ucontext_t& context) {
+  const greg_t* saved = context.uc_mcontext.gregs;
+  walk::Registers registers;
+  size_t number = 0;
+  for (int index : {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
+                    REG_R9, REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP})
+    registers[number++] = saved[index];
+  return registers;
+}
+
+/// Empty on a coroutine's or a signal's stack, whose bounds are unknown.
+walk::Extent stack_in_use(const Thread& thread, uint64_t stack_pointer) {
+  uint64_t used = thread.stack_top - stack_pointer;
+  constexpr uint64_t margin = 2 * page_size;  // for the control block, which is above the top
+  if (used > thread.stack_size || used + margin > thread.stack_size)
+    return {};
+  // The kernel has put nothing below the stack pointer, so the red zone's page may not exist.
+  uint64_t start = std::max(stack_pointer - red_zone, stack_pointer & -page_size);
+  return {start, thread.stack_top - start};
+}
+
+Pacer::Verdict judge_tick(Thread& thread) {
+  if (++thread.ticks % ticks_between_reports == 0)
+    thread.report(false);
+  uint64_t user = read_clock(thread_user_tick_clock);
+  return thread.pacer.on_tick(user, read_clock(thread_tick_clock) - user);
+}
+
+void sample(Thread& thread, bool by_tick, const ucontext_t& context) {
+  if (!thread.introduced)
+    thread.report(false);
+  uint64_t clock = read_clock(CLOCK_THREAD_CPUTIME_ID);
+  auto [weight, in_kernel] = by_tick ? judge_tick(thread) : thread.pacer.on_perf(clock);
+  walk::Extent stack = stack_in_use(thread, context.uc_mcontext.gregs[REG_RSP]);
+  uint64_t thinning = 1 + stack.size / thinning_depth;
+  thread.random = thread.random * 6364136223846793005 + 1442695040888963407;
+  if (weight == 0 || (thread.random >> 33) % thinning != 0)
+    return;
+
+  SampleRequest request{{.time = static_cast<int64_t>(read_clock(CLOCK_MONOTONIC)),
+                         .clock = clock,
+                         .weight = weight * thinning,
+                         .tid = thread.tid},
+                        registers_of(context),
+                        stack,
+                        thread.hints};
+  request.sample.flags = in_kernel ? wire::Sample::in_kernel : 0;
+  take_sample(request);
+}
+
+void on_signal(int signal, siginfo_t* info, void* context) {
+  auto& interrupted = *static_cast<ucontext_t*>(context);
+  if (info->si_code == SI_TKILL) {
+    // This may end the thread, whose clean-up must not run with every signal blocked.
+    system_call(SYS_rt_sigprocmask, SIG_SETMASK, &interrupted.uc_sigmask, nullptr, 8);
+    if (Handler cancel = cancellation_handler.load())
+      cancel(signal, info, context);
+    return;
+  }
+  Thread* thread = current_thread;
+  if (!thread || is_halted())
+    return;
+  if (ring().header().closed.load(std::memory_order_relaxed))
+    stop_timer(*thread);
+  else
+    sample(*thread, info->si_code == SI_TIMER, interrupted);
+}
+
+}  // namespace
+
+void install_handler() {
+  constexpr uint64_t has_restorer = 0x04000000;
+  KernelAction ours{reinterpret_cast<void*>(on_signal),
+                    SA_SIGINFO | SA_RESTART | SA_ONSTACK | has_restorer, strata_return_from_signal,
+                    ~uint64_t{0}};
+  KernelAction installed = exchange_action(wire::sample_signal, nullptr);
+  if (installed.handler == ours.handler)
+    return;
+  if (installed.flags & SA_SIGINFO)
+    cancellation_handler = reinterpret_cast<Handler>(installed.handler);
+  exchange_action(wire::sample_signal, &ours);
+}
+
+}  // namespace strata::agent

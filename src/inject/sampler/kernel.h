@@ -1,0 +1,68 @@
+// System calls made directly: they leave errno alone, and no wrapper of the program's sees them.
+#pragma once
+
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+#include <cstdint>
+#include <ctime>
+#include <type_traits>
+
+namespace strata::agent {
+
+constexpr uint64_t page_size = 4096;
+
+/// The result, or minus the error number.
+template <class... Arguments>
+long system_call(long number, Arguments... arguments) {
+  [[maybe_unused]] auto word = []<class T>(T value) -> long {
+    if constexpr (std::is_integral_v<T> || std::is_enum_v<T>)
+      return static_cast<long>(value);
+    else
+      return reinterpret_cast<long>(value);
+  };
+  long words[6] = {word(arguments)...};
+  register long fourth asm("r10") = words[3];
+  register long fifth asm("r8") = words[4];
+  register long sixth asm("r9") = words[5];
+  asm volatile("syscall"
+               : "+a"(number)
+               : "D"(words[0]), "S"(words[1]), "d"(words[2]), "r"(fourth), "r"(fifth), "r"(sixth)
+               : "rcx", "r11", "memory");
+  return number;
+}
+
+/// Null on failure. Pages cost nothing until they are touched.
+inline void* map_private(size_t size) {
+  long start = system_call(SYS_mmap, 0, size, PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+  return start < 0 ? nullptr : reinterpret_cast<void*>(start);
+}
+
+// The calling thread's clocks that the scheduler's tick advances, in the kernel's own encoding.
+constexpr clockid_t thread_tick_clock = -4;
+constexpr clockid_t thread_user_tick_clock = -3;
+
+inline uint64_t read_clock(clockid_t clock) {
+  timespec time{};
+  system_call(SYS_clock_gettime, clock, &time);
+  return time.tv_sec * uint64_t{1'000'000'000} + time.tv_nsec;
+}
+
+/// The kernel's `struct sigaction`, which glibc's wrapper would refuse for the agent's signal.
+struct KernelAction {
+  void* handler;
+  uint64_t flags;
+  void (*restorer)();
+  uint64_t mask;
+};
+
+inline KernelAction exchange_action(int signal, const KernelAction* action) {
+  KernelAction previous{};
+  system_call(SYS_rt_sigaction, signal, action, &previous, sizeof previous.mask);
+  return previous;
+}
+
+constexpr uint64_t signal_bit(int signal) { return uint64_t{1} << (signal - 1); }
+
+}  // namespace strata::agent

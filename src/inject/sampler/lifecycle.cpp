@@ -1,0 +1,93 @@
+// The agent's start in a new program, its restart after fork, and its last report at exit.
+#include <sys/auxv.h>
+#include <sys/resource.h>
+
+#include "inject/sampler/environment.h"
+#include "inject/sampler/handler.h"
+#include "inject/sampler/interpose.h"
+#include "inject/sampler/kernel.h"
+#include "inject/sampler/link.h"
+#include "inject/sampler/sandbox.h"
+#include "inject/sampler/thread.h"
+
+extern "C" void* __libc_stack_end;
+
+namespace strata::agent {
+namespace {
+
+/// Nothing else is mapped within the stack's limit, or within 128 MiB if it has none.
+uint64_t main_stack_size() {
+  rlimit limit{};
+  system_call(SYS_getrlimit, RLIMIT_STACK, &limit);
+  return std::min<uint64_t>(limit.rlim_cur, 96 << 20);
+}
+
+/// The time that exec and the dynamic linker took goes to the program's entry point.
+void report_start_up(Thread& thread) {
+  uint64_t clock = thread.report_as_new();
+  SampleRequest request{{.time = static_cast<int64_t>(read_clock(CLOCK_MONOTONIC)),
+                         .clock = clock,
+                         .weight = clock - std::min(clock, settings().clock),
+                         .tid = thread.tid,
+                         .flags = wire::Sample::start_up},
+                        {},
+                        {},
+                        thread.hints};
+  request.registers[walk::rip] = getauxval(AT_ENTRY);
+  take_sample(request);
+}
+
+void restart_after_fork() {
+  forget_workspaces();
+  wire::Settings fresh = settings();
+  fresh.clock = 0;
+  if (!is_halted() && open_link(fresh) && current_thread) {
+    current_thread->report_as_new();
+    start_timer(*current_thread);
+  }
+}
+
+void report_exit() {
+  if (current_thread && !is_halted() && owns_link())
+    current_thread->report(true);
+}
+
+__attribute__((constructor)) void start(int /*count*/, char** /*arguments*/, char** environment) {
+  original();
+  if (!adopt_environment(environment))
+    return;
+  install_handler();
+  Thread* thread = open_link(settings()) ? allocate_thread() : nullptr;
+  if (!thread)
+    return;
+  thread->stack_top = reinterpret_cast<uint64_t>(__libc_stack_end);
+  thread->stack_size = main_stack_size();
+  prepare_threads();
+  pthread_atfork(nullptr, nullptr, restart_after_fork);
+  report_start_up(*thread);
+  begin_sampling(*thread);
+}
+
+__attribute__((destructor)) void finish() { report_exit(); }
+
+}  // namespace
+
+STRATA_WRAPPER pid_t _Fork() noexcept {
+  pid_t pid = original()._Fork();
+  if (pid == 0 && settings().period != 0)
+    restart_after_fork();
+  return pid;
+}
+
+STRATA_WRAPPER void _exit(int status) {
+  report_exit();
+  original()._exit(status);
+  __builtin_unreachable();
+}
+
+STRATA_WRAPPER void _Exit(int status) noexcept { _exit(status); }
+
+/// AddressSanitizer refuses to start behind a preloaded library, in case that replaces malloc.
+STRATA_WRAPPER const char* __asan_default_options() { return "verify_asan_link_order=0"; }
+
+}  // namespace strata::agent

@@ -1,0 +1,93 @@
+#include "inject/sampler/link.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <bit>
+
+#include "inject/sampler/kernel.h"
+#include "inject/sampler/text_buffer.h"
+
+namespace strata::agent {
+namespace {
+
+constexpr uint64_t ring_capacity = 4 << 20;
+constexpr uint64_t smallest_capacity = 512;
+
+constinit wire::Ring process_ring;
+long owner = 0;
+
+/// A memfd counts against the limit on file size, and passing that would kill the program.
+size_t ring_size() {
+  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
+  system_call(SYS_getrlimit, RLIMIT_FSIZE, &limit);
+  if (limit.rlim_cur < sizeof(wire::RingHeader) + smallest_capacity)
+    return 0;
+  uint64_t capacity = std::bit_floor(limit.rlim_cur - sizeof(wire::RingHeader));
+  return sizeof(wire::RingHeader) + std::min(capacity, ring_capacity);
+}
+
+bool send_hello(const wire::Settings& settings, int ring_file) {
+  wire::Hello hello{settings.token, settings.clock, static_cast<int32_t>(system_call(SYS_getpid))};
+  system_call(SYS_prctl, PR_GET_NAME, hello.name.data());
+  sockaddr_un address{.sun_family = AF_UNIX};
+  TextBuffer name(std::span(address.sun_path).subspan(1));
+  (name << "strata-").number(settings.socket, 16);
+
+  iovec content{&hello, sizeof hello};
+  struct {
+    alignas(cmsghdr) char bytes[CMSG_SPACE(sizeof(int))];
+  } control{};
+  msghdr message{.msg_iov = &content,
+                 .msg_iovlen = 1,
+                 .msg_control = &control,
+                 .msg_controllen = sizeof control};
+  cmsghdr* rights = CMSG_FIRSTHDR(&message);
+  *rights = {CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
+  __builtin_memcpy(CMSG_DATA(rights), &ring_file, sizeof ring_file);
+
+  long link = system_call(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+  size_t address_size = offsetof(sockaddr_un, sun_path) + 1 + name.view().size();
+  bool sent = system_call(SYS_connect, link, &address, address_size) == 0 &&
+              system_call(SYS_sendmsg, link, &message, MSG_NOSIGNAL) > 0;
+  system_call(SYS_close, link);
+  return sent;
+}
+
+}  // namespace
+
+bool open_link(const wire::Settings& settings) {
+  owner = 0;
+  size_t size = ring_size();
+  long file = size ? system_call(SYS_memfd_create, "strata", MFD_CLOEXEC | MFD_ALLOW_SEALING) : -1;
+  if (file < 0)
+    return false;
+  system_call(SYS_ftruncate, file, size);
+  system_call(SYS_fcntl, file, F_ADD_SEALS, F_SEAL_SHRINK);
+  system_call(SYS_flock, file, LOCK_EX | LOCK_NB);
+  long start = system_call(SYS_mmap, 0, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  if (start > 0) {
+    system_call(SYS_madvise, start, size, MADV_DONTFORK);
+    process_ring = wire::Ring(reinterpret_cast<void*>(start), size);
+    if (send_hello(settings, static_cast<int>(file)))
+      owner = system_call(SYS_getpid);
+    else
+      system_call(SYS_munmap, start, size);
+  }
+  system_call(SYS_close, file);
+  return owner != 0;
+}
+
+bool owns_link() { return owner != 0 && owner == system_call(SYS_getpid); }
+
+bool can_reach_ring() {
+  return owner != 0 && system_call(SYS_madvise, &process_ring.header(), 1, MADV_DONTFORK) == 0;
+}
+
+wire::Ring& ring() { return process_ring; }
+
+}  // namespace strata::agent

@@ -1,0 +1,186 @@
+#include "inject/sampler/own_space.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <sys/auxv.h>
+
+#include <cerrno>
+
+#include "inject/sampler/kernel.h"
+#include "inject/sampler/link.h"
+#include "inject/sampler/text_buffer.h"
+#include "walk/fingerprint.h"
+
+namespace strata::agent {
+namespace {
+
+/// If a program's segments have gaps between them, glibc gives the bounds of one segment alone.
+/// The program headers, which the kernel points to, then give those of the whole.
+walk::Extent extent_of(const dl_find_object& object) {
+  auto start = reinterpret_cast<uint64_t>(object.dlfo_map_start);
+  auto end = reinterpret_cast<uint64_t>(object.dlfo_map_end);
+  if (object.dlfo_link_map == _r_debug.r_map) {
+    uint64_t bias = object.dlfo_link_map->l_addr;
+    const auto* segments = reinterpret_cast<const Elf64_Phdr*>(getauxval(AT_PHDR));
+    for (const Elf64_Phdr& segment : std::span(segments, getauxval(AT_PHNUM))) {
+      if (segment.p_type != PT_LOAD)
+        continue;
+      start = std::min(start, bias + segment.p_vaddr);
+      end = std::max(end, bias + segment.p_vaddr + segment.p_memsz);
+    }
+  }
+  start &= -page_size;
+  return {start, end - start};
+}
+
+}  // namespace
+
+void OwnSpace::begin_walk(walk::Extent stack) {
+  ++walk_;
+  set_stack(stack.start, {reinterpret_cast<const uint8_t*>(stack.start), stack.size});
+  readable_pages_.fill(0);
+  recent_.fill(nullptr);
+  if (module_count_ > wire::module_limit * 3 / 4) {
+    module_count_ = 0;
+    python_module_ = nullptr;
+  }
+}
+
+/// The kernel copies the new signal mask before it looks at what to do with it, so a call that is
+/// invalid anyway tells whether an address can be read, and does nothing else.
+bool OwnSpace::is_readable(uint64_t page) {
+  uint64_t& known = readable_pages_[page / page_size % readable_pages_.size()];
+  if (page == 0 || (known != page && system_call(SYS_rt_sigprocmask, -1, page, 0, 8) != -EINVAL))
+    return false;
+  known = page;
+  return true;
+}
+
+bool OwnSpace::read_elsewhere(uint64_t address, void* target, size_t size) {
+  if (address + size < address)
+    return false;
+  for (uint64_t page = address & -page_size; page < address + size; page += page_size) {
+    if (!is_readable(page))
+      return false;
+  }
+  const auto* source = reinterpret_cast<const void*>(address);
+  if (size == sizeof(uint64_t))
+    __builtin_memcpy(target, source, sizeof(uint64_t));
+  else if (size == sizeof(uint32_t))
+    __builtin_memcpy(target, source, sizeof(uint32_t));
+  else
+    __builtin_memcpy(target, source, size);
+  return true;
+}
+
+uint64_t OwnSpace::fingerprint(const Module& module) {
+  walk::Fingerprint print;
+  print.add(*this, module.build_id);
+  if (module.build_id.size == 0)
+    print.add(*this, {reinterpret_cast<uint64_t>(module.name), __builtin_strlen(module.name)});
+  return print.value;
+}
+
+void OwnSpace::load(Module& module, const dl_find_object& object) {
+  module = {};
+  walk::Extent extent = extent_of(object);
+  module.start = extent.start;
+  module.end = extent.start + extent.size;
+  module.bias = object.dlfo_link_map->l_addr;
+  module.name = object.dlfo_link_map->l_name;
+  module.serial = ++serial_;
+  walk::LoadedElf elf(*this, module.start, module.bias);
+  module.build_id = elf.build_id();
+  module.fingerprint = fingerprint(module);
+  auto header = reinterpret_cast<uint64_t>(object.dlfo_eh_frame);
+  if (walk::Extent segment = elf.segment_at(header); header != 0 && segment.size != 0) {
+    module.table = {{reinterpret_cast<const uint8_t*>(segment.start), segment.size},
+                    segment.start - module.bias,
+                    header - module.bias};
+  }
+}
+
+const walk::CodeModule* OwnSpace::module_at(uint64_t address) {
+  for (Module* module : recent_) {
+    if (module && module->contains(address))
+      return module;
+  }
+  dl_find_object object;
+  if (_dl_find_object(reinterpret_cast<void*>(address), &object) != 0)
+    return nullptr;
+
+  std::span<Module> modules = this->modules();
+  walk::Extent extent = extent_of(object);
+  auto known = std::ranges::find(modules, extent.start, &Module::start);
+  Module* module = modules.data() + (known - modules.begin());
+  if (known == modules.end()) {
+    if (module_count_ == wire::module_limit)
+      return nullptr;
+    ++module_count_;
+    load(*module, object);
+  } else if (module->checked_in != walk_) {
+    module->name = object.dlfo_link_map->l_name;
+    if (module->end != extent.start + extent.size || module->fingerprint != fingerprint(*module)) {
+      if (module == python_module_)
+        python_module_ = nullptr;
+      load(*module, object);
+    }
+  }
+  module->checked_in = walk_;
+  std::shift_right(recent_.begin(), recent_.end(), 1);
+  return recent_[0] = module;
+}
+
+void OwnSpace::examine(Module& module) {
+  module.examined = true;
+  std::optional<walk::PythonRuntime> found = walk::find_python(*this, module);
+  if (!found)
+    return;
+  send(wire::python_runtime, wire::PythonRuntime{found->version, found->layout.has_value()});
+  if (found->layout) {
+    python_ = *found;
+    python_module_ = &module;
+  }
+}
+
+walk::PythonRuntime* OwnSpace::python() {
+  for (Module& module : modules()) {
+    if (module.checked_in == walk_ && !module.examined)
+      examine(module);
+  }
+  return python_module_ && python_module_->checked_in == walk_ ? &python_ : nullptr;
+}
+
+/// The dynamic linker's name for a module may be relative to a directory that the program has left.
+std::string_view OwnSpace::path_of(const Module& module) {
+  std::string_view name = module.name;
+  if (name == "linux-vdso.so.1")
+    return "[vdso]";
+  walk::Extent first = walk::LoadedElf(*this, module.start, module.bias).segment_at(module.start);
+  std::array<char, 64> room;
+  TextBuffer link(room);
+  (link << "/proc/self/map_files/").number(module.start, 16) << "-";
+  link.number((first.start + first.size + page_size - 1) & -page_size, 16);
+  long size = system_call(SYS_readlink, link.c_str(), path_.data(), path_.size());
+  if (size <= 0 && name.empty())
+    size = system_call(SYS_readlink, "/proc/thread-self/exe", path_.data(), path_.size());
+  return size > 0 ? std::string_view(path_.data(), size) : name;
+}
+
+std::optional<uint16_t> OwnSpace::id_of(const walk::CodeModule& code, bool& announced) {
+  auto id = static_cast<uint16_t>(static_cast<const Module*>(&code) - modules().data());
+  Module& module = modules()[id];
+  if (module.announced)
+    return id;
+  std::string_view path = path_of(module);
+  auto id_size = static_cast<uint16_t>(std::min<uint64_t>(module.build_id.size, 64));
+  announced = true;
+  module.announced = send(wire::module, wire::Module{workspace_, id, id_size},
+                          id_size + path.size(), [&](uint8_t* bytes) {
+                            read(module.build_id.start, bytes, id_size);
+                            __builtin_memcpy(bytes + id_size, path.data(), path.size());
+                          });
+  return module.announced ? std::optional(id) : std::nullopt;
+}
+
+}  // namespace strata::agent

@@ -1,0 +1,110 @@
+#include "inject/sampler/sandbox.h"
+
+#include <linux/audit.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+
+#include <cstdarg>
+
+#include "inject/sampler/interpose.h"
+#include "inject/sampler/kernel.h"
+#include "inject/sampler/link.h"
+#include "inject/sampler/thread.h"
+#include "wire/obstacle.h"
+
+namespace strata::agent {
+namespace {
+
+std::atomic<bool> halted;
+
+/// The filter's answer to a call. Filters that compute more than comparisons count as fatal.
+uint32_t verdict(const sock_fprog& filter, const seccomp_data& call) {
+  uint32_t value = 0;
+  for (size_t at = 0; at < filter.len; ++at) {
+    const sock_filter& step = filter.filter[at];
+    auto branch = [&](bool taken) { at += taken ? step.jt : step.jf; };
+    // clang-format off
+    switch (step.code) {
+      case BPF_LD | BPF_W | BPF_ABS:
+        if (step.k > sizeof call - sizeof value)
+          return SECCOMP_RET_KILL;
+        __builtin_memcpy(&value, reinterpret_cast<const char*>(&call) + step.k, sizeof value);
+        break;
+      case BPF_ALU | BPF_AND: value &= step.k; break;
+      case BPF_JMP | BPF_JA: at += step.k; break;
+      case BPF_JMP | BPF_JEQ: branch(value == step.k); break;
+      case BPF_JMP | BPF_JGT: branch(value > step.k); break;
+      case BPF_JMP | BPF_JGE: branch(value >= step.k); break;
+      case BPF_JMP | BPF_JSET: branch(value & step.k); break;
+      case BPF_RET: return step.k & SECCOMP_RET_ACTION_FULL;
+      default: return SECCOMP_RET_KILL;
+    }
+    // clang-format on
+  }
+  return SECCOMP_RET_KILL;
+}
+
+bool tolerates_agent(const sock_fprog& filter) {
+  for (int number :
+       {SYS_rt_sigreturn, SYS_rt_sigprocmask, SYS_rt_sigaction, SYS_sigaltstack, SYS_clock_gettime,
+        SYS_timer_create, SYS_timer_settime,  SYS_timer_delete, SYS_getpid,      SYS_gettid,
+        SYS_prctl,        SYS_readlink,       SYS_mmap,         SYS_munmap,      SYS_mprotect,
+        SYS_madvise,      SYS_getrlimit,      SYS_memfd_create, SYS_ftruncate,   SYS_fcntl,
+        SYS_flock,        SYS_socket,         SYS_connect,      SYS_sendmsg,     SYS_close}) {
+    uint32_t action = verdict(filter, {.nr = number, .arch = AUDIT_ARCH_X86_64});
+    bool may_fail = number != SYS_rt_sigreturn && number != SYS_clock_gettime;
+    if (action != SECCOMP_RET_ALLOW && action != SECCOMP_RET_LOG &&
+        !(action == SECCOMP_RET_ERRNO && may_fail))
+      return false;
+  }
+  return true;
+}
+
+/// `filter` is null for strict mode.
+void before_filter(const sock_fprog* filter) {
+  if (halted || (filter && tolerates_agent(*filter)))
+    return;
+  if (owns_link()) {
+    if (current_thread)
+      current_thread->report(true);
+    send(wire::unfollowed, wire::Unfollowed{static_cast<uint8_t>(wire::Obstacle::sandbox)});
+  }
+  halted = true;
+  KernelAction ignore{reinterpret_cast<void*>(SIG_IGN)};
+  exchange_action(wire::sample_signal, &ignore);
+}
+
+void before_system_call(long number, int first, int second, long third) {
+  bool by_prctl = number == SYS_prctl && first == PR_SET_SECCOMP;
+  bool direct = number == SYS_seccomp;
+  // libseccomp asks what the kernel supports with calls that are meant to fail.
+  if ((by_prctl && second == SECCOMP_MODE_STRICT) ||
+      (direct && first == SECCOMP_SET_MODE_STRICT && second == 0))
+    before_filter(nullptr);
+  else if (third != 0 && ((by_prctl && second == SECCOMP_MODE_FILTER) ||
+                          (direct && first == SECCOMP_SET_MODE_FILTER)))
+    before_filter(reinterpret_cast<const sock_fprog*>(third));
+}
+
+}  // namespace
+
+bool is_halted() { return halted.load(std::memory_order_relaxed); }
+
+/// The wrapper of `syscall`, in stubs.S, calls this and then jumps to the function that it returns.
+extern "C" void* strata_before_syscall(long number, int first, int second, long third) {
+  before_system_call(number, first, second, third);
+  return reinterpret_cast<void*>(original().syscall);
+}
+
+STRATA_WRAPPER int prctl(int option, ...) noexcept {
+  va_list list;
+  va_start(list, option);
+  std::array<long, 4> words;
+  for (long& word : words)
+    word = va_arg(list, long);
+  va_end(list);
+  before_system_call(SYS_prctl, option, static_cast<int>(words[0]), words[1]);
+  return original().prctl(option, words[0], words[1], words[2], words[3]);
+}
+
+}  // namespace strata::agent

@@ -1,0 +1,118 @@
+#include "inject/sampler/thread.h"
+
+#include <pthread.h>
+#include <sys/prctl.h>
+
+#include <new>
+
+#include "inject/sampler/environment.h"
+#include "inject/sampler/kernel.h"
+#include "inject/sampler/link.h"
+#include "inject/sampler/sandbox.h"
+
+namespace strata::agent {
+
+constinit thread_local Thread* current_thread = nullptr;
+
+namespace {
+
+// A handler of the program's that asks for a signal stack, when it has set none, runs here too.
+constexpr size_t block_size = 1 << 20;
+constexpr size_t thread_offset = block_size - (sizeof(Thread) + 63) / 64 * 64;
+
+constinit std::array<std::atomic<Thread*>, 16> spare_threads{};
+pthread_key_t exit_key;
+
+char* block_of(Thread* thread) { return reinterpret_cast<char*>(thread) - thread_offset; }
+
+void end_sampling(void* value) {
+  auto* thread = static_cast<Thread*>(value);
+  current_thread = nullptr;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  if (is_halted())
+    return;
+  if (owns_link()) {
+    stop_timer(*thread);
+    thread->report(true);
+  }
+  stack_t installed{};
+  system_call(SYS_sigaltstack, nullptr, &installed);
+  if (installed.ss_sp != thread->signal_stack().ss_sp ||
+      system_call(SYS_sigaltstack, &no_signal_stack, nullptr) == 0)
+    release_thread(thread);
+}
+
+}  // namespace
+
+stack_t Thread::signal_stack() {
+  return {.ss_sp = block_of(this) + page_size, .ss_size = thread_offset - page_size};
+}
+
+uint64_t Thread::report(bool ended) {
+  system_call(SYS_prctl, PR_GET_NAME, name.data());
+  uint64_t clock = read_clock(CLOCK_THREAD_CPUTIME_ID);
+  introduced |= send(wire::thread,
+                     wire::Thread{clock, reinterpret_cast<uint64_t>(routine), tid, ended, name});
+  return clock;
+}
+
+uint64_t Thread::report_as_new() {
+  tid = static_cast<int32_t>(system_call(SYS_gettid));
+  return report(false);
+}
+
+Thread* allocate_thread() {
+  for (std::atomic<Thread*>& spare : spare_threads) {
+    if (Thread* thread = spare.load(std::memory_order_relaxed) ? spare.exchange(nullptr) : nullptr)
+      return new (thread) Thread;
+  }
+  auto* block = static_cast<char*>(map_private(block_size));
+  if (!block)
+    return nullptr;
+  system_call(SYS_mprotect, block, page_size, PROT_NONE);
+  return new (block + thread_offset) Thread;
+}
+
+void release_thread(Thread* thread) {
+  for (std::atomic<Thread*>& spare : spare_threads) {
+    if (Thread* empty = nullptr; spare.compare_exchange_strong(empty, thread))
+      return;
+  }
+  system_call(SYS_munmap, block_of(thread), block_size);
+}
+
+void prepare_threads() { pthread_key_create(&exit_key, end_sampling); }
+
+void begin_sampling(Thread& thread) {
+  stack_t ours = thread.signal_stack();
+  stack_t earlier{};
+  system_call(SYS_sigaltstack, nullptr, &earlier);
+  if (earlier.ss_flags & SS_DISABLE)
+    system_call(SYS_sigaltstack, &ours, nullptr);
+  pthread_setspecific(exit_key, &thread);
+  current_thread = &thread;
+  start_timer(thread);
+}
+
+void start_timer(Thread& thread) {
+  thread.tid = static_cast<int32_t>(system_call(SYS_gettid));
+  thread.timer = -1;
+  thread.random = read_clock(CLOCK_MONOTONIC);
+  uint64_t user = read_clock(thread_user_tick_clock);
+  thread.pacer = Pacer(settings().period, user, read_clock(thread_tick_clock) - user);
+
+  sigevent event{.sigev_signo = wire::sample_signal, .sigev_notify = SIGEV_THREAD_ID};
+  event._sigev_un._tid = thread.tid;
+  constexpr timespec every_tick{0, 100'000};
+  itimerspec schedule{every_tick, {0, 1}};
+  if (system_call(SYS_timer_create, thread_tick_clock, &event, &thread.timer) == 0)
+    system_call(SYS_timer_settime, thread.timer, 0, &schedule, nullptr);
+}
+
+void stop_timer(Thread& thread) {
+  if (thread.timer >= 0)
+    system_call(SYS_timer_delete, thread.timer);
+  thread.timer = -1;
+}
+
+}  // namespace strata::agent

@@ -1,0 +1,187 @@
+#include "inject/sampler/workspace.h"
+
+#include <algorithm>
+#include <new>
+
+#include "inject/sampler/code_ids.h"
+#include "inject/sampler/kernel.h"
+#include "inject/sampler/link.h"
+#include "inject/sampler/own_space.h"
+#include "walk/splice.h"
+
+extern "C" {
+extern void* __libc_stack_end;
+void strata_call_on_stack(void* argument, void (*function)(void*), void* stack_top);
+}
+
+namespace strata::agent {
+namespace {
+
+using wire::Frame;
+using wire::Sample;
+
+/// It must lie in zeroed memory, of which it touches only what it needs.
+class Workspace {
+ public:
+  explicit Workspace(uint16_t index) : index_(index), space_(index), code_ids_(index) {}
+
+  /// The thread's own stack, or the signal stack that the program chose, may be nearly full.
+  bool sample_on_own_stack(SampleRequest& request) {
+    request_ = &request;
+    auto run = [](void* self) { static_cast<Workspace*>(self)->sample(); };
+    strata_call_on_stack(this, run, stack_.end());
+    return sent_;
+  }
+
+ private:
+  void sample();
+  bool add_frames(const walk::Walk& native, std::span<const walk::PythonFrame> frames,
+                  const walk::PythonRuntime* python);
+  bool add_native(const walk::CodeModule* module, uint64_t address);
+  void add(Frame frame);
+
+  alignas(16) std::array<std::byte, 64 << 10> stack_;
+  uint16_t index_;
+  SampleRequest* request_;
+  bool sent_;
+  bool announced_;
+  uint32_t count_;
+  uint32_t kept_;
+  uint32_t previous_count_;
+  OwnSpace space_;
+  walk::Unwinder unwinder_;
+  CodeIds code_ids_;
+  std::array<walk::NativeFrame, wire::frame_limit / 2> native_;
+  std::array<walk::PythonFrame, wire::frame_limit / 2> python_;
+  std::array<Frame, wire::frame_limit> frames_;
+};
+
+void Workspace::add(Frame frame) {
+  if (kept_ == count_ && count_ < previous_count_ && frames_[count_] == frame)
+    ++kept_;
+  frames_[count_++] = frame;
+}
+
+bool Workspace::add_native(const walk::CodeModule* module, uint64_t address) {
+  if (!module) {
+    add(Frame::make(Frame::generated, 0, address));
+    return true;
+  }
+  if (module->contains(reinterpret_cast<uint64_t>(&take_sample)))
+    return true;  // one of the agent's wrappers
+  std::optional<uint16_t> id = space_.id_of(*module, announced_);
+  if (id)
+    add(Frame::make(Frame::native, *id, address - module->bias));
+  return id.has_value();
+}
+
+bool Workspace::add_frames(const walk::Walk& native, std::span<const walk::PythonFrame> frames,
+                           const walk::PythonRuntime* python) {
+  auto next = frames.rbegin();
+  for (size_t index = native.frames.size() + 1; index-- > 0;) {
+    auto is_owner = [&] { return next != frames.rend() && next->owner == index; };
+    if (index < native.frames.size()) {
+      // Which of its instructions the evaluator is at says nothing about the Python frames that
+      // follow it, and would multiply the distinct stacks.
+      auto [address, stack_pointer, module] = native.frames[index];
+      if (is_owner() && module && module->contains(python->evaluator.start))
+        address = python->evaluator.start;
+      if (!add_native(module, address))
+        return false;
+    }
+    for (; is_owner(); ++next) {
+      std::optional<uint16_t> id = code_ids_.id_of(space_, *python->layout, next->code, announced_);
+      if (!id)
+        return false;
+      add(Frame::make(Frame::python, *id, next->offset));
+    }
+  }
+  return true;
+}
+
+void Workspace::sample() {
+  Sample& sample = request_->sample;
+  space_.begin_walk(request_->stack);
+  code_ids_.begin_walk();
+  bool start_up = sample.flags & Sample::start_up;
+  walk::Walk native = unwinder_.walk(space_, request_->registers,
+                                     std::span(native_).first(start_up ? 1 : native_.size()),
+                                     reinterpret_cast<uint64_t>(__libc_stack_end));
+  if (native.end != walk::WalkEnd::root && !start_up)
+    sample.flags |= Sample::cut;
+  if (native.searched)
+    sample.flags |= Sample::searched;
+
+  std::span<walk::PythonFrame> frames;
+  walk::PythonRuntime* python = start_up ? nullptr : space_.python();
+  if (python) {
+    auto thread_id = reinterpret_cast<uint64_t>(__builtin_thread_pointer());
+    frames = walk::read_python_frames(space_, *python, thread_id,
+                                      request_->hints.python_thread_state, python_);
+    if (!walk::splice(native, frames, *python))
+      sample.flags |= Sample::lacks_python;
+  }
+
+  count_ = kept_ = 0;
+  announced_ = false;
+  sent_ = add_frames(native, frames, python);
+  sample.workspace = index_;
+  sample.kept = announced_ ? 0 : kept_;
+  std::span changed = std::span(frames_).first(count_).subspan(sample.kept);
+  sent_ = sent_ && send(wire::sample, sample, std::as_bytes(changed));
+  previous_count_ = sent_ ? count_ : 0;
+}
+
+struct Seat {
+  alignas(64) std::atomic<bool> taken;
+  Workspace* workspace;
+};
+
+constinit std::array<Seat, wire::workspace_count> seats{};
+
+bool try_take(uint32_t index) {
+  return !seats[index].taken.exchange(true, std::memory_order_acquire);
+}
+
+Workspace* create_workspace(uint32_t index) {
+  void* memory = map_private(sizeof(Workspace));
+  if (!memory)
+    return nullptr;
+  system_call(SYS_madvise, memory, sizeof(Workspace), MADV_DONTFORK);
+  system_call(SYS_madvise, memory, sizeof(Workspace), MADV_NOHUGEPAGE);
+  return new (memory) Workspace(index);
+}
+
+bool sample_in_any_workspace(SampleRequest& request) {
+  uint32_t& index = request.hints.workspace;
+  if (!try_take(index)) {
+    for (index = 0; !try_take(index); ++index) {
+      if (index + 1 == seats.size())
+        return false;
+    }
+  }
+  Seat& seat = seats[index];
+  if (!seat.workspace)
+    seat.workspace = create_workspace(index);
+  bool sent = seat.workspace && seat.workspace->sample_on_own_stack(request);
+  seat.taken.store(false, std::memory_order_release);
+  return sent;
+}
+
+}  // namespace
+
+void take_sample(SampleRequest& request) {
+  if (!sample_in_any_workspace(request))
+    ring().header().lost.fetch_add(1, std::memory_order_relaxed);
+}
+
+void forget_workspaces() {
+  for (Seat& seat : seats) {
+    if (seat.workspace || seat.taken) {
+      seat.taken = false;
+      seat.workspace = nullptr;
+    }
+  }
+}
+
+}  // namespace strata::agent

@@ -1,0 +1,115 @@
+// What the sampling agent tells the recorder.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace strata::wire {
+
+/// glibc keeps this signal for cancelling threads, so it never lets a program block, catch or wait
+/// for it. The agent passes on those that are glibc's.
+constexpr int sample_signal = 32;
+
+/// The variable that carries an agent's settings, as `SOCKET:TOKEN:PERIOD:CLOCK` in hexadecimal.
+constexpr char settings_variable[] = "STRATA_AGENT=";
+
+struct Settings {
+  uint64_t socket = 0;  ///< the recorder listens at the abstract address `strata-SOCKET`
+  uint64_t token = 0;   ///< anyone can see the address, but only the program knows this
+  uint64_t period = 0;  ///< nanoseconds of CPU time between samples
+  uint64_t clock = 0;   ///< the thread's CPU time that was accounted for before exec
+};
+
+using TaskName = std::array<char, 16>;
+
+/// Sent over the socket, with the ring's descriptor, after each exec and fork. The agent holds a
+/// lock on that file for as long as it has it mapped, which tells the recorder when it is gone.
+struct Hello {
+  uint64_t token;
+  uint64_t clock;  ///< as in `Settings`
+  int32_t pid;     ///< as the process itself sees it
+  TaskName name;
+};
+
+enum Kind : uint32_t { sample = 1, thread, module, python_code, python_runtime, unfollowed };
+
+/// Walks happen in one of these, which keeps its own ids for modules and code.
+constexpr uint32_t workspace_count = 256;
+constexpr uint32_t module_limit = 1 << 10;
+constexpr uint32_t python_code_limit = 1 << 14;
+constexpr uint32_t frame_limit = 1 << 17;
+
+struct Frame {
+  enum Type : uint8_t { native, python, generated };
+  uint64_t word;
+
+  /// `id` is a module's or a code object's, and `offset` counts from the same.
+  static constexpr Frame make(Type type, uint64_t id, uint64_t offset) {
+    return {uint64_t{type} << 62 | id << 48 | (offset & offset_mask)};
+  }
+  Type type() const { return static_cast<Type>(word >> 62); }
+  uint32_t id() const { return word >> 48 & 0x3fff; }
+  uint64_t offset() const { return word & offset_mask; }
+  bool operator==(const Frame&) const = default;
+
+  static constexpr uint64_t offset_mask = (uint64_t{1} << 48) - 1;
+};
+
+/// Followed by the frames, outermost first, that come after the first `kept` of the workspace's
+/// previous sample.
+struct Sample {
+  enum Flag : uint16_t {
+    in_kernel = 1,
+    cut = 2,
+    searched = 4,
+    lacks_python = 8,
+    start_up = 16,  ///< stands for the time before the agent began; `weight` is exact
+  };
+  int64_t time;     ///< CLOCK_MONOTONIC
+  uint64_t clock;   ///< the thread's CPU time so far
+  uint64_t weight;  ///< the CPU time that it stands for on average
+  int32_t tid;
+  uint32_t kept;
+  uint16_t workspace;
+  uint16_t flags;
+};
+
+/// Sent before a thread's first sample, when its name changes, and at its end.
+struct Thread {
+  uint64_t clock;
+  uint64_t routine;  ///< the same for threads that run the same function
+  int32_t tid;
+  uint8_t ended;
+  TaskName name;
+};
+
+/// Followed by the build id and the path.
+struct Module {
+  uint16_t workspace;
+  uint16_t id;
+  uint16_t build_id_size;
+};
+
+/// Followed by the name, the file and the line table, as CPython holds them.
+struct PythonCode {
+  uint16_t workspace;
+  uint16_t id;
+  uint8_t minor_version;
+  uint8_t name_width;
+  uint8_t file_width;
+  uint32_t name_size;
+  uint32_t file_size;
+  int32_t first_line;
+};
+
+struct PythonRuntime {
+  uint32_t version;  ///< as PY_VERSION_HEX, or 0 if it is older than 3.8
+  uint8_t supported;
+};
+
+/// A program that was started without the agent. Followed by its path.
+struct Unfollowed {
+  uint8_t obstacle;
+};
+
+}  // namespace strata::wire
