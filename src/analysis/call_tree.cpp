@@ -1,33 +1,15 @@
 #include "analysis/call_tree.h"
 
-#include <absl/container/flat_hash_map.h>
-
 #include <algorithm>
 #include <numeric>
 
+#include "analysis/child_index.h"
 #include "analysis/estimated_stacks.h"
 #include "analysis/ownership.h"
 #include "analysis/plumbing.h"
 
 namespace strata {
 namespace {
-
-/// Finds a node's child for a function, adding it if need be.
-class ChildIndex {
- public:
-  ChildIndex(CallTree& tree, size_t expected) : tree_(tree) { children_.reserve(expected); }
-
-  NodeId operator()(NodeId parent, FunctionId function) {
-    auto [entry, added] = children_.try_emplace({parent, function});
-    if (added)
-      entry->second = tree_.nodes.add({parent, function});
-    return entry->second;
-  }
-
- private:
-  CallTree& tree_;
-  absl::flat_hash_map<std::pair<NodeId, FunctionId>, NodeId> children_;
-};
 
 /// Extends chains of functions by one location at a time, leaving out what the detail hides.
 class TreeBuilder {
@@ -36,6 +18,7 @@ class TreeBuilder {
       : profile_(selection.profile),
         tree_(tree),
         fold_(selection.detail.fold),
+        lines_(selection.detail.lines),
         inlines_(selection.detail.inlines && profile_.arcs.empty() &&
                  !find_metric(profile_, calls_metric)) {
     if (fold_) {
@@ -48,7 +31,7 @@ class TreeBuilder {
     for (const SourceFrame& frame : profile_.locations[location].frames) {
       if (frame.inlined && node != NodeId::root && !shows_inlined(frame.function))
         continue;
-      node = fold_ ? folded_child(node, frame.function) : child_(node, frame.function);
+      node = fold_ ? folded_child(node, frame) : child(node, frame);
     }
     return node;
   }
@@ -66,31 +49,37 @@ class TreeBuilder {
     return node;
   }
 
-  NodeId folded_child(NodeId node, FunctionId function) {
-    switch (roles_[function]) {
+  NodeId child(NodeId node, const SourceFrame& frame) {
+    return lines_ ? children_(node, {.function = frame.function, .file = frame.file, .line = frame.line})
+                  : children_(node, {.function = frame.function});
+  }
+
+  NodeId folded_child(NodeId node, const SourceFrame& frame) {
+    switch (roles_[frame.function]) {
       case Role::python:
       case Role::builtin:
-        return child_(before_interpreter(node), function);
+        return child(before_interpreter(node), frame);
       case Role::plumbing:
-        return node == NodeId::root ? child_(node, function) : node;
+        return node == NodeId::root ? child(node, frame) : node;
       case Role::service:
         return in_interpreter(node) || role_at(node) == Role::builtin ? node
-                                                                      : child_(node, function);
+                                                                      : child(node, frame);
       case Role::collector:
-        return role_at(node) == Role::collector ? node : child_(before_interpreter(node), function);
+        return role_at(node) == Role::collector ? node : child(before_interpreter(node), frame);
       case Role::native:
         break;
     }
-    return child_(node, function);
+    return child(node, frame);
   }
 
   const Profile& profile_;
   CallTree& tree_;
   bool fold_;
+  bool lines_;
   bool inlines_;
   Table<FunctionId, Role> roles_;
   Table<FunctionId, bool> own_;
-  ChildIndex child_{tree_, profile_.stacks.size()};
+  ChildIndex children_{tree_, profile_.stacks.size()};
 };
 
 CallTree measured_tree(const Selection& selection) {
@@ -128,19 +117,6 @@ void add_up(CallTree& tree) {
     node.inclusive += node.self;
     tree.nodes[node.parent].inclusive += node.inclusive;
   }
-}
-
-CallTree relabelled(const CallTree& tree, const Table<FunctionId, FunctionId>& same) {
-  CallTree result{.estimated = tree.estimated};
-  ChildIndex child(result, tree.nodes.size());
-  Table<NodeId, NodeId> joined(tree.nodes.size());
-  for (NodeId id : tree.nodes.ids()) {
-    const CallNode& node = tree.nodes[id];
-    joined[id] = child(joined[node.parent], same[node.function]);
-    result.nodes[joined[id]].self += node.self;
-  }
-  add_up(result);
-  return result;
 }
 
 Children::Children(const CallTree& tree, const Profile& profile, ChildOrder order)

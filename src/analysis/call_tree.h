@@ -16,6 +16,8 @@ struct CallNode {
   FunctionId function{};
   Cost self = 0;
   Cost inclusive = 0;
+  FileId file{};  ///< with `line`, set only under `Detail::lines`
+  uint32_t line = 0;
 };
 
 struct CallTree {
@@ -32,9 +34,6 @@ CallTree call_tree(const Selection& selection);
 
 /// Works out every inclusive cost of a tree that has only self costs so far.
 void add_up(CallTree& tree);
-
-/// The tree with each function replaced by `same[function]`, and the siblings that then agree joined.
-CallTree relabelled(const CallTree& tree, const Table<FunctionId, FunctionId>& same);
 
 enum class ChildOrder { by_cost, by_name, any };
 

@@ -19,10 +19,9 @@ bool contains_any(std::string_view text, Words parts) {
 }
 
 bool is_library_module(std::string_view path) {
-  return is_library_path(path) ||
+  return is_library_path(path) || is_c_library(path) ||
          starts_with_any(base_name(path),
-                         {"libc.so", "libc-2", "libm.so", "libm-2", "ld-linux", "ld-2",
-                          "libpthread", "libstdc++", "libc++", "libgcc_s", "libgomp", "libomp",
+                         {"libstdc++", "libc++", "libgcc_s", "libgomp", "libomp",
                           "libgfortran", "libopenblas", "libmkl", "libmpi", "libstrata"});
 }
 
@@ -44,6 +43,11 @@ bool is_library_path(std::string_view path) {
                              "/lib64/python3", "/include/c++/", "/include/python3", "/lib/gcc/",
                              "/lib/clang/", "/sysdeps/", "/.cargo/registry/", "/go/pkg/mod/",
                              "/node_modules/", "/third_party/"});
+}
+
+bool is_c_library(std::string_view path) {
+  return starts_with_any(base_name(path), {"libc.so", "libc-2", "libm.so", "libm-2", "ld-linux",
+                                           "ld-2", "libpthread", "[vdso]"});
 }
 
 bool is_interpreter_code(const Profile& profile, const Function& function) {

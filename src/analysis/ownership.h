@@ -11,6 +11,9 @@ namespace strata {
 /// theirs.
 bool is_library_path(std::string_view path);
 
+/// Whether a module is one of the C library's.
+bool is_c_library(std::string_view path);
+
 /// Whether a function is part of CPython itself.
 bool is_interpreter_code(const Profile& profile, const Function& function);
 

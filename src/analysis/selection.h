@@ -15,6 +15,8 @@ struct Detail {
   /// Shows inlined functions as frames. A profile with arcs never does: calls are between the
   /// functions of the machine code, and their costs must match.
   bool inlines = true;
+  /// Gives each line of a function its own node in a tree of stacks.
+  bool lines = false;
 };
 
 struct Selection {

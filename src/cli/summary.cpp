@@ -1,14 +1,22 @@
 #include "cli/summary.h"
 
-#include "analysis/selection.h"
-#include "analysis/units.h"
-#include "cli/command.h"
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "base/printable.h"
+#include "views/text/flat.h"
+#include "views/text/overview.h"
 
 namespace strata {
 
 void print_summary(const Profile& profile, const std::string& path) {
-  const Metric& metric = select(profile)->metric;
-  tell(fmt::format("{} {} saved in {}", metric.name, format_cost(metric.total(), metric.unit), path));
+  TextView view(*select(profile, {}, {.fold = true}), {.style = style_for(STDERR_FILENO), .threshold = 1, .limit = 6});
+  std::string table = flat_profile(view, {.footer = false});
+  std::string next = fmt::format("Saved {}; see more with 'strata report' or 'strata view'", path);
+  std::string text = fmt::format("\n{}\n{}\n{}{}{}", heading(view, path), findings_section(view), table,
+                                 table.empty() ? "" : "\n", wrap(printable(next), view.style.width, "", ""));
+  std::fputs(text.c_str(), stderr);
 }
 
 }  // namespace strata

@@ -4,6 +4,7 @@
 
 #include "analysis/call_tree.h"
 #include "analysis/names.h"
+#include "analysis/reshape.h"
 #include "analysis/units.h"
 #include "base/printable.h"
 #include "views/exports/exporters.h"

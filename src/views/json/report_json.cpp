@@ -77,9 +77,17 @@ void write_function(Json& json, const Profile& profile, FunctionId id, const Fun
   }
 }
 
+void write_group(Json& json, const Group& group) {
+  json.text("name", group.name);
+  json.text("detail", group.detail);
+  json.number("self", group.self);
+  if (group.inclusive)
+    json.number("inclusive", *group.inclusive);
+}
+
 }  // namespace
 
-std::string report_json(const Selection& selection) {
+std::string report_json(const Selection& selection, std::optional<Grouping> grouping) {
   const Profile& profile = selection.profile;
   Selection whole = selection.with(Detail{.inlines = selection.detail.inlines});
   CallGraph graph = call_graph(whole);
@@ -97,6 +105,8 @@ std::string report_json(const Selection& selection) {
   write_quality(json, quality(whole));
   json.objects("functions", by_self_cost(graph, profile),
                [&](FunctionId id) { write_function(json, profile, id, graph.functions[id]); });
+  if (grouping)
+    json.objects("groups", breakdown(whole, *grouping), [&](const Group& group) { write_group(json, group); });
   json.objects("findings", findings(whole, graph), [&](const Finding& finding) {
     json.text("kind", finding.kind);
     json.text("text", finding.text);

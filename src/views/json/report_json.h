@@ -1,13 +1,16 @@
 // The report for programs: every function under its full name.
 #pragma once
 
+#include <optional>
 #include <string>
 
+#include "analysis/breakdown.h"
 #include "analysis/selection.h"
 
 namespace strata {
 
-/// Nothing is folded away, whatever the selection's detail says.
-std::string report_json(const Selection& selection);
+/// Nothing is folded away, whatever the selection's detail says. With a grouping, `groups` lists
+/// the cost by that as well.
+std::string report_json(const Selection& selection, std::optional<Grouping> grouping);
 
 }  // namespace strata

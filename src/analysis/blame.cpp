@@ -1,0 +1,236 @@
+#include "analysis/blame.h"
+
+#include <absl/container/flat_hash_map.h>
+#include <re2/re2.h>
+
+#include <tuple>
+
+#include "analysis/ownership.h"
+#include "analysis/plumbing.h"
+
+namespace strata {
+namespace {
+
+Chore chore_of(const Function& function, Role role) {
+  static const RE2 pattern(
+      "^(?:(_find_and_load)$|(_dl_start|_dl_map_object|_dl_relocate_object)$|"
+      "((?:__libc_|__GI___libc_|c)?(?:malloc|calloc|realloc|free)(?:@|$)|operator (?:new|delete))|"
+      "(__cxa_throw|__cxa_rethrow|_Unwind_Resume)$|"
+      "(gomp_\\w*barrier_wait|do_spin|__kmp_\\w*(?:wait|barrier)|opal_progress|pthread_spin_lock))");
+  if (role == Role::collector)
+    return Chore::collecting;
+  re2::StringPiece importing;
+  re2::StringPiece loading;
+  re2::StringPiece allocating;
+  re2::StringPiece throwing;
+  if (!RE2::PartialMatch(function.name, pattern, &importing, &loading, &allocating, &throwing))
+    return Chore::none;
+  return !importing.empty()    ? Chore::importing
+         : !loading.empty()    ? Chore::loading
+         : !allocating.empty() ? Chore::allocating
+         : !throwing.empty()   ? Chore::throwing
+                               : Chore::spinning;
+}
+
+/// Some formats give each function's first line and no other, which says nothing of hot lines.
+bool knows_lines(const Profile& profile) {
+  for (LocationId id : profile.locations.ids()) {
+    const Location& location = profile.locations[id];
+    for (const SourceFrame& frame : location.frames) {
+      if (frame.line != 0 &&
+          (location.address != 0 || frame.line != profile.functions[frame.function].line))
+        return true;
+    }
+  }
+  return false;
+}
+
+/// What is known of a stack, from its root to some frame. Places are positions in a list.
+struct Trail {
+  uint32_t place = 0;
+  uint32_t caller = 0;
+  uint32_t python = 0;
+  FunctionId inside{};
+  FunctionId user_leaf{};
+  Layer layer = Layer::native;
+  Chore chore = Chore::none;
+  bool in_python = false;
+  bool settled = false;  ///< `inside` is a name that the user wrote, so keep it
+};
+
+class Blamer {
+ public:
+  explicit Blamer(const Selection& selection)
+      : profile_(selection.profile),
+        metric_(selection.metric),
+        own_(own_functions(profile_)),
+        roles_(roles(profile_)),
+        chores_(profile_.functions.size()),
+        c_library_(profile_.modules.size()),
+        lines_(knows_lines(profile_)) {
+    for (FunctionId id : profile_.functions.ids())
+      chores_[id] = chore_of(profile_.functions[id], roles_[id]);
+    for (ModuleId id : profile_.modules.ids())
+      c_library_[id] = is_c_library(profile_.modules[id].path);
+  }
+
+  std::vector<Charge> run() {
+    charge_stacks();
+    charge_sites();
+    return std::move(charges_);
+  }
+
+ private:
+  uint32_t place_of(const SourceFrame& frame) {
+    uint32_t line = lines_ ? frame.line : 0;
+    auto [entry, added] = place_ids_.try_emplace({frame.function, frame.file, line}, places_.size());
+    if (added)
+      places_.push_back({frame.function, frame.file, line});
+    return entry->second;
+  }
+
+  Layer layer_after(const Trail& trail, FunctionId id) const {
+    const Function& function = profile_.functions[id];
+    if (function.language == Language::kernel)
+      return Layer::system;
+    if (roles_[id] == Role::python)
+      return Layer::python;
+    if (roles_[id] == Role::builtin)
+      return Layer::builtin;
+    if (roles_[id] != Role::native)
+      return trail.in_python ? trail.layer : Layer::python;
+    return c_library_[function.module] && trail.layer != Layer::system ? trail.layer : Layer::native;
+  }
+
+  void enter_own(Trail& trail, const SourceFrame& frame) {
+    bool is_python = roles_[frame.function] == Role::python;
+    if (!is_python && trail.python != 0)
+      trail.caller = trail.python;
+    else if (places_[trail.place].function != frame.function)
+      trail.caller = trail.place;
+    trail.place = place_of(frame);
+    trail.python = is_python ? trail.place : trail.python;
+    trail.inside = FunctionId::none;
+    trail.settled = false;
+    // The user's own module, once it runs, is no longer being imported.
+    trail.chore = Chore::none;
+  }
+
+  void enter_library(Trail& trail, const SourceFrame& frame) {
+    const Function& function = profile_.functions[frame.function];
+    Role role = roles_[frame.function];
+    if (trail.chore == Chore::none)
+      trail.chore = chores_[frame.function];
+    bool nameless = function.kind != FunctionKind::named && function.kind != FunctionKind::builtin;
+    if (trail.settled || nameless || role == Role::plumbing || function.name.ends_with("@plt") ||
+        function.language == Language::kernel)
+      return;
+    bool in_interpreter = role == Role::service || role == Role::collector ||
+                          (c_library_[function.module] && trail.layer == Layer::python);
+    if (!in_interpreter || trail.inside == FunctionId::none)
+      trail.inside = frame.function;
+    trail.settled = !in_interpreter;
+  }
+
+  Trail follow(Trail trail, LocationId location) {
+    for (const SourceFrame& frame : profile_.locations[location].frames) {
+      trail.layer = layer_after(trail, frame.function);
+      trail.in_python |= roles_[frame.function] == Role::python;
+      if (own_[frame.function])
+        enter_own(trail, frame);
+      else
+        enter_library(trail, frame);
+    }
+    if (trail.layer != Layer::system)
+      trail.user_leaf = enclosing_function(profile_, location);
+    return trail;
+  }
+
+  void charge(const Trail& trail, Cost cost) {
+    if (cost == 0)
+      return;
+    FunctionId leaf = trail.layer == Layer::system ? trail.user_leaf : FunctionId::none;
+    FunctionId inside = trail.place != 0 ? trail.inside : FunctionId::none;
+    auto [entry, added] = charge_ids_.try_emplace(
+        {trail.place, trail.caller, inside, leaf, trail.layer, trail.chore}, charges_.size());
+    if (added)
+      charges_.push_back(
+          {places_[trail.place], places_[trail.caller], inside, leaf, trail.layer, trail.chore});
+    charges_[entry->second].cost += cost;
+  }
+
+  /// With sites as well, stacks know a library's caller but sites know the user's line.
+  bool by_site(LocationId leaf) const {
+    return !metric_.sites.empty() &&
+           (metric_.samples.empty() || own_[enclosing_function(profile_, leaf)]);
+  }
+
+  void charge_stacks() {
+    if (metric_.samples.empty())
+      return;
+    Table<StackId, Cost> costs(profile_.stacks.size());
+    for (size_t row = 0; row < metric_.samples.costs.size(); ++row)
+      costs[profile_.samples[row].stack] += metric_.samples[row];
+    Table<StackId, Trail> trails(profile_.stacks.size());
+    charge({}, costs[StackId::root]);
+    for (StackId id : profile_.stacks.ids()) {
+      const StackNode& node = profile_.stacks[id];
+      trails[id] = follow(trails[node.parent], node.location);
+      if (!by_site(node.location))
+        charge(trails[id], costs[id]);
+    }
+  }
+
+  /// For each function, the call site that accounts for nearly all of it, if one does.
+  Table<FunctionId, LocationId> usual_callers() const {
+    absl::flat_hash_map<std::pair<FunctionId, LocationId>, Cost> weights;
+    Table<FunctionId, Cost> sums(profile_.functions.size());
+    for (size_t row = 0; row < profile_.arcs.size(); ++row) {
+      const Arc& arc = profile_.arcs[row];
+      FunctionId callee = enclosing_function(profile_, arc.callee);
+      if (!own_[callee] || callee == enclosing_function(profile_, arc.call_site))
+        continue;
+      Cost weight = metric_.arcs.empty() ? arc.calls : metric_.arcs[row];
+      weights[{callee, arc.call_site}] += weight;
+      sums[callee] += weight;
+    }
+    Table<FunctionId, LocationId> callers(profile_.functions.size());
+    for (const auto& [call, weight] : weights) {
+      if (weight > 0.9 * sums[call.first])
+        callers[call.first] = call.second;
+    }
+    return callers;
+  }
+
+  void charge_sites() {
+    if (metric_.sites.empty())
+      return;
+    Table<FunctionId, LocationId> callers = usual_callers();
+    for (size_t row = 0; row < metric_.sites.costs.size(); ++row) {
+      LocationId location = profile_.sites[row].location;
+      if (!by_site(location))
+        continue;
+      Trail caller = follow({}, callers[enclosing_function(profile_, location)]);
+      charge(follow(caller, location), metric_.sites[row]);
+    }
+  }
+
+  const Profile& profile_;
+  const Metric& metric_;
+  Table<FunctionId, bool> own_;
+  Table<FunctionId, Role> roles_;
+  Table<FunctionId, Chore> chores_;
+  Table<ModuleId, bool> c_library_;
+  bool lines_;
+  std::vector<Place> places_{Place{}};
+  absl::flat_hash_map<std::tuple<FunctionId, FileId, uint32_t>, uint32_t> place_ids_;
+  std::vector<Charge> charges_;
+  absl::flat_hash_map<std::tuple<uint32_t, uint32_t, FunctionId, FunctionId, Layer, Chore>, size_t>
+      charge_ids_;
+};
+
+}  // namespace
+
+std::vector<Charge> charges(const Selection& selection) { return Blamer(selection).run(); }
+
+}  // namespace strata

@@ -1,0 +1,166 @@
+#include "analysis/breakdown.h"
+
+#include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
+
+#include "analysis/call_tree.h"
+#include "analysis/names.h"
+#include "analysis/ownership.h"
+#include "base/file.h"
+
+namespace strata {
+namespace {
+
+/// The groups so far, found by name and detail.
+class Groups {
+ public:
+  uint32_t find(Group group) {
+    auto [entry, added] = positions_.try_emplace({group.name, group.detail}, rows_.size());
+    if (added)
+      rows_.push_back(std::move(group));
+    return entry->second;
+  }
+  Group& operator[](uint32_t position) { return rows_[position]; }
+  size_t size() const { return rows_.size(); }
+
+  std::vector<Group> sorted() && {
+    std::erase_if(rows_, [](const Group& row) { return row.self == 0 && row.inclusive.value_or(0) == 0; });
+    std::ranges::stable_sort(rows_, std::greater(),
+                             [](const Group& row) { return std::pair(row.self, row.inclusive); });
+    return std::move(rows_);
+  }
+
+ private:
+  std::vector<Group> rows_;
+  absl::flat_hash_map<std::pair<std::string, std::string>, uint32_t> positions_;
+};
+
+Group thread_group(const Profile& profile, ThreadId id, Grouping grouping) {
+  const Process& process = profile.processes[profile.threads[id].process];
+  std::string name = process.name.empty() ? "[unknown]" : process.name;
+  if (process.pid != 0)
+    name = fmt::format("{} ({})", process.name.empty() ? "process" : name, process.pid);
+  if (grouping == Grouping::thread)
+    return {.name = thread_label(profile, id), .detail = name};
+  if (grouping == Grouping::process)
+    return {.name = name};
+  return {.name = process.rank < 0 ? "[no rank]" : fmt::format("rank {}", process.rank)};
+}
+
+std::vector<Group> by_thread(const Selection& selection, Grouping grouping) {
+  const Profile& profile = selection.profile;
+  const Metric& metric = selection.metric;
+  Table<ThreadId, Cost> costs(profile.threads.size());
+  for (size_t row = 0; row < metric.sites.costs.size(); ++row)
+    costs[profile.sites[row].thread] += metric.sites[row];
+  for (size_t row = 0; metric.sites.empty() && row < metric.samples.costs.size(); ++row)
+    costs[profile.samples[row].thread] += metric.samples[row];
+  Groups groups;
+  for (uint32_t index = 0; index < costs.size(); ++index)
+    groups[groups.find(thread_group(profile, ThreadId{index}, grouping))].self += costs[ThreadId{index}];
+  return std::move(groups).sorted();
+}
+
+std::string module_name(const Profile& profile, const Function& function) {
+  if (function.module != ModuleId::none)
+    return profile.modules[function.module].path;
+  if (function.language == Language::native)
+    return "[unknown]";
+  return fmt::format("[{}]", language_name(function.language));
+}
+
+/// Gives each frame its group.
+class FrameGroups {
+ public:
+  FrameGroups(const Profile& profile, Grouping grouping) : profile_(profile), grouping_(grouping) {}
+
+  uint32_t of(FunctionId function, FileId file, uint32_t line) {
+    line = grouping_ == Grouping::line ? line : 0;
+    auto [entry, added] = known_.try_emplace({function, file, line});
+    if (added)
+      entry->second = groups.find(describe(profile_.functions[function], file, line));
+    return entry->second;
+  }
+
+  Groups groups;
+
+ private:
+  Group describe(const Function& function, FileId file, uint32_t line) const {
+    file = file == FileId::none ? function.file : file;
+    std::string module = module_name(profile_, function);
+    if (grouping_ == Grouping::module)
+      return {.name = module};
+    std::string name = profile_.files[file].path;
+    if (function.kind == FunctionKind::builtin)
+      name = "[built-in]";
+    else if (file == FileId::none)
+      name = module.starts_with('[') ? module : fmt::format("[{}]", base_name(module));
+    else if (line != 0)
+      name += fmt::format(":{}", line);
+    return {name, grouping_ == Grouping::line ? short_name(function) : "", file, line};
+  }
+
+  const Profile& profile_;
+  Grouping grouping_;
+  absl::flat_hash_map<std::tuple<FunctionId, FileId, uint32_t>, uint32_t> known_;
+};
+
+std::vector<Group> by_site(const Selection& selection, Grouping grouping) {
+  const Profile& profile = selection.profile;
+  Table<FunctionId, bool> own = own_functions(profile);
+  FrameGroups frames(profile, grouping);
+  for (size_t row = 0; row < selection.metric.sites.costs.size(); ++row) {
+    SourceFrame shown;
+    for (const SourceFrame& frame : profile.locations[profile.sites[row].location].frames) {
+      if (!frame.inlined ||
+          (selection.detail.inlines && (!selection.detail.fold || own[frame.function])))
+        shown = frame;
+    }
+    uint32_t group = frames.of(shown.function, shown.file, shown.line);
+    frames.groups[group].self += selection.metric.sites[row];
+  }
+  return std::move(frames.groups).sorted();
+}
+
+std::vector<Group> by_stack(const Selection& selection, Grouping grouping) {
+  const Profile& profile = selection.profile;
+  bool by_module = grouping == Grouping::module;
+  CallTree tree = call_tree(selection.with(Detail{.fold = selection.detail.fold && !by_module,
+                                                  .inlines = selection.detail.inlines,
+                                                  .lines = !by_module}));
+  FrameGroups frames(profile, grouping);
+  std::vector<uint32_t> path;
+  std::vector<uint32_t> depth;
+  auto enter = [&](NodeId id) {
+    const CallNode& node = tree.nodes[id];
+    const Function& function = profile.functions[node.function];
+    // Python code runs in the module of the evaluator that it follows.
+    bool inherits = by_module && !path.empty() && function.language == Language::python &&
+                    function.module == ModuleId::none;
+    path.push_back(inherits ? path.back() : frames.of(node.function, node.file, node.line));
+    depth.resize(frames.groups.size());
+    Group& group = frames.groups[path.back()];
+    group.self += node.self;
+    if (depth[path.back()]++ == 0)
+      group.inclusive = group.inclusive.value_or(0) + node.inclusive;
+    return true;
+  };
+  auto leave = [&](NodeId /*id*/) {
+    --depth[path.back()];
+    path.pop_back();
+  };
+  walk(Children(tree, profile, ChildOrder::any), enter, leave);
+  return std::move(frames.groups).sorted();
+}
+
+}  // namespace
+
+std::vector<Group> breakdown(const Selection& selection, Grouping grouping) {
+  if (grouping >= Grouping::thread)
+    return by_thread(selection, grouping);
+  return selection.metric.sites.empty() ? by_stack(selection, grouping)
+                                        : by_site(selection, grouping);
+}
+
+}  // namespace strata

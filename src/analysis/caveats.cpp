@@ -1,0 +1,153 @@
+#include "analysis/caveats.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/arcs.h"
+#include "analysis/ownership.h"
+#include "analysis/quality.h"
+#include "analysis/units.h"
+#include "base/file.h"
+
+namespace strata {
+namespace {
+
+constexpr uint64_t few_samples = 200;
+
+class Caveats {
+ public:
+  Caveats(const Selection& selection, const CallGraph& graph)
+      : selection_(selection),
+        profile_(selection.profile),
+        graph_(graph),
+        phrase_(metric_phrase(selection.metric)) {}
+
+  std::vector<Finding> list() {
+    Quality counts = quality(selection_);
+    sampling(counts);
+    flawed_samples(counts);
+    Table<FunctionId, Cost> self = self_by_function(selection_);
+    missing_names(self);
+    missing_lines(self);
+    estimates();
+    for (const Note& note : profile_.notes)
+      add(note.kind, note.text);
+    return std::move(found_);
+  }
+
+ private:
+  void add(std::string kind, std::string text) {
+    found_.push_back({.kind = std::move(kind), .text = std::move(text), .caveat = true});
+  }
+
+  std::string share(Cost cost) const {
+    return fmt::format("{} of {}", format_share(cost, graph_.total), phrase_);
+  }
+
+  void sampling(const Quality& counts) {
+    if (graph_.total == 0 && counts.samples == 0) {
+      bool filtered = std::ranges::count(profile_.notes, "filter", &Note::kind) > 0;
+      bool too_short = !filtered && seconds_per(selection_.metric.unit);
+      add("empty", fmt::format("The profile has no cost in '{}'{}", selection_.metric.name,
+                               too_short ? ": the program ran too briefly to be sampled" : ""));
+    }
+    if (counts.samples == 0)
+      return;
+    // The half-width of a 95% binomial interval, at its widest.
+    double margin = std::min(98 / std::sqrt(counts.samples), 100.0);
+    if (counts.samples < few_samples)
+      add("few-samples",
+          fmt::format("Only {}, so a share may be off by {:.0f} points; profile a longer run",
+                      plural(counts.samples, "sample"), margin));
+    else
+      add("samples", fmt::format("With {}, shares are good to about {:.1f} points",
+                                 plural(counts.samples, "sample"), std::max(margin, 0.1)));
+  }
+
+  void flawed_samples(const Quality& counts) {
+    if (counts.lost > 0)
+      add("lost", fmt::format("{} ({}) could not be recorded, so some cost is missing or misplaced",
+                              plural(counts.lost, "lost sample"),
+                              format_share(counts.lost, counts.lost + counts.samples)));
+    if (counts.truncated_cost != 0)
+      add("truncated",
+          fmt::format("{} has a stack that was cut short; it stands under [cut], and is missing "
+                      "from its outer callers",
+                      share(counts.truncated_cost)));
+  }
+
+  std::string remedy(const Module& module) const {
+    if (module.naming == Naming::missing)
+      return "its file is gone or is another build";
+    if (!module.debug_package.empty())
+      return "install " + module.debug_package;
+    return module.naming == Naming::exports ? "it is stripped" : "";
+  }
+
+  void missing_names(const Table<FunctionId, Cost>& self) {
+    Table<ModuleId, Cost> unnamed(profile_.modules.size());
+    for (FunctionId id : profile_.functions.ids()) {
+      if (profile_.functions[id].kind == FunctionKind::unnamed)
+        unnamed[profile_.functions[id].module] += self[id];
+    }
+    std::vector<ModuleId> modules;
+    for (uint32_t index = 0; index < unnamed.size(); ++index) {
+      if (percent(unnamed[ModuleId{index}], graph_.total) >= 1)
+        modules.push_back(ModuleId{index});
+    }
+    std::ranges::stable_sort(modules, std::greater(), [&](ModuleId id) { return unnamed[id]; });
+    modules.resize(std::min<size_t>(modules.size(), 3));
+    for (ModuleId id : modules) {
+      const Module& module = profile_.modules[id];
+      std::string why = remedy(module);
+      add("symbols",
+          fmt::format("{} is in {}{}{} that have no names{}{}", share(unnamed[id]),
+                      module.interpreter ? "C functions" : "functions",
+                      module.path.empty() ? "" : " of ", base_name(module.path),
+                      why.empty() ? "" : "; ", why));
+    }
+  }
+
+  void missing_lines(const Table<FunctionId, Cost>& self) {
+    Table<FunctionId, bool> own = own_functions(profile_);
+    Table<ModuleId, Cost> costs(profile_.modules.size());
+    for (FunctionId id : profile_.functions.ids())
+      costs[profile_.functions[id].module] += own[id] ? self[id] : 0;
+    for (ModuleId id : profile_.modules.ids()) {
+      const Module& module = profile_.modules[id];
+      if (module.naming == Naming::symbols && percent(costs[id], graph_.total) >= 10)
+        add("lines", fmt::format("{} has no line information; compile it with -g, which does not "
+                                 "slow it, to see the hot lines",
+                                 base_name(module.path)));
+    }
+  }
+
+  void estimates() {
+    if (graph_.estimated && graph_.total != 0)
+      add("estimate", "Inclusive costs are estimates: each function's cost is shared among its "
+                      "callers by their numbers of calls, as if every call cost the same");
+    if (selection_.has_stacks() || graph_.cycles.empty() ||
+        percent(graph_.cycles.front().inclusive, graph_.total) < 1)
+      return;
+    add("cycle",
+        fmt::format("{} call each other in a cycle that holds {}; without stacks, each one's "
+                    "inclusive cost {}",
+                    plural(graph_.cycles.front().members.size(), "function"),
+                    share(graph_.cycles.front().inclusive),
+                    graph_.estimated ? "leaves out its calls to the others" : "is an upper bound"));
+  }
+
+  const Selection& selection_;
+  const Profile& profile_;
+  const CallGraph& graph_;
+  std::string phrase_;
+  std::vector<Finding> found_;
+};
+
+}  // namespace
+
+std::vector<Finding> caveats(const Selection& selection, const CallGraph& graph) {
+  return Caveats(selection, graph).list();
+}
+
+}  // namespace strata

@@ -1,0 +1,114 @@
+#include "analysis/reshape.h"
+
+#include <algorithm>
+#include <array>
+
+#include "analysis/child_index.h"
+
+namespace strata {
+namespace {
+
+constexpr size_t longest_round = 8;
+
+/// The ancestor that ends the round which a call of `like` from `parent` would repeat, or the root.
+NodeId earlier_round(const CallTree& tree, NodeId parent, const CallNode& like) {
+  std::array<const CallNode*, 2 * longest_round> chain{&like};
+  std::array<NodeId, 2 * longest_round> ids{};
+  size_t length = 1;
+  for (NodeId id = parent; id != NodeId::root && length < chain.size(); id = tree.nodes[id].parent) {
+    ids[length] = id;
+    chain[length++] = &tree.nodes[id];
+  }
+  auto same = [](const CallNode* a, const CallNode* b) {
+    return a->function == b->function && a->file == b->file && a->line == b->line;
+  };
+  for (size_t round = 1; 2 * round <= length; ++round) {
+    if (std::equal(chain.begin(), chain.begin() + round, chain.begin() + round, same))
+      return ids[round];
+  }
+  return NodeId::root;
+}
+
+void add_outwards(CallTree& result, ChildIndex& child, const CallTree& tree, NodeId start,
+                  Cost cost, size_t depth) {
+  NodeId place = child(NodeId::root, {.function = tree.nodes[start].function});
+  NodeId id = tree.nodes[start].parent;
+  for (; id != NodeId::root && depth > 1; id = tree.nodes[id].parent, --depth)
+    place = child(place, tree.nodes[id]);
+  result.nodes[place].self += cost;
+}
+
+}  // namespace
+
+CallTree relabelled(const CallTree& tree, const Table<FunctionId, FunctionId>& same) {
+  CallTree result{.estimated = tree.estimated};
+  ChildIndex child(result, tree.nodes.size());
+  Table<NodeId, NodeId> joined(tree.nodes.size());
+  for (NodeId id : tree.nodes.ids()) {
+    const CallNode& node = tree.nodes[id];
+    joined[id] = child(joined[node.parent], {.function = same[node.function]});
+    result.nodes[joined[id]].self += node.self;
+  }
+  add_up(result);
+  return result;
+}
+
+CollapsedTree without_recursion(const CallTree& tree) {
+  CollapsedTree result{.tree = {.estimated = tree.estimated}};
+  ChildIndex child(result.tree, tree.nodes.size());
+  Table<NodeId, NodeId> joined(tree.nodes.size());
+  // The recursion that each node is in, by the node that ends its first round, and how deep.
+  Table<NodeId, std::pair<NodeId, uint32_t>> within(tree.nodes.size());
+  result.rounds.resize(tree.nodes.size());
+  for (NodeId id : tree.nodes.ids()) {
+    const CallNode& node = tree.nodes[id];
+    within[id] = within[node.parent];
+    joined[id] = earlier_round(result.tree, joined[node.parent], node);
+    if (joined[id] == NodeId::root) {
+      joined[id] = child(joined[node.parent], node);
+    } else {
+      within[id] = {joined[id], within[id].first == joined[id] ? within[id].second + 1 : 2};
+      result.rounds[joined[id]] = std::max(result.rounds[joined[id]], within[id].second);
+    }
+    result.tree.nodes[joined[id]].self += node.self;
+  }
+  add_up(result.tree);
+  return result;
+}
+
+CallTree bottom_up(const CallTree& tree, size_t depth) {
+  CallTree result{.estimated = tree.estimated};
+  ChildIndex child(result, tree.nodes.size());
+  for (NodeId id : tree.nodes.ids()) {
+    if (tree.nodes[id].self != 0)
+      add_outwards(result, child, tree, id, tree.nodes[id].self, depth);
+  }
+  add_up(result);
+  return result;
+}
+
+CallTree callers_tree(const CallTree& tree, FunctionId function, size_t depth) {
+  CallTree result{.estimated = tree.estimated};
+  ChildIndex child(result, 0);
+  Table<NodeId, bool> within(tree.nodes.size());
+  for (NodeId id : tree.nodes.ids()) {
+    const CallNode& node = tree.nodes[id];
+    within[id] = within[node.parent] || node.function == function;
+    if (within[id] && !within[node.parent] && node.inclusive != 0)
+      add_outwards(result, child, tree, id, node.inclusive, depth);
+  }
+  add_up(result);
+  return result;
+}
+
+uint32_t depth_of(const CallTree& tree) {
+  Table<NodeId, uint32_t> depths(tree.nodes.size());
+  uint32_t deepest = 0;
+  for (NodeId id : tree.nodes.ids()) {
+    depths[id] = depths[tree.nodes[id].parent] + 1;
+    deepest = tree.nodes[id].inclusive != 0 ? std::max(deepest, depths[id]) : deepest;
+  }
+  return deepest;
+}
+
+}  // namespace strata

@@ -1,0 +1,148 @@
+#include "views/text/flat.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <tuple>
+
+#include "analysis/names.h"
+#include "analysis/units.h"
+#include "views/text/grid.h"
+
+namespace strata {
+namespace {
+
+constexpr double default_threshold = 0.5;
+constexpr size_t default_limit = 40;
+
+/// Decides which rows are shown, and adds up the rest.
+class Cutoff {
+ public:
+  Cutoff(const TextView& view, bool by_cost)
+      : view_(view),
+        threshold_(by_cost && !view.options.limit ? default_threshold : 0),
+        limit_(view.options.limit.value_or(view.options.threshold || !by_cost ? SIZE_MAX : default_limit)) {}
+
+  bool admits(Cost self, Cost inclusive) {
+    bool shown = shown_ < limit_ && view_.reaches(std::max(std::abs(self), std::abs(inclusive)), threshold_);
+    ++(shown ? shown_ : hidden_);
+    (shown ? cumulative_ : rest_) += self;
+    return shown;
+  }
+
+  Cost cumulative() const { return cumulative_; }
+
+  std::string footer(std::string_view noun) const {
+    if (hidden_ == 0)
+      return "";
+    std::string more = noun == "process" && hidden_ > 1 ? "more processe" : fmt::format("more {}", noun);
+    return view_.remark(fmt::format("{} with {} self; --threshold 0 shows all", plural(hidden_, more),
+                                    view_.share(rest_)));
+  }
+
+ private:
+  const TextView& view_;
+  double threshold_;
+  size_t limit_;
+  size_t shown_ = 0;
+  size_t hidden_ = 0;
+  Cost cumulative_ = 0;
+  Cost rest_ = 0;
+};
+
+std::vector<FunctionId> sorted_functions(const TextView& view, SortKey sort) {
+  std::vector<FunctionId> order = by_self_cost(view.graph, view.profile);
+  auto cost = [&](FunctionId id) -> const FunctionCost& { return view.graph.functions[id]; };
+  auto row = [&](FunctionId id) -> const Function& { return view.profile.functions[id]; };
+  auto file = [&](FunctionId id) { return std::string_view(view.profile.files[row(id).file].path); };
+  std::ranges::stable_sort(order, [&](FunctionId a, FunctionId b) {
+    switch (sort) {
+      case SortKey::inclusive:
+        return cost(a).inclusive > cost(b).inclusive;
+      case SortKey::calls:
+        return cost(a).calls > cost(b).calls;
+      case SortKey::name:
+        return view.name(a) < view.name(b);
+      case SortKey::file:
+        return std::pair(file(a), row(a).line) < std::pair(file(b), row(b).line);
+      case SortKey::line:
+        return row(a).line < row(b).line;
+      case SortKey::self:
+        break;
+    }
+    return false;
+  });
+  return order;
+}
+
+std::string per_call(const TextView& view, Cost cost, std::optional<uint64_t> calls) {
+  if (!calls || view.selection.metric.name == calls_metric)
+    return "";
+  Cost each = cost / *calls;
+  return view.amount(each >= 100 ? std::round(each) : each);
+}
+
+}  // namespace
+
+std::string flat_profile(const TextView& view, const FlatLayout& layout) {
+  Grid grid({{"self %"},
+             {"self", CellKind::number, 1},
+             {"cumul %", CellKind::number, 5},
+             {"incl %"},
+             {"inclusive", CellKind::number, 4},
+             {"calls"},
+             {"self/call", CellKind::number, 2},
+             {"incl/call", CellKind::number, 3},
+             {"function", CellKind::name},
+             {"where", CellKind::aside, 3}});
+  Cutoff cutoff(view, layout.sort == SortKey::self || layout.sort == SortKey::inclusive);
+  bool any_estimate = false;
+  for (FunctionId id : sorted_functions(view, layout.sort)) {
+    const FunctionCost& cost = view.graph.functions[id];
+    if (!cutoff.admits(cost.self, layout.inclusive ? cost.inclusive : 0))
+      continue;
+    auto inclusive = [&](const std::string& cell) {
+      return layout.inclusive && !cell.empty() ? (cost.estimated ? "~" : "") + cell : "";
+    };
+    any_estimate |= cost.estimated && layout.inclusive;
+    grid.add({view.hot_share(cost.self), view.amount(cost.self), view.share(cutoff.cumulative()),
+              inclusive(view.share(cost.inclusive)),
+              inclusive(view.amount(cost.estimated && cost.inclusive > 100 ? std::round(cost.inclusive) : cost.inclusive)),
+              cost.calls ? format_count(*cost.calls) : "", per_call(view, cost.self, cost.calls),
+              inclusive(per_call(view, cost.inclusive, cost.calls)), view.name(id), view.where(id)});
+  }
+  return grid.render(view.style) + (layout.footer ? cutoff.footer("function") : "") +
+         (any_estimate ? view.remark("~ marks an estimate") : "");
+}
+
+std::string breakdown_table(const TextView& view, Grouping grouping, const FlatLayout& layout) {
+  constexpr std::array nouns = {"line", "file", "module", "thread", "process", "rank"};
+  const char* noun = nouns[static_cast<size_t>(grouping)];
+  std::vector<Group> groups = breakdown(view.selection, grouping);
+  if (layout.sort == SortKey::inclusive)
+    std::ranges::stable_sort(groups, std::greater(), &Group::inclusive);
+  else if (layout.sort >= SortKey::name)
+    std::ranges::stable_sort(groups, {}, [&](const Group& group) {
+      return std::tie(view.profile.files[group.file].path, group.line, group.name);
+    });
+  Grid grid({{"self %"},
+             {"self", CellKind::number, 1},
+             {"cumul %", CellKind::number, 4},
+             {"incl %"},
+             {"inclusive", CellKind::number, 3},
+             {noun, CellKind::name},
+             {grouping == Grouping::line ? "function" : "process", CellKind::aside, 2}});
+  Cutoff cutoff(view, grouping < Grouping::thread);
+  for (const Group& group : groups) {
+    bool inclusive = layout.inclusive && group.inclusive;
+    if (!cutoff.admits(group.self, inclusive ? *group.inclusive : 0))
+      continue;
+    bool shorten = grouping == Grouping::line && group.file != FileId::none && !view.options.full_names;
+    grid.add({view.hot_share(group.self), view.amount(group.self), view.share(cutoff.cumulative()),
+              inclusive ? view.share(*group.inclusive) : "", inclusive ? view.amount(*group.inclusive) : "",
+              shorten ? position(view.profile, group.file, group.line) : group.name, group.detail});
+  }
+  return grid.render(view.style) + cutoff.footer(noun);
+}
+
+}  // namespace strata

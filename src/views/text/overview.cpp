@@ -1,0 +1,88 @@
+#include "views/text/overview.h"
+
+#include <absl/strings/ascii.h>
+
+#include <set>
+
+#include "analysis/caveats.h"
+#include "analysis/findings.h"
+#include "analysis/names.h"
+#include "analysis/units.h"
+#include "base/printable.h"
+#include "views/source/source_files.h"
+
+namespace strata {
+namespace {
+
+std::string total_phrase(const Metric& metric) {
+  std::string amount = format_cost(metric.total(), metric.unit);
+  if (seconds_per(metric.unit) && (metric.name == "cpu" || metric.name == "wall"))
+    return fmt::format("{} of {} time", amount, metric.name == "cpu" ? "CPU" : "wall");
+  if (seconds_per(metric.unit) || metric.unit == "bytes")
+    return fmt::format("{} ({})", amount, metric.name);
+  bool plain = metric.unit == "count" || metric.unit == metric.name || metric.unit.empty();
+  return fmt::format("{} {}{}", amount, metric.name, plain ? "" : " (" + metric.unit + ")");
+}
+
+std::string other_metrics(const Selection& selection) {
+  std::string names;
+  for (const Metric& metric : selection.profile.metrics) {
+    if (&metric != &selection.metric)
+      names += fmt::format("{}{}", names.empty() ? "" : ", ", metric.name);
+  }
+  return names;
+}
+
+std::string bullet(const TextView& view, const Finding& finding) {
+  std::string text = printable(finding.text);
+  if (!text.empty() && finding.caveat && absl::ascii_islower(text[0]) && text.starts_with("the "))
+    text[0] = 'T';
+  return wrap(text, view.style.width, finding.caveat ? "  ! " : "  * ", "    ");
+}
+
+std::string source_line(const TextView& view, SourceFiles& sources, const Finding& finding) {
+  const SourceText& source = sources.text(finding.file);
+  if (!source.warning.empty() || finding.line > source.lines.size())
+    return "";
+  std::string code(absl::StripAsciiWhitespace(source.lines[finding.line - 1]));
+  std::string number = fmt::format("{:>10} | ", finding.line);
+  return view.style.dim(number) + elide(code, std::min<size_t>(view.style.width, 160) - number.size()) + '\n';
+}
+
+}  // namespace
+
+std::string heading(const TextView& view, std::string_view file) {
+  const Run& run = view.profile.run;
+  std::string title = printable(run.command.empty() ? std::string(file) : command_line(run));
+  std::string totals = total_phrase(view.selection.metric);
+  if (run.duration > 0)
+    totals += " in a run of " + format_cost(run.duration, "nanoseconds");
+  if (!run.method.empty())
+    totals += "; " + run.method;
+  std::string text = view.style.bold(elide(title, std::min<size_t>(view.style.width, 200))) + '\n' +
+                     wrap(printable(totals), view.style.width, "", "");
+  if (std::string others = other_metrics(view.selection); !others.empty())
+    text += view.remark("Also measured (see --metric): " + others);
+  return text;
+}
+
+std::string findings_section(const TextView& view) {
+  SourceFiles sources(view.profile, {});
+  std::set<std::pair<FileId, uint32_t>> quoted;
+  std::string text;
+  for (const Finding& finding : findings(view.selection, view.graph)) {
+    text += bullet(view, finding);
+    if (finding.line != 0 && quoted.emplace(finding.file, finding.line).second)
+      text += source_line(view, sources, finding);
+  }
+  return text.empty() ? text : view.style.bold("Findings") + '\n' + text;
+}
+
+std::string caveats_section(const TextView& view) {
+  std::string text;
+  for (const Finding& finding : caveats(view.selection, view.graph))
+    text += bullet(view, finding);
+  return text;
+}
+
+}  // namespace strata

@@ -1,0 +1,62 @@
+#include "views/text/text_view.h"
+
+#include <absl/container/flat_hash_map.h>
+
+#include <cmath>
+
+#include "analysis/names.h"
+#include "analysis/ownership.h"
+#include "analysis/units.h"
+#include "base/printable.h"
+
+namespace strata {
+
+TextView::TextView(const Selection& selection, const TextOptions& options)
+    : selection(selection),
+      profile(selection.profile),
+      options(options),
+      style(this->options.style),
+      graph(call_graph(selection)),
+      own_(own_functions(profile)),
+      ambiguous_(profile.functions.size()) {
+  absl::flat_hash_map<std::pair<std::string, std::string>, FunctionId> first;
+  for (FunctionId id : profile.functions.ids()) {
+    if (!graph.functions[id].seen)
+      continue;
+    FunctionId other = first.try_emplace({name(id), where(id)}, id).first->second;
+    // A long list of template arguments tells a reader less than it hides.
+    if (other != id && profile.functions[id].name.size() < 120)
+      ambiguous_[id] = ambiguous_[other] = profile.functions[other].name.size() < 120;
+  }
+}
+
+std::string TextView::name(FunctionId function) const {
+  const Function& row = profile.functions[function];
+  return options.full_names || ambiguous_[function] ? std::string(full_name(row)) : short_name(row);
+}
+
+std::string TextView::where(FunctionId function) const {
+  const Function& row = profile.functions[function];
+  if (row.file != FileId::none && row.kind == FunctionKind::named &&
+      (own_[function] || row.language == Language::python))
+    return position(profile, row.file, row.line);
+  return origin(profile, function);
+}
+
+std::string TextView::amount(Cost cost) const { return format_cost(cost, selection.metric.unit); }
+
+std::string TextView::share(Cost cost) const { return fmt::format("{:.1f}%", percent(cost, graph.total)); }
+
+std::string TextView::hot_share(Cost cost) const { return style.heat(share(cost), percent(cost, graph.total)); }
+
+bool TextView::reaches(Cost cost, double fallback) const {
+  return std::abs(cost) * 100 >= options.threshold.value_or(fallback) * std::abs(graph.total);
+}
+
+std::string TextView::remark(std::string_view text) const {
+  std::string lines = wrap(printable(text), style.width, "", "");
+  lines.pop_back();
+  return style.dim(lines) + '\n';
+}
+
+}  // namespace strata

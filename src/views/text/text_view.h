@@ -1,0 +1,52 @@
+// What the sections of a text report share: the analysis, the options and the way to write a row.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "analysis/call_graph.h"
+#include "analysis/selection.h"
+#include "views/text/style.h"
+
+namespace strata {
+
+struct TextOptions {
+  TextStyle style;
+  std::optional<double> threshold;  ///< percent; each section has its own default
+  std::optional<size_t> limit;      ///< the most rows of a flat table
+  bool full_names = false;
+};
+
+class TextView {
+ public:
+  TextView(const Selection& selection, const TextOptions& options);
+
+  const Selection selection;
+  const Profile& profile;
+  const TextOptions options;
+  const TextStyle& style;
+  const CallGraph graph;
+
+  /// The short name, unless that and `where` would not tell it from another function.
+  std::string name(FunctionId function) const;
+  /// The file and line of Python code and the user's own; the module of the rest.
+  std::string where(FunctionId function) const;
+
+  std::string amount(Cost cost) const;
+  /// Of the total, as `45.2%`.
+  std::string share(Cost cost) const;
+  /// The same, coloured by its size.
+  std::string hot_share(Cost cost) const;
+
+  /// Whether `cost` reaches the threshold, or `fallback` percent if the user gave none.
+  bool reaches(Cost cost, double fallback) const;
+
+  /// A dim line or two of explanation.
+  std::string remark(std::string_view text) const;
+
+ private:
+  Table<FunctionId, bool> own_;
+  Table<FunctionId, bool> ambiguous_;
+};
+
+}  // namespace strata
