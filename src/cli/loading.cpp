@@ -1,17 +1,83 @@
 #include "cli/loading.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <filesystem>
 
 #include "base/file.h"
+#include "binary/demangle.h"
+#include "formats/common/limits.h"
+#include "formats/formats.h"
+#include "formats/gzip.h"
 #include "model/builder.h"
 #include "store/reader.h"
+#include "symbols/symbolizer.h"
 
 namespace strata {
+namespace {
 
-Result<Profile> load_profile(const std::string& path, const std::string& /*exe*/) {
-  Mapping file = TRY(map_file(path));
-  Profile profile = TRY(read_strata_file(file.bytes(), path));
-  name_by_address(profile);
+struct Content {
+  Mapping mapped;
+  std::string held;
+  time_t written = 0;  ///< 0 if unknown
+
+  std::string_view bytes() const { return mapped.start() ? mapped.bytes() : held; }
+};
+
+Result<Content> read_content(const std::string& path, std::string_view name) {
+  namespace limits = formats::limits;
+  Content content;
+  struct stat status {};
+  if (path == "-") {
+    content.held = TRY(read_all(STDIN_FILENO, name, limits::held_bytes));
+  } else if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) {
+    content.held = TRY(read_file(path, limits::held_bytes));
+  } else if (static_cast<size_t>(status.st_size) > limits::file_bytes) {
+    return fail("{}: it is larger than the limit of {} GiB", name, limits::file_bytes >> 30);
+  } else {
+    content = {.mapped = TRY(map_file(path)), .written = status.st_mtime};
+  }
+  if (is_gzip(content.bytes()))
+    return Content{.held = TRY(gunzip(content.bytes(), name)), .written = content.written};
+  return content;
+}
+
+void demangle_names(Profile& profile) {
+  for (FunctionId id : profile.functions.ids()) {
+    Function& function = profile.functions[id];
+    if (function.language == Language::native && function.name.starts_with("_Z"))
+      function.name = function_name(function.name);
+  }
+}
+
+/// A format without build ids cannot tell that a program was rebuilt, but the dates can hint at it.
+void note_newer_modules(Profile& profile, time_t written) {
+  ProfileBuilder builder(profile);
+  for (ModuleId id : profile.modules.ids()) {
+    const Module& module = profile.modules[id];
+    struct stat status {};
+    if (module.build_id.empty() && module.naming > Naming::missing &&
+        stat(module.path.c_str(), &status) == 0 && status.st_mtime > written)
+      builder.note("newer-binary",
+                   fmt::format("{} is newer than the profile. If it was rebuilt, its names are wrong",
+                               module.path));
+  }
+}
+
+}  // namespace
+
+Result<Profile> load_profile(const std::string& path, const std::string& exe) {
+  std::string_view name = path == "-" ? "standard input" : std::string_view(path);
+  Content content = TRY(read_content(path, name));
+  bool own = is_strata_file(content.bytes());
+  Profile profile = TRY(own ? read_strata_file(content.bytes(), name)
+                            : import_profile(content.bytes(), name, exe));
+  if (!own)
+    demangle_names(profile);
+  name_locations(profile);
+  if (!own && content.written)
+    note_newer_modules(profile, content.written);
   return profile;
 }
 

@@ -1,0 +1,348 @@
+// The format of callgrind, cachegrind and their imitators: lines that say where, and lines of cost.
+#include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "formats/callgrind/header.h"
+#include "formats/common/frames.h"
+#include "formats/common/malformed.h"
+#include "formats/common/text.h"
+#include "formats/format.h"
+
+namespace strata::formats {
+namespace {
+
+using Position = CallgrindHeader::Position;
+
+/// Files run to gigabytes of these numbers, hence a loop of its own. `line` loses the number and
+/// the blanks after it.
+inline uint64_t take_number(std::string_view& line) {
+  uint64_t value = 0;
+  size_t size = 0;
+  for (; size < line.size() && is_digit(line[size]); ++size)
+    value = value * 10 + (line[size] - '0');
+  constexpr size_t safe_digits = 19;
+  if (size > 0 && size <= safe_digits && (size == line.size() || is_blank(line[size]))) {
+    line = trim_left(line.substr(size));
+    return value;
+  }
+  std::string_view word = take_word(line);
+  std::optional<uint64_t> number = word.starts_with("0x") ? to_hex(word) : to_integer(word);
+  if (!number)
+    reject("a whole number should stand here, not {}", excerpt(word));
+  return *number;
+}
+
+/// cachegrind writes a point for no cost, and cg_diff negative costs. Imitators write fractions.
+inline Cost take_cost(std::string_view& line) {
+  Cost sign = skip(line, "-") ? -1 : 1;
+  const char* end = std::ranges::find_if_not(line, is_digit);
+  if (end == line.end() || *end != '.')
+    return sign * static_cast<Cost>(take_number(line));
+  std::string_view word = take_word(line);
+  std::optional<double> cost = word == "." ? 0 : to_decimal(word);
+  if (!cost)
+    reject("a cost should stand here, not {}", excerpt(word));
+  return sign * *cost;
+}
+
+/// `name'2` is a level of recursion, and `name'caller` a calling context. Other quotes, as in
+/// Python's `<method 'read'>` or Rust's `&'a`, belong to the name.
+std::string_view without_context(std::string_view name, bool from_valgrind) {
+  for (size_t quote = 0; (quote = name.find('\'', quote + 1)) != std::string_view::npos;) {
+    if (from_valgrind ? !contains("<& ,", name.substr(quote - 1, 1))
+                      : to_integer(name.substr(quote + 1)).has_value())
+      return name.substr(0, quote);
+  }
+  return name;
+}
+
+/// The names of one kind, which `(7) name` defines and `(7)` repeats.
+template <class Value>
+class Aliases {
+ public:
+  template <class Make>
+  Value resolve(std::string_view text, Make make) {
+    text = trim_left(text);
+    if (!text.starts_with('(') || text.size() < 2 || !is_digit(text[1]))
+      return make(text);
+    text.remove_prefix(1);
+    uint64_t number = integer(take_until(text, ')'), "the number of a name");
+    if (!text.empty())
+      return values_[number] = make(trim_left(text));
+    auto known = values_.find(number);
+    if (known == values_.end())
+      reject("the name ({}) is used before it is defined", number);
+    return known->second;
+  }
+
+ private:
+  absl::flat_hash_map<uint64_t, Value> values_;
+};
+
+/// Where the lines that follow are, or where the next call or jump goes.
+struct Context {
+  std::optional<ModuleId> module;
+  std::optional<FileId> file;
+  std::optional<uint32_t> name;
+};
+
+struct Place {
+  uint64_t address = 0;
+  uint64_t line = 0;
+  uint64_t block = 0;
+};
+
+class Reader {
+ public:
+  Reader(std::string_view text, ProfileBuilder& builder)
+      : lines_(text), builder_(builder), profile_(builder.profile()), header_(builder) {}
+
+  void read() {
+    bool ends_in_line_break = lines_.rest().ends_with('\n');
+    placing_faults(lines_, [&] {
+      for (std::string_view line; lines_.next(line);)
+        read_line(trim_left(line));
+      header_.finish(ends_in_line_break);
+    });
+    for (Metric& metric : profile_.metrics) {
+      metric.sites.costs.resize(profile_.sites.size());
+      metric.arcs.costs.resize(profile_.arcs.size());
+    }
+    if (!profile_.arcs.empty() && !find_metric(profile_, calls_metric))
+      add_calls_metric(builder_);
+  }
+
+ private:
+  static bool is_cost_line(std::string_view line) {
+    return !line.empty() && (is_digit(line[0]) || line[0] == '+' || line[0] == '-' || line[0] == '*');
+  }
+
+  void read_line(std::string_view line) {
+    bool in_body = !header_.metrics().empty();
+    if (is_cost_line(line) && in_body)
+      return read_self_cost(line);
+    if (line.empty() || line.starts_with('#'))
+      return;
+    size_t mark = std::ranges::find_if(line, [](char c) { return c == '=' || c == ':'; }) - line.begin();
+    if (mark < line.size() && line[mark] == ':') {
+      header_.read(line.substr(0, mark), trim_left(line.substr(mark + 1)));
+      thread_.reset();
+    } else if (in_body && !line.starts_with("====") &&  // which Xdebug puts between runs
+               (mark == line.size() || !read_statement(line.substr(0, mark), line.substr(mark + 1)))) {
+      reject("{} is no line of this format", excerpt(line));
+    }
+  }
+
+  bool read_statement(std::string_view key, std::string_view value) {
+    if (key == "fn") {
+      here_.name = name_of(value);
+      function_ = function_in(here_);
+    } else if (key == "cfn" || key == "jfn") {
+      (key == "cfn" ? callee_ : target_).name = name_of(value);
+    } else if (key == "calls") {
+      read_call(trim_left(value));
+    } else if (key == "fl" || key == "fi" || key == "fe") {
+      here_.file = file_of(value);
+      if (key == "fl")
+        function_ = FunctionId::none;
+    } else if (key == "cfi" || key == "cfl" || key == "jfi") {
+      (key == "jfi" ? target_ : callee_).file = file_of(value);
+    } else if (key == "ob" || key == "cob") {
+      (key == "ob" ? here_ : callee_).module = modules_.resolve(
+          value, [&](std::string_view path) { return builder_.module(path == "???" ? "" : path); });
+    } else if (key == "jump" || key == "jcnd") {
+      read_jump(trim_left(value), key == "jcnd");
+    } else if (key == "frfn") {
+      name_of(value);
+    } else {
+      return key == "rec" || key == "bb" || key == "ln";  // callgrind's undocumented dumps
+    }
+    return true;
+  }
+
+  FileId file_of(std::string_view value) {
+    return files_.resolve(
+        value, [&](std::string_view path) { return builder_.file(path == "???" ? "" : path); });
+  }
+
+  uint32_t name_of(std::string_view value) {
+    return name_aliases_.resolve(value, [&](std::string_view name) {
+      name = without_context(name, header_.from_valgrind());
+      auto [entry, added] = name_indexes_.try_emplace(name, names_.size());
+      if (added)
+        names_.push_back(name);
+      return entry->second;
+    });
+  }
+
+  /// What `context` leaves out is the same as here.
+  FunctionId function_in(const Context& context) {
+    ModuleId module = context.module.value_or(*here_.module);
+    FileId file = context.file.value_or(*here_.file);
+    uint32_t name = context.name.value_or(*here_.name);
+    FunctionId& function = functions_[{name, module, file}];
+    if (function == FunctionId::none) {
+      std::string module_path = profile_.modules[module].path;
+      std::string file_path = profile_.files[file].path;
+      function = add_function(builder_, {names_[name], module_path, file_path});
+      locations_.resize(profile_.functions.size());
+    }
+    return function;
+  }
+
+  FunctionId function() {
+    if (function_ == FunctionId::none)
+      function_ = function_in(here_);
+    return function_;
+  }
+
+  ThreadId thread() {
+    if (!thread_)
+      thread_ = header_.thread();
+    return *thread_;
+  }
+
+  /// Positions may be relative to those of the last cost line.
+  Place take_place(std::string_view& line) const {
+    Place place = place_;
+    for (Position position : header_.positions()) {
+      uint64_t& value = position == Position::line      ? place.line
+                        : position == Position::address ? place.address
+                                                        : place.block;
+      if (skip(line, "*"))
+        line = trim_left(line);
+      else if (skip(line, "+"))
+        value += take_number(line);
+      else if (skip(line, "-"))
+        value -= take_number(line);
+      else
+        value = take_number(line);
+    }
+    return place;
+  }
+
+  struct Known {
+    LocationId location{};
+    uint32_t site_after = 0;  ///< one more than its latest row among the sites
+  };
+
+  Known& locate(FunctionId function, FileId file, Place place) {
+    // Imitators give built-in functions the line -1.
+    uint32_t line = place.line <= INT32_MAX ? place.line : 0;
+    Known& known = locations_[function][{place.address, uint64_t{index_of(file)} << 32 | line}];
+    if (known.location == LocationId::none)
+      known.location = profile_.locations.add(
+          {profile_.functions[function].module, place.address, {{function, file, line}}});
+    return known;
+  }
+
+  void add_costs(std::string_view line, Column Metric::*column, size_t row) {
+    for (size_t metric : header_.metrics()) {
+      if (line.empty())
+        return;
+      if (Cost cost = take_cost(line); cost != 0)
+        (profile_.metrics[metric].*column).add(row, cost);
+    }
+    if (!line.empty())
+      reject("the line has more costs than the {} events", header_.metrics().size());
+  }
+
+  void read_self_cost(std::string_view line) {
+    place_ = take_place(line);
+    if (line.empty())
+      return;
+    Known& known = locate(function(), *here_.file, place_);
+    if (!known.site_after || profile_.sites[known.site_after - 1].thread != thread()) {
+      profile_.sites.push_back({known.location, thread()});
+      known.site_after = profile_.sites.size();
+    }
+    add_costs(line, &Metric::sites, known.site_after - 1);
+  }
+
+  /// Reads the line after a call or jump as far as its place, which is where that was made.
+  LocationId take_origin(std::string_view& line) {
+    do {
+      if (!lines_.next(line))
+        reject("the file is cut off between a call or jump and its line of costs");
+      line = trim_left(line);
+    } while (line.empty() || line.starts_with('#'));
+    if (!is_cost_line(line))
+      reject("a line of costs should follow a call or jump, not {}", excerpt(line));
+    place_ = take_place(line);
+    return locate(function(), *here_.file, place_).location;
+  }
+
+  void read_call(std::string_view line) {
+    uint64_t calls = take_number(line);
+    Place entry = line.empty() ? Place{} : take_place(line);
+    FunctionId function = function_in(callee_);
+    LocationId callee = locate(function, profile_.functions[function].file, entry).location;
+    callee_ = {.name = callee_.name};
+    LocationId origin = take_origin(line);
+    if (names_[*here_.name] == "[unknown caller]")
+      origin = LocationId::none;
+    size_t arc = builder_.arc(origin, callee, thread());
+    profile_.arcs[arc].calls += calls;
+    add_costs(line, &Metric::arcs, arc);
+  }
+
+  /// callgrind writes `jcnd=TAKEN/EXECUTED`; its manual says `jcnd=EXECUTED TAKEN`.
+  void read_jump(std::string_view line, bool conditional) {
+    Jump jump{.thread = thread(), .conditional = conditional};
+    if (conditional && contains(line, "/")) {
+      jump.taken = integer(take_until(line, '/'), "the number of jumps");
+      jump.executed = take_number(line);
+    } else {
+      jump.executed = take_number(line);
+      jump.taken = conditional ? take_number(line) : jump.executed;
+    }
+    FunctionId target = target_.name ? function_in(target_) : function();
+    jump.to = locate(target, target_.file.value_or(*here_.file), take_place(line)).location;
+    target_ = {};
+    // The line that follows says where the jump is, and may carry that place's own costs.
+    Lines ahead = lines_;
+    if (!ahead.next(line) || !is_cost_line(line = trim_left(line)))
+      line = {};
+    jump.from = locate(function(), *here_.file, line.empty() ? place_ : take_place(line)).location;
+    profile_.jumps.push_back(jump);
+  }
+
+  Lines lines_;
+  ProfileBuilder& builder_;
+  Profile& profile_;
+  CallgrindHeader header_;
+
+  Aliases<ModuleId> modules_;
+  Aliases<FileId> files_;
+  Aliases<uint32_t> name_aliases_;
+  std::vector<std::string_view> names_{""};
+  absl::flat_hash_map<std::string_view, uint32_t> name_indexes_;
+  absl::flat_hash_map<std::tuple<uint32_t, ModuleId, FileId>, FunctionId> functions_;
+  /// By address, file and line. A table for each function stays in the processor's cache.
+  Table<FunctionId, absl::flat_hash_map<std::pair<uint64_t, uint64_t>, Known>> locations_;
+
+  Context here_{ModuleId::none, FileId::none, 0};
+  Context callee_;
+  Context target_;
+  FunctionId function_{};
+  std::optional<ThreadId> thread_;
+  Place place_;
+};
+
+bool recognise(std::string_view head) {
+  return any_line(head, [](std::string_view line) {
+    line = trim_left(line);
+    return line.starts_with("events:") || line == "# callgrind format" ||
+           line.starts_with("creator: callgrind");
+  });
+}
+
+void read(const Input& input, ProfileBuilder& builder) { Reader(input.bytes, builder).read(); }
+
+}  // namespace
+
+const Format callgrind = {"callgrind", true, recognise, read};
+
+}  // namespace strata::formats

@@ -1,0 +1,115 @@
+#include "formats/common/frames.h"
+
+#include <algorithm>
+
+#include "base/file.h"
+#include "formats/common/limits.h"
+#include "formats/common/malformed.h"
+#include "formats/common/text.h"
+
+namespace strata::formats {
+namespace {
+
+bool is_unknown(std::string_view text) {
+  return text.empty() || text == "???" || text == "[unknown]" || text == "(no symbols)";
+}
+
+Language language_of(const FunctionText& text) {
+  std::string_view module = base_name(text.module);
+  if (text.name == "[kernel]" || text.name.ends_with("_[k]") || module.starts_with("[kernel") ||
+      module.starts_with("vmlinux") || module == "no-vmlinux" || module.ends_with(".ko") ||
+      contains(module, ".ko."))
+    return Language::kernel;
+  if (text.file.ends_with(".py") || text.file.starts_with("<frozen ") || text.file == "<string>" ||
+      contains(text.name, ".py:"))
+    return Language::python;
+  return Language::native;
+}
+
+FunctionKind kind_of(std::string_view name) {
+  if (name == "[cut]")
+    return FunctionKind::cut;
+  if (name == "[kernel]")
+    return FunctionKind::marker;
+  size_t address = name.rfind("0x");
+  bool by_address = address != std::string_view::npos &&
+                    (address == 0 || name[address - 1] == '+') && to_hex(name.substr(address));
+  return by_address || is_unknown(name) ? FunctionKind::unnamed : FunctionKind::named;
+}
+
+}  // namespace
+
+FunctionId add_function(ProfileBuilder& builder, FunctionText text) {
+  if (is_unknown(text.module))
+    text.module = {};
+  if (is_unknown(text.file))
+    text.file = {};
+  std::string name(text.name);
+  if (is_unknown(name)) {
+    std::string_view module = text.module.empty() ? "unknown" : base_name(text.module);
+    name = module.starts_with('[') ? std::string(module) : fmt::format("[{}]", module);
+  }
+  return builder.function({.name = std::move(name),
+                           .module = builder.module(text.module),
+                           .file = builder.file(text.file),
+                           .line = text.line,
+                           .language = language_of(text),
+                           .kind = kind_of(text.name)});
+}
+
+LocationId add_marker(ProfileBuilder& builder, std::string_view name) {
+  return builder.line(builder.function({.name = std::string(name), .kind = FunctionKind::marker}));
+}
+
+void check_depth(size_t frames) {
+  if (frames > limits::stack_depth)
+    reject("a stack is deeper than the limit of {} frames", limits::stack_depth);
+}
+
+StackId add_stack(ProfileBuilder& builder, std::span<const LocationId> innermost_first,
+                  StackId root) {
+  check_depth(innermost_first.size());
+  for (size_t i = innermost_first.size(); i-- > 0;)
+    root = builder.stack(root, innermost_first[i]);
+  return root;
+}
+
+size_t add_metric(ProfileBuilder& builder, std::string_view name, std::string_view unit) {
+  size_t metric = builder.metric(name, unit);
+  if (metric >= limits::metrics)
+    reject("there are more metrics than the limit of {}", limits::metrics);
+  return metric;
+}
+
+void add_calls_metric(ProfileBuilder& builder) {
+  Profile& profile = builder.profile();
+  Column& column = profile.metrics[builder.metric(calls_metric, "count")].sites;
+  // Rows of their own spare an index of all sites, of which there can be millions.
+  Table<LocationId, uint32_t> rows(profile.locations.size());
+  for (const Arc& arc : profile.arcs) {
+    uint32_t& after = rows[arc.callee];
+    if (!after || profile.sites[after - 1].thread != arc.thread) {
+      profile.sites.push_back({arc.callee, arc.thread});
+      after = profile.sites.size();
+    }
+    column.add(after - 1, static_cast<Cost>(arc.calls));
+  }
+}
+
+void add_count(uint32_t& count, double samples) {
+  count = static_cast<uint32_t>(std::clamp<double>(count + samples, 0, UINT32_MAX));
+}
+
+Unit to_unit(std::string_view spelled) {
+  if (spelled == "seconds" || spelled == "s")
+    return {"nanoseconds", 1e9};
+  if (spelled == "milliseconds" || spelled == "ms")
+    return {"nanoseconds", 1e6};
+  if (spelled == "microseconds" || spelled == "us" || spelled == "µs")
+    return {"nanoseconds", 1e3};
+  if (spelled == "ns")
+    return {"nanoseconds"};
+  return {spelled.empty() || spelled == "none" ? "count" : spelled};
+}
+
+}  // namespace strata::formats

@@ -1,0 +1,47 @@
+// Turns the frames, stacks and metrics that files spell out into rows of a profile.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "model/builder.h"
+
+namespace strata::formats {
+
+struct FunctionText {
+  std::string_view name;  ///< empty if unknown
+  std::string_view module;
+  std::string_view file;
+  uint32_t line = 0;
+};
+
+/// Works out language and kind from the way profilers spell names, modules and files.
+FunctionId add_function(ProfileBuilder& builder, FunctionText text);
+
+/// A location that stands for something other than code.
+LocationId add_marker(ProfileBuilder& builder, std::string_view name);
+
+/// Rejects a depth past the limit.
+void check_depth(size_t frames);
+
+StackId add_stack(ProfileBuilder& builder, std::span<const LocationId> innermost_first,
+                  StackId root = StackId::root);
+
+/// Rejects more metrics than the limit.
+size_t add_metric(ProfileBuilder& builder, std::string_view name, std::string_view unit);
+
+/// Adds the metric `calls` from the calls on the arcs.
+void add_calls_metric(ProfileBuilder& builder);
+
+/// Adds to a row's number of statistical samples, which stops at its largest value.
+void add_count(uint32_t& count, double samples);
+
+/// The profile's unit for a file's unit, and what to multiply costs by.
+struct Unit {
+  std::string_view name;
+  double factor = 1;
+};
+Unit to_unit(std::string_view spelled);
+
+}  // namespace strata::formats

@@ -1,0 +1,73 @@
+#include "formats/common/json.h"
+
+#include <rapidjson/error/en.h>
+
+#include <algorithm>
+
+#include "formats/common/malformed.h"
+#include "formats/common/text.h"
+
+namespace strata::formats {
+
+bool is_json_with(std::string_view head, std::string_view key) {
+  return trim_left(head).starts_with('{') && contains(head, fmt::format("\"{}\"", key));
+}
+
+void parse_json(std::string_view text, rapidjson::Document& document) {
+  document.Parse<rapidjson::kParseIterativeFlag>(text.data(), text.size());
+  if (!document.HasParseError())
+    return;
+  size_t offset = document.GetErrorOffset();
+  std::string_view cause = rapidjson::GetParseError_En(document.GetParseError());
+  skip_suffix(cause, ".");
+  throw Malformed{
+      fmt::format("line {}, byte {}", std::ranges::count(text.substr(0, offset), '\n') + 1, offset),
+      trim(text.substr(std::min(offset, text.size()))).empty()
+          ? "the JSON is cut off"
+          : fmt::format("the JSON is cut off or damaged: {}", cause)};
+}
+
+const Json* member(const Json& object, const char* key) {
+  if (!object.IsObject())
+    reject("an object with '{}' is expected", key);
+  auto found = object.FindMember(key);
+  return found == object.MemberEnd() || found->value.IsNull() ? nullptr : &found->value;
+}
+
+Json::ConstArray array_member(const Json& object, const char* key) {
+  const Json* value = member(object, key);
+  if (!value || !value->IsArray())
+    reject("'{}' is missing or not an array", key);
+  return value->GetArray();
+}
+
+std::string_view text_member(const Json& object, const char* key) {
+  const Json* value = member(object, key);
+  if (value && !value->IsString())
+    reject("'{}' is not a string", key);
+  return value ? std::string_view(value->GetString(), value->GetStringLength()) : "";
+}
+
+double number_member(const Json& object, const char* key) {
+  const Json* value = member(object, key);
+  if (value && !value->IsNumber())
+    reject("'{}' is not a number", key);
+  return value ? value->GetDouble() : 0;
+}
+
+int32_t small_member(const Json& object, const char* key) {
+  const Json* value = member(object, key);
+  return value && value->IsInt() ? std::max(value->GetInt(), 0) : 0;
+}
+
+size_t frame_index(const Json& value, size_t size) {
+  if (!value.IsUint() || value.GetUint() >= size)
+    reject("a frame is not an index into the table of {} frames", size);
+  return value.GetUint();
+}
+
+std::string JsonPlace::place() const {
+  return array.empty() ? "top level" : fmt::format("{}[{}]", array, index);
+}
+
+}  // namespace strata::formats

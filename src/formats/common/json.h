@@ -1,0 +1,39 @@
+// Parses JSON and picks values out of it, rejecting those of the wrong type.
+#pragma once
+
+#include <rapidjson/document.h>
+
+#include <string>
+#include <string_view>
+
+namespace strata::formats {
+
+using Json = rapidjson::Value;
+
+/// Whether `head` begins an object and mentions `key` in quotes.
+bool is_json_with(std::string_view head, std::string_view key);
+
+void parse_json(std::string_view text, rapidjson::Document& document);
+
+/// Null if the member is missing or null.
+const Json* member(const Json& object, const char* key);
+
+Json::ConstArray array_member(const Json& object, const char* key);
+/// Empty if missing.
+std::string_view text_member(const Json& object, const char* key);
+/// 0 if missing.
+double number_member(const Json& object, const char* key);
+/// 0 if missing or not a 31-bit number.
+int32_t small_member(const Json& object, const char* key);
+
+/// Rejects what is not an index into a table of `size` frames.
+size_t frame_index(const Json& value, size_t size);
+
+/// The element that is being read, for `placing_faults`.
+struct JsonPlace {
+  std::string array;
+  size_t index = 0;
+  std::string place() const;
+};
+
+}  // namespace strata::formats

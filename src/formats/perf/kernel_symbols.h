@@ -1,0 +1,38 @@
+// Names the kernel addresses of a perf.data file, where the recorded kernel's symbols are at hand.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace strata::formats {
+
+/// The recorded kernel's build id, if known, and where one of its symbols was.
+struct KernelIdentity {
+  std::string build_id;
+  std::string anchor = "_text";
+  uint64_t anchor_address = 0;
+};
+
+class KernelSymbols {
+ public:
+  /// Takes the running kernel's symbols if it is the same, and else the copy that perf kept.
+  explicit KernelSymbols(const KernelIdentity& identity);
+  KernelSymbols(const KernelSymbols&) = delete;
+
+  /// Empty if unknown.
+  std::string_view name_at(uint64_t address) const;
+
+ private:
+  struct Entry {
+    uint64_t address;
+    std::string_view name;
+  };
+  bool load(const std::string& path, const KernelIdentity& identity);
+
+  std::string text_;
+  std::vector<Entry> entries_;
+};
+
+}  // namespace strata::formats

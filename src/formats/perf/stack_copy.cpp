@@ -1,0 +1,83 @@
+#include "formats/perf/stack_copy.h"
+
+#include <array>
+
+namespace strata::formats {
+namespace {
+
+walk::Bytes as_bytes(std::string_view text) {
+  return {reinterpret_cast<const uint8_t*>(text.data()), text.size()};
+}
+
+walk::Registers registers_of(std::string_view values, uint64_t mask) {
+  using namespace walk;
+  // In the kernel's order; between rip and r8 come the flags and six segment registers.
+  constexpr Register unused = register_count;
+  constexpr std::array order = {rax,    rbx,    rcx,    rdx,    rsi,    rdi,    rbp,    rsp,
+                                rip,    unused, unused, unused, unused, unused, unused, unused,
+                                r8,     r9,     r10,    r11,    r12,    r13,    r14,    r15};
+  Registers registers{};
+  formats::Bytes in(values);
+  for (size_t bit = 0; bit < order.size(); ++bit) {
+    uint64_t value = mask >> bit & 1 ? in.u64() : 0;
+    if (order[bit] != unused)
+      registers[order[bit]] = value;
+  }
+  return registers;
+}
+
+walk::UnwindTable table_of(const ElfFile& elf) {
+  const Section* frames = elf.section(".eh_frame");
+  const Section* header = elf.section(".eh_frame_hdr");
+  const Segment* segment = frames ? elf.segment_at(frames->address) : nullptr;
+  if (!segment)
+    return {};
+  bool indexed = header && elf.segment_at(header->address) == segment;
+  return {as_bytes(elf.bytes_at(segment->address)), segment->address,
+          indexed ? header->address : 0, frames->address};
+}
+
+}  // namespace
+
+// A copy has at most 64 KiB, and each frame takes at least a return address of it.
+StackCopyWalker::StackCopyWalker(Binaries& binaries)
+    : binaries_(binaries), unwinder_(std::make_unique<walk::Unwinder>()), room_(8192) {}
+
+walk::Walk StackCopyWalker::walk(const formats::AddressSpace& space, const PerfSample& sample,
+                                 uint64_t mask) {
+  space_ = &space;
+  walk::Registers registers = registers_of(sample.registers, mask);
+  set_stack(registers[walk::rsp], as_bytes(sample.stack));
+  return unwinder_->walk(*this, registers, room_);
+}
+
+const walk::CodeModule* StackCopyWalker::module_at(uint64_t address) {
+  const Region* region = space_->find(address);
+  if (!region)
+    return nullptr;
+  const Binary& binary = binaries_.of(*region);
+  std::optional<uint64_t> own =
+      binary.elf ? binary.elf->address_of(address - region->start + region->offset) : std::nullopt;
+  if (!own)
+    return nullptr;
+  auto [entry, added] = modules_.try_emplace({binary.module, region->start, region->offset});
+  if (added)
+    entry->second = {region->start, region->end, address - *own, index_of(binary.module),
+                     table_of(*binary.elf)};
+  return &entry->second;
+}
+
+bool StackCopyWalker::read_elsewhere(uint64_t address, void* target, size_t size) {
+  const Region* region = space_->find(address);
+  const Binary* binary = region ? &binaries_.of(*region) : nullptr;
+  if (!binary || !binary->elf)
+    return false;
+  std::string_view file = binary->elf->bytes();
+  uint64_t offset = address - region->start + region->offset;
+  if (offset > file.size() || size > file.size() - offset)
+    return false;
+  file.copy(static_cast<char*>(target), size, offset);
+  return true;
+}
+
+}  // namespace strata::formats

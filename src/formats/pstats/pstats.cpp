@@ -1,0 +1,124 @@
+// What cProfile and profile dump: a marshalled dict from (file, line, name) to
+// (primitive calls, calls, own seconds, cumulative seconds, callers).
+#include <algorithm>
+#include <cmath>
+
+#include "formats/common/frames.h"
+#include "formats/format.h"
+#include "formats/pstats/marshal.h"
+
+namespace strata::formats {
+namespace {
+
+using Type = PythonValue::Type;
+
+class Reader {
+ public:
+  Reader(std::vector<PythonValue> values, ProfileBuilder& builder)
+      : values_(std::move(values)), locations_(values_.size()), builder_(builder) {}
+
+  void read() {
+    builder_.metric("time", "nanoseconds");
+    const std::vector<uint32_t>& items = expect(0, Type::dict, "a dict of functions").items;
+    for (size_t i = 0; i < items.size(); i += 2)
+      read_function(location(items[i]), tuple(items[i + 1], 5));
+    // The `profile` module counts the calls from each caller, but not their time.
+    if (!timed_callers_)
+      time().arcs = {};
+    add_calls_metric(builder_);
+  }
+
+  std::string place() const { return fmt::format("byte {}", offset_); }
+
+ private:
+  Metric& time() { return builder_.profile().metrics[0]; }
+
+  const PythonValue& expect(uint32_t index, Type type, std::string_view what) {
+    offset_ = values_[index].offset;
+    if (values_[index].type != type)
+      reject("{} should stand here", what);
+    return values_[index];
+  }
+
+  const std::vector<uint32_t>& tuple(uint32_t index, size_t size) {
+    const std::vector<uint32_t>& items = expect(index, Type::tuple, "a tuple").items;
+    if (items.size() != size)
+      reject("the tuple should have {} items, not {}", size, items.size());
+    return items;
+  }
+
+  uint64_t count(uint32_t index) {
+    return std::clamp(expect(index, Type::number, "a number").number, 0.0, 1e18);
+  }
+
+  Cost nanoseconds(uint32_t index) {
+    return std::round(expect(index, Type::number, "a number of seconds").number * 1e9);
+  }
+
+  LocationId location(uint32_t key) {
+    if (locations_[key] != LocationId::none)
+      return locations_[key];
+    const std::vector<uint32_t>& parts = tuple(key, 3);
+    std::string_view file = expect(parts[0], Type::text, "a file name").text;
+    bool builtin = file == "~" || file.empty();
+    Function function{.name = std::string(expect(parts[2], Type::text, "a function name").text),
+                      .file = builder_.file(builtin ? "" : file),
+                      .line = static_cast<uint32_t>(count(parts[1])),
+                      .language = Language::python,
+                      .kind = builtin ? FunctionKind::builtin : FunctionKind::named};
+    return locations_[key] = builder_.line(builder_.function(function), function.line);
+  }
+
+  void add_arc(LocationId caller, LocationId callee, uint64_t calls, Cost inclusive) {
+    size_t arc = builder_.arc(caller, callee);
+    builder_.profile().arcs[arc].calls += calls;
+    time().arcs.add(arc, inclusive);
+  }
+
+  void read_function(LocationId function, const std::vector<uint32_t>& figures) {
+    time().sites.add(builder_.site(function), nanoseconds(figures[2]));
+    uint64_t other_calls = count(figures[1]);
+    Cost other_time = nanoseconds(figures[3]);
+    const std::vector<uint32_t>& callers = expect(figures[4], Type::dict, "a dict of callers").items;
+    for (size_t i = 0; i < callers.size(); i += 2) {
+      LocationId caller = location(callers[i]);
+      bool timed = values_[callers[i + 1]].type == Type::tuple;
+      timed_callers_ &= timed;
+      uint64_t calls = count(timed ? tuple(callers[i + 1], 4)[0] : callers[i + 1]);
+      Cost inclusive = timed ? nanoseconds(tuple(callers[i + 1], 4)[3]) : 0;
+      calls = std::min(calls, other_calls);
+      add_arc(caller, function, calls, inclusive);
+      other_calls -= calls;
+      other_time -= caller == function ? 0 : inclusive;
+    }
+    if (other_calls > 0)
+      add_arc(LocationId::none, function, other_calls, std::max(other_time, 0.0));
+  }
+
+  std::vector<PythonValue> values_;
+  std::vector<LocationId> locations_;  ///< of each value that is a function's key
+  ProfileBuilder& builder_;
+  bool timed_callers_ = true;
+  size_t offset_ = 0;
+};
+
+/// A dict that is empty, or whose first key is a tuple of three.
+bool recognise(std::string_view bytes) {
+  auto code = [&](size_t i) { return i < bytes.size() ? bytes[i] & 0x7f : 0; };
+  bool tuple = (code(1) == '(' || code(1) == ')') && code(2) == 3;
+  return code(0) == '{' && (tuple || bytes.substr(1) == "0");
+}
+
+void read(const Input& input, ProfileBuilder& builder) {
+  Bytes in(input.bytes);
+  std::vector<PythonValue> values;
+  placing_faults(in, [&] { values = unmarshal(in); });
+  Reader reader(std::move(values), builder);
+  placing_faults(reader, [&] { reader.read(); });
+}
+
+}  // namespace
+
+const Format pstats = {"pstats", false, recognise, read};
+
+}  // namespace strata::formats
