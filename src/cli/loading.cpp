@@ -59,9 +59,10 @@ void note_newer_modules(Profile& profile, time_t written) {
     struct stat status {};
     if (module.build_id.empty() && module.naming > Naming::missing &&
         stat(module.path.c_str(), &status) == 0 && status.st_mtime > written)
-      builder.note("newer-binary",
-                   fmt::format("{} is newer than the profile. If it was rebuilt, its names are wrong",
-                               module.path));
+      builder.note(
+          "newer-binary",
+          fmt::format("{} is newer than the profile. If it was rebuilt, its names are wrong",
+                      module.path));
   }
 }
 

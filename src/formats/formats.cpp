@@ -11,10 +11,10 @@ namespace strata {
 namespace formats {
 
 std::span<const Format* const> all_formats() {
-  static constexpr std::array formats = {
-      &perf_data, &ld_profile,      &gmon,     &gperftools_cpu, &pstats,
-      &pprof,     &speedscope,      &dhat,     &callgrind,      &massif,
-      &opreport,  &gperftools_heap, &gprof_text, &perf_script,  &folded};
+  static constexpr std::array formats = {&perf_data,  &ld_profile,  &gmon,       &gperftools_cpu,
+                                         &pstats,     &pprof,       &speedscope, &dhat,
+                                         &callgrind,  &massif,      &opreport,   &gperftools_heap,
+                                         &gprof_text, &perf_script, &folded};
   return formats;
 }
 

@@ -120,8 +120,9 @@ class Converter {
  public:
   Converter(const std::string& exe, ProfileBuilder& builder) : builder_(builder) {
     if (exe.empty()) {
-      builder.note("no-binary", "The profile holds only addresses. For names, give the program or "
-                                "library that wrote it: --exe PATH");
+      builder.note("no-binary",
+                   "The profile holds only addresses. For names, give the program or "
+                   "library that wrote it: --exe PATH");
       return;
     }
     ElfFile elf = open_exe(exe);

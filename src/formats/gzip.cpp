@@ -11,11 +11,30 @@
 
 namespace strata {
 
+constexpr int gzip_wrapper = 16;
+
 bool is_gzip(std::string_view bytes) { return bytes.starts_with("\x1f\x8b"); }
+
+Result<std::string> gzip(std::string_view content) {
+  constexpr int memory_level = 8;
+  z_stream stream{};
+  if (content.size() > INT32_MAX ||
+      deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + gzip_wrapper,
+                   memory_level, Z_DEFAULT_STRATEGY) != Z_OK)
+    return fail("the export is too large to compress; narrow it with --focus or --thread");
+  std::string packed(deflateBound(&stream, content.size()), '\0');
+  stream.next_in = reinterpret_cast<const Bytef*>(content.data());
+  stream.avail_in = content.size();
+  stream.next_out = reinterpret_cast<Bytef*>(packed.data());
+  stream.avail_out = packed.size();
+  deflate(&stream, Z_FINISH);
+  packed.resize(stream.total_out);
+  deflateEnd(&stream);
+  return packed;
+}
 
 Result<std::string> gunzip(std::string_view bytes, std::string_view name) {
   namespace limits = formats::limits;
-  constexpr int gzip_wrapper = 16;
   z_stream stream{};
   if (inflateInit2(&stream, MAX_WBITS + gzip_wrapper) != Z_OK)
     return fail("{}: there is no memory to unpack it", name);

@@ -1,4 +1,4 @@
-// Unpacks gzip data, within limits.
+// Packs gzip data, and unpacks it within limits.
 #pragma once
 
 #include <string>
@@ -9,6 +9,8 @@
 namespace strata {
 
 bool is_gzip(std::string_view bytes);
+
+Result<std::string> gzip(std::string_view content);
 
 /// `name` is for messages.
 Result<std::string> gunzip(std::string_view bytes, std::string_view name);

@@ -163,12 +163,12 @@ void read(const Input& input, ProfileBuilder& builder) {
   profile.run.method = fmt::format("massif snapshot {}", shown.number);
   Snapshot largest = std::ranges::max(snapshots, {}, &Snapshot::heap);
   if (largest.heap > shown.heap)
-    builder.note("peak", fmt::format("The heap reached {} bytes in snapshot {}; shown is snapshot "
-                                     "{}, {}",
-                                     largest.heap, largest.number, shown.number,
-                                     shown.detail == Detail::peak
-                                         ? "which massif marked as the peak"
-                                         : "the largest that says who allocated"));
+    builder.note("peak",
+                 fmt::format("The heap reached {} bytes in snapshot {}; shown is snapshot "
+                             "{}, {}",
+                             largest.heap, largest.number, shown.number,
+                             shown.detail == Detail::peak ? "which massif marked as the peak"
+                                                          : "the largest that says who allocated"));
 }
 
 }  // namespace

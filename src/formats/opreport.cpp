@@ -89,8 +89,8 @@ class Reader {
     for (size_t i = 0; i < columns_.counts; ++i) {
       std::string name = "samples";
       if (columns_.counts > 1) {
-        bool named = events_.size() == columns_.counts &&
-                     std::ranges::count(events_, events_[i]) == 1;
+        bool named =
+            events_.size() == columns_.counts && std::ranges::count(events_, events_[i]) == 1;
         name += ":" + (named ? events_[i] : std::to_string(i + 1));
       }
       metrics_.push_back(add_metric(builder_, name, "count"));

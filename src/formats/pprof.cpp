@@ -167,9 +167,10 @@ class Reader {
           {function, row.file, line_number(line[field::line]), !location.frames.empty()});
     }
     uint64_t address = fields[field::address];
-    locations_[fields[field::id]] = !lines.empty()                ? builder_.location(location)
-                                    : mapping.space.find(address) ? binaries_.locate(mapping.space, address)
-                                                                  : builder_.address({}, address);
+    locations_[fields[field::id]] = !lines.empty() ? builder_.location(location)
+                                    : mapping.space.find(address)
+                                        ? binaries_.locate(mapping.space, address)
+                                        : builder_.address({}, address);
   }
 
   /// The labels that strata's own exports, and several other profilers, put on samples.
@@ -240,8 +241,8 @@ class Reader {
 /// pass for those, but has none of the small bytes that tags and ids are.
 bool recognise(std::string_view bytes) {
   constexpr size_t enough = 8;
-  constexpr std::array numeric = {field::drop_frames,    field::keep_frames, field::time_nanos,
-                                  field::duration_nanos, field::period,      field::doc_url,
+  constexpr std::array numeric = {field::drop_frames,        field::keep_frames, field::time_nanos,
+                                  field::duration_nanos,     field::period,      field::doc_url,
                                   field::default_sample_type};
   std::string_view head = bytes.substr(0, 4096);
   if (std::ranges::none_of(head, [](char c) { return c >= 0 && c < '\t'; }))

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "formats/callgrind/conventions.h"
 #include "formats/callgrind/header.h"
 #include "formats/common/frames.h"
 #include "formats/common/malformed.h"
@@ -110,13 +111,14 @@ class Reader {
       metric.sites.costs.resize(profile_.sites.size());
       metric.arcs.costs.resize(profile_.arcs.size());
     }
-    if (!profile_.arcs.empty() && !find_metric(profile_, calls_metric))
+    if (!profile_.arcs.empty() && header_.counts_calls() && !find_metric(profile_, calls_metric))
       add_calls_metric(builder_);
   }
 
  private:
   static bool is_cost_line(std::string_view line) {
-    return !line.empty() && (is_digit(line[0]) || line[0] == '+' || line[0] == '-' || line[0] == '*');
+    return !line.empty() &&
+           (is_digit(line[0]) || line[0] == '+' || line[0] == '-' || line[0] == '*');
   }
 
   void read_line(std::string_view line) {
@@ -125,12 +127,14 @@ class Reader {
       return read_self_cost(line);
     if (line.empty() || line.starts_with('#'))
       return;
-    size_t mark = std::ranges::find_if(line, [](char c) { return c == '=' || c == ':'; }) - line.begin();
+    size_t mark =
+        std::ranges::find_if(line, [](char c) { return c == '=' || c == ':'; }) - line.begin();
     if (mark < line.size() && line[mark] == ':') {
       header_.read(line.substr(0, mark), trim_left(line.substr(mark + 1)));
       thread_.reset();
     } else if (in_body && !line.starts_with("====") &&  // which Xdebug puts between runs
-               (mark == line.size() || !read_statement(line.substr(0, mark), line.substr(mark + 1)))) {
+               (mark == line.size() ||
+                !read_statement(line.substr(0, mark), line.substr(mark + 1)))) {
       reject("{} is no line of this format", excerpt(line));
     }
   }
@@ -281,10 +285,10 @@ class Reader {
     LocationId callee = locate(function, profile_.functions[function].file, entry).location;
     callee_ = {.name = callee_.name};
     LocationId origin = take_origin(line);
-    if (names_[*here_.name] == "[unknown caller]")
+    if (names_[*here_.name] == callgrind_unknown_caller)
       origin = LocationId::none;
     size_t arc = builder_.arc(origin, callee, thread());
-    profile_.arcs[arc].calls += calls;
+    profile_.arcs[arc].calls += header_.counts_calls() ? calls : 0;
     add_costs(line, &Metric::arcs, arc);
   }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/file.h"
+#include "formats/callgrind/conventions.h"
 #include "formats/common/frames.h"
 #include "formats/common/limits.h"
 #include "formats/common/malformed.h"
@@ -39,6 +40,7 @@ void CallgrindHeader::read(std::string_view key, std::string_view value) {
     creator_ = value;
   } else if (key == "desc") {
     described_ = true;
+    counts_calls_ &= value != callgrind_uncounted;
   } else if (key == "cmd") {
     builder_.profile().run.command = split_words(value);
   } else if (key == "pid" || key == "thread") {
@@ -115,8 +117,9 @@ void CallgrindHeader::check_totals(bool ends_in_line_break) {
     reject("the file is cut off before its closing line of totals");
   Cost stated = totals_ ? *totals_ : summary_.value_or(0);
   if (lacks_end)
-    builder_.note("incomplete", "The file seems to be cut off, since it lacks its closing line of "
-                                "totals; costs are missing");
+    builder_.note("incomplete",
+                  "The file seems to be cut off, since it lacks its closing line of "
+                  "totals; costs are missing");
   else if (stated != 0 && std::abs(stated - sum) > std::abs(stated) * (totals_ ? 1e-12 : 1e-3))
     builder_.note("totals-differ",
                   fmt::format("The file states a total of {:.0f} for {}, but its lines add up to "

@@ -29,6 +29,7 @@ class CallgrindHeader {
   ThreadId thread();
   /// Whether Valgrind's own callgrind wrote the file.
   bool from_valgrind() const { return creator_.starts_with("callgrind"); }
+  bool counts_calls() const { return counts_calls_; }
 
  private:
   void read_events(std::string_view names);
@@ -41,6 +42,7 @@ class CallgrindHeader {
   std::vector<std::string_view> definitions_;
   std::string_view creator_;
   bool described_ = false;
+  bool counts_calls_ = true;
   int32_t pid_ = 0;
   int32_t tid_ = 0;
   // Of the first event, over all parts.

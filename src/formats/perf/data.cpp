@@ -129,8 +129,9 @@ class Reader {
         in.take(fields.u32());
       } else if (header.type == trace_record) {
         in.take(fields.u64());
-        builder_.note("trace", "The file has a hardware trace, which strata does not decode; turn "
-                               "it into samples with 'perf inject --itrace'");
+        builder_.note("trace",
+                      "The file has a hardware trace, which strata does not decode; turn "
+                      "it into samples with 'perf inject --itrace'");
       } else if (header.type == compressed_record) {
         unpack(body);
       } else if (header.type == aligned_compressed_record) {
@@ -152,7 +153,8 @@ class Reader {
       if (size_t status = ZSTD_decompressStream(zstd_.get(), &to, &from); ZSTD_isError(status))
         reject("a compressed record is damaged ({})", ZSTD_getErrorName(status));
       if (unpacked->size() + to.pos > limits::perf_record_bytes)
-        reject("a record unpacks to more than the limit of {} MiB", limits::perf_record_bytes >> 20);
+        reject("a record unpacks to more than the limit of {} MiB",
+               limits::perf_record_bytes >> 20);
       unpacked->append(block_.data(), to.pos);
       full = to.pos == to.size;
     }

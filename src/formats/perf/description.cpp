@@ -20,7 +20,7 @@ enum Feature : uint8_t {
 std::string default_name(const perf_event_attr& attributes) {
   static constexpr std::array hardware = {"cycles",       "instructions", "cache-references",
                                           "cache-misses", "branches",     "branch-misses"};
-  static constexpr std::array software = {"cpu-clock",      "task-clock",   "page-faults",
+  static constexpr std::array software = {"cpu-clock",        "task-clock",     "page-faults",
                                           "context-switches", "cpu-migrations", "minor-faults",
                                           "major-faults"};
   if (attributes.type == PERF_TYPE_HARDWARE && attributes.config < hardware.size())
@@ -96,8 +96,9 @@ void PerfDescription::add_feature(uint64_t feature, Bytes in) {
       in.take(ids, sizeof(uint64_t));
     }
   } else if (feature == directory_feature) {
-    reject("the samples are in other files, as 'perf record --threads' writes them; join them "
-           "with 'perf inject -i DIRECTORY -o FILE'");
+    reject(
+        "the samples are in other files, as 'perf record --threads' writes them; join them "
+        "with 'perf inject -i DIRECTORY -o FILE'");
   }
 }
 

@@ -72,8 +72,9 @@ void PerfReplay::map(const perf_event_header& header, Bytes in) {
   }
   std::string_view path = in.padded_text(in.left());
   if (skip(path, kernel_path)) {
-    stacks_.kernel = {region.build_id.empty() ? description_.build_id_of(kernel_path) : region.build_id,
-                      std::string(path), region.offset};
+    stacks_.kernel = {
+        region.build_id.empty() ? description_.build_id_of(kernel_path) : region.build_id,
+        std::string(path), region.offset};
     return;
   }
   if (!executable || (header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL)
@@ -126,7 +127,8 @@ ThreadId PerfReplay::thread_of(int32_t pid, int32_t tid) {
 
 void PerfReplay::add_sample(uint16_t flags, std::string_view body) {
   PerfSample sample = decode_sample(description_, body);
-  Sample row{stacks_.stack_of(sample, flags & PERF_RECORD_MISC_CPUMODE_MASK, *space_of(sample.pid))};
+  Sample row{
+      stacks_.stack_of(sample, flags & PERF_RECORD_MISC_CPUMODE_MASK, *space_of(sample.pid))};
   if (description_.events[sample.event].has(PERF_SAMPLE_TID))
     row.thread = thread_of(sample.pid, sample.tid);
   if (sample.time)

@@ -114,8 +114,8 @@ uint64_t record_time(const PerfDescription& description, uint32_t type, std::str
     auto found = description.event_of_id.find(word_at(body, size - 1));
     event += found == description.event_of_id.end() ? 0 : found->second;
   }
-  size_t after = words(*event, PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
-                                   PERF_SAMPLE_IDENTIFIER);
+  size_t after = words(
+      *event, PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER);
   bool timed = event->attributes.sample_id_all && event->has(PERF_SAMPLE_TIME) && size > after;
   return timed ? word_at(body, size - after - 1) : 0;
 }

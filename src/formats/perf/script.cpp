@@ -29,7 +29,8 @@ bool is_source_line(std::string_view line) {
   if (!line.starts_with("  ") || is_blank(line[2]))
     return false;
   skip_suffix(line, " (inlined)");
-  return line.find(' ', 2) == std::string_view::npos && (contains(line, ":") || line.ends_with(']'));
+  return line.find(' ', 2) == std::string_view::npos &&
+         (contains(line, ":") || line.ends_with(']'));
 }
 
 bool looks_like_sample(std::string_view line) {
@@ -77,7 +78,8 @@ class Reader {
       after_gap_ = true;
     } else if (!frames_.empty() && !after_gap_ && is_source_line(line)) {
       frames_.back().source = line.substr(2);
-    } else if (is_chain_line(line, sample_ && !after_gap_ && trailing_frame(sample_->rest).empty())) {
+    } else if (is_chain_line(line,
+                             sample_ && !after_gap_ && trailing_frame(sample_->rest).empty())) {
       read_frame(line);
     } else {
       read_sample(line);
@@ -151,7 +153,8 @@ class Reader {
     std::string_view file = take_until(where, ':');
     if ((source.line = to_integer(take_word(where)).value_or(0)))
       source.file = builder_.file(file);
-    return location = builder_.location({builder_.profile().functions[function].module, 0, {source}});
+    return location =
+               builder_.location({builder_.profile().functions[function].module, 0, {source}});
   }
 
   void end_sample() {

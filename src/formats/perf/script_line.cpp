@@ -79,7 +79,8 @@ void take_trailing_period(std::string_view& text, ScriptSample& sample) {
   std::optional<uint64_t> period = to_integer(word);
   std::string_view earlier = rest;
   std::string_view before = take_last_word(earlier);
-  bool after_task = is_processor(before) || (to_id(before.substr(before.find('/') + 1)) && !earlier.empty());
+  bool after_task =
+      is_processor(before) || (to_id(before.substr(before.find('/') + 1)) && !earlier.empty());
   if (period && (after_task || padded_width(text, word) >= period_width)) {
     sample.period = period;
     text = rest;
@@ -132,7 +133,9 @@ std::string_view trailing_frame(std::string_view rest) {
 
 ScriptSample parse_script_sample(std::string_view line) {
   ScriptSample sample;
-  auto after = [&](std::string_view word) { return line.substr(offset_in(line, word) + word.size()); };
+  auto after = [&](std::string_view word) {
+    return line.substr(offset_in(line, word) + word.size());
+  };
   std::string_view time = find_word(line, to_time);
   if (!time.empty()) {
     sample.time = *to_time(time);

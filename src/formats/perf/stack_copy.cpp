@@ -13,9 +13,9 @@ walk::Registers registers_of(std::string_view values, uint64_t mask) {
   using namespace walk;
   // In the kernel's order; between rip and r8 come the flags and six segment registers.
   constexpr Register unused = register_count;
-  constexpr std::array order = {rax,    rbx,    rcx,    rdx,    rsi,    rdi,    rbp,    rsp,
-                                rip,    unused, unused, unused, unused, unused, unused, unused,
-                                r8,     r9,     r10,    r11,    r12,    r13,    r14,    r15};
+  constexpr std::array order = {rax, rbx,    rcx,    rdx,    rsi,    rdi,    rbp,    rsp,
+                                rip, unused, unused, unused, unused, unused, unused, unused,
+                                r8,  r9,     r10,    r11,    r12,    r13,    r14,    r15};
   Registers registers{};
   formats::Bytes in(values);
   for (size_t bit = 0; bit < order.size(); ++bit) {
@@ -33,8 +33,8 @@ walk::UnwindTable table_of(const ElfFile& elf) {
   if (!segment)
     return {};
   bool indexed = header && elf.segment_at(header->address) == segment;
-  return {as_bytes(elf.bytes_at(segment->address)), segment->address,
-          indexed ? header->address : 0, frames->address};
+  return {as_bytes(elf.bytes_at(segment->address)), segment->address, indexed ? header->address : 0,
+          frames->address};
 }
 
 }  // namespace

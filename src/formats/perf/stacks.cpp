@@ -67,8 +67,8 @@ bool PerfStacks::add_copied_stack(const PerfSample& sample) {
   }
   if (!walker_)
     walker_.emplace(binaries_);
-  walk::Walk walk = walker_->walk(*space_, sample,
-                                  description_.events[sample.event].attributes.sample_regs_user);
+  walk::Walk walk =
+      walker_->walk(*space_, sample, description_.events[sample.event].attributes.sample_regs_user);
   for (const walk::NativeFrame& frame : walk.frames)
     add_frame(frame.address, PERF_RECORD_MISC_USER);
   return walk.end == walk::WalkEnd::root;

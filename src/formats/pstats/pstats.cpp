@@ -79,7 +79,8 @@ class Reader {
     time().sites.add(builder_.site(function), nanoseconds(figures[2]));
     uint64_t other_calls = count(figures[1]);
     Cost other_time = nanoseconds(figures[3]);
-    const std::vector<uint32_t>& callers = expect(figures[4], Type::dict, "a dict of callers").items;
+    const std::vector<uint32_t>& callers =
+        expect(figures[4], Type::dict, "a dict of callers").items;
     for (size_t i = 0; i < callers.size(); i += 2) {
       LocationId caller = location(callers[i]);
       bool timed = values_[callers[i + 1]].type == Type::tuple;

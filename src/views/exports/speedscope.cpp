@@ -1,0 +1,72 @@
+// speedscope's JSON, with a sampled profile for each thread.
+#include "analysis/names.h"
+#include "analysis/units.h"
+#include "views/exports/json_output.h"
+#include "views/exports/tracks.h"
+
+namespace strata {
+namespace {
+
+void write_frames(JsonOutput& json, const Profile& profile) {
+  for (uint32_t index = 0; index < profile.functions.size(); ++index) {
+    const Function& function = profile.functions[FunctionId{index}];
+    json.object([&] {
+      json.member("name", full_name(function));
+      if (function.file != FileId::none)
+        json.member("file", profile.files[function.file].path);
+      if (function.line)
+        json.member("line", function.line);
+    });
+  }
+}
+
+void write_track(JsonOutput& json, const Track& track, const CallTree& tree,
+                 std::string_view unit) {
+  Cost total = 0;
+  for (const Slice& slice : track.slices)
+    total += slice.cost;
+  json.member("type", "sampled");
+  json.member("name", track.name);
+  json.member("unit", seconds_per(unit) || unit == "bytes" ? unit : "none");
+  json.member("startValue", 0);
+  json.member("endValue", total);
+  std::vector<NodeId> path;
+  json.array("samples", [&] {
+    for (const Slice& slice : track.slices) {
+      path_to(tree, slice.node, path);
+      json.array([&] {
+        for (NodeId node : path)
+          json.value(index_of(tree.nodes[node].function));
+      });
+    }
+  });
+  json.array("weights", [&] {
+    for (const Slice& slice : track.slices)
+      json.value(slice.cost);
+  });
+}
+
+Result<> write_speedscope(const ExportRequest& request, ExportOutput& output) {
+  Tracks tracks = make_tracks(request, output);
+  JsonOutput json(output);
+  json.object([&] {
+    json.member("$schema", "https://www.speedscope.app/file-format-schema.json");
+    json.member("exporter", "strata");
+    json.member("name", request.title);
+    json.member("activeProfileIndex", 0);
+    json.object("shared", [&] {
+      json.array("frames", [&] { write_frames(json, request.selection.profile); });
+    });
+    json.array("profiles", [&] {
+      for (const Track& track : tracks.tracks)
+        json.object([&] { write_track(json, track, tracks.tree, request.selection.metric.unit); });
+    });
+  });
+  return {};
+}
+
+const bool registered =
+    register_exporter({"speedscope", "for speedscope", ExportKind::text, write_speedscope});
+
+}  // namespace
+}  // namespace strata
