@@ -1,0 +1,65 @@
+// One metric under the user's filters: the shape that every view reads.
+
+import type { Listing } from "../data";
+import type { Tree } from "./tree";
+
+export interface Filter {
+  scope: number;
+  /** In seconds, or null for the whole run. */
+  range: [number, number] | null;
+  folded: boolean;
+}
+
+/** A caller or a callee, and what the calls between the two cost. */
+export interface Link {
+  fn: number;
+  cost: number;
+  /** -1 where calls were not counted. */
+  calls: number;
+}
+
+export interface RowCost {
+  self: number;
+  total: number;
+}
+
+export interface Costs {
+  total: number;
+  /** The tree was made up from callers and callees, not from whole stacks. */
+  estimated: boolean;
+  tree: Tree;
+  nodeSelf: ArrayLike<number>;
+  nodeTotal: ArrayLike<number>;
+  /** Every function that has a cost or was called. */
+  functions: number[];
+  self: Float64Array;
+  inclusive: Float64Array;
+  /** By function, with -1 for unknown; null where no calls were counted. */
+  calls: ArrayLike<number> | null;
+  /** Dearest first. */
+  callers(fn: number): Link[];
+  callees(fn: number): Link[];
+  /** The cost of `fn` by row, where `rows` gives the row of each of the listing's places. */
+  byRow(fn: number, listing: Listing, rows: number[]): Map<number, RowCost>;
+}
+
+export function dearestFirst(links: Link[]): Link[] {
+  return links.sort((a, b) => b.cost - a.cost || b.calls - a.calls || a.fn - b.fn);
+}
+
+export function rowOf(costs: Map<number, RowCost>, row: number): RowCost {
+  const cost = costs.get(row) ?? { self: 0, total: 0 };
+  costs.set(row, cost);
+  return cost;
+}
+
+export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Map<Key, T[]> {
+  const groups = new Map<Key, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}

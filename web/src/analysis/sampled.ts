@@ -1,0 +1,119 @@
+// Adds up the samples that pass the filters.
+
+import type { Listing, Profile, SampledCosts, StackTree } from "../data";
+import { type Costs, dearestFirst, type Filter, type Link, type RowCost, rowOf } from "./costs";
+import { indexedTree } from "./tree";
+
+export function stackTree(profile: Profile, folded: boolean): StackTree {
+  return (folded && profile.folded) || profile.full;
+}
+
+function costByStack(profile: Profile, costs: number[], filter: Filter): Float64Array {
+  const { stack, thread } = profile.samples;
+  const threads = filter.scope ? new Set(profile.scopes[filter.scope].threads) : null;
+  const [from, to] = filter.range ?? [0, 0];
+  const self = new Float64Array(profile.stacks.parent.length);
+  for (let row = 0; row < costs.length; row++) {
+    if (filter.range && (profile.times[row] < from || profile.times[row] > to)) continue;
+    if (!threads || threads.has(thread[row])) self[stack[row]] += costs[row];
+  }
+  return self;
+}
+
+function sumUpwards(parent: number[], self: Float64Array): Float64Array {
+  const total = self.slice();
+  for (let node = parent.length - 1; node > 0; node--) total[parent[node]] += total[node];
+  return total;
+}
+
+export function sampledCosts(profile: Profile, metric: SampledCosts, filter: Filter): Costs {
+  const count = profile.functions.length;
+  const columns = stackTree(profile, filter.folded);
+  const tree = indexedTree(columns, count);
+  const stackSelf = costByStack(profile, metric.costs, filter);
+  const stackTotal = sumUpwards(profile.stacks.parent, stackSelf);
+  const nodeSelf = new Float64Array(tree.size);
+  for (let stack = 0; stack < stackSelf.length; stack++) {
+    nodeSelf[columns.nodeOfStack[stack]] += stackSelf[stack];
+  }
+  const nodeTotal = sumUpwards(tree.parent, nodeSelf);
+
+  const self = new Float64Array(count);
+  const inclusive = new Float64Array(count);
+  for (let node = 1; node < tree.size; node++) {
+    self[tree.fn[node]] += nodeSelf[node];
+    if (!tree.outer[node]) inclusive[tree.fn[node]] += nodeTotal[node];
+  }
+
+  // Calls are known for the whole run only.
+  const calls = columns.calls.length && !filter.scope && !filter.range ? columns.calls : null;
+  const edgeCalls = new Map<number, number>();
+  if (calls) {
+    const { caller, callee, calls: counts } = columns.edges;
+    for (let edge = 0; edge < counts.length; edge++) {
+      edgeCalls.set(caller[edge] * count + callee[edge], counts[edge]);
+    }
+  }
+
+  /** Each of `nodes` is the callee of one call; `side` picks the end that names the link. */
+  function links(nodes: number[], side: "caller" | "callee"): Link[] {
+    const found = new Map<number, Link>();
+    for (const node of nodes) {
+      if (!nodeTotal[node] || !tree.parent[node] || tree.repeatsCall(node)) continue;
+      const caller = tree.fn[tree.parent[node]];
+      const fn = side === "caller" ? caller : tree.fn[node];
+      const link = found.get(fn);
+      if (link) link.cost += nodeTotal[node];
+      else {
+        const counted = edgeCalls.get(caller * count + tree.fn[node]) ?? -1;
+        found.set(fn, { fn, cost: nodeTotal[node], calls: counted });
+      }
+    }
+    return dearestFirst([...found.values()]);
+  }
+
+  function byRow(fn: number, listing: Listing, rows: number[]): Map<number, RowCost> {
+    const { parent, location } = profile.stacks;
+    const placeOf: number[] = [];
+    listing.places.location.forEach((at, place) => {
+      placeOf[at] = place;
+    });
+    const costs = new Map<number, RowCost>();
+    const rowAt = (stack: number) => rows[placeOf[location[stack]]];
+    // The innermost frame on each stack that lies within the function.
+    const within = new Int32Array(parent.length);
+    for (let stack = 1; stack < parent.length; stack++) {
+      if (!stackTotal[stack]) continue;
+      within[stack] = within[parent[stack]];
+      if (placeOf[location[stack]] !== undefined) {
+        let outer = within[stack];
+        while (outer && rowAt(outer) !== rowAt(stack)) outer = within[parent[outer]];
+        if (!outer) rowOf(costs, rowAt(stack)).total += stackTotal[stack];
+        within[stack] = stack;
+      }
+      if (within[stack] && stackSelf[stack] && tree.fn[columns.nodeOfStack[stack]] === fn) {
+        rowOf(costs, rowAt(within[stack])).self += stackSelf[stack];
+      }
+    }
+    return costs;
+  }
+
+  return {
+    total: nodeTotal[0],
+    estimated: false,
+    tree,
+    nodeSelf,
+    nodeTotal,
+    functions: [...inclusive.keys()].filter((fn) => inclusive[fn] || (calls && calls[fn] > 0)),
+    self,
+    inclusive,
+    calls,
+    callers: (fn) => links(tree.nodesOf(fn), "caller"),
+    callees: (fn) =>
+      links(
+        tree.nodesOf(fn).flatMap((node) => tree.childrenOf(node)),
+        "callee",
+      ),
+    byRow,
+  };
+}

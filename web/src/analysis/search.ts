@@ -1,0 +1,44 @@
+// Finds the functions that a search names, and what they cost together.
+
+import type { Profile } from "../data";
+import type { Costs } from "./costs";
+
+export interface Matches {
+  functions: Set<number>;
+  /** Of the stacks that hold a match, each counted once. */
+  cost: number;
+  error: string;
+}
+
+/** Names are full of `()[]*+`, so text is taken as it is unless it stands between slashes. */
+function matcher(query: string): (text: string) => boolean {
+  if (/^\/.+\/$/.test(query)) {
+    const pattern = new RegExp(query.slice(1, -1), "i");
+    return (text) => pattern.test(text);
+  }
+  const wanted = query.toLowerCase();
+  return (text) => text.toLowerCase().includes(wanted);
+}
+
+export function search(profile: Profile, costs: Costs, query: string): Matches | null {
+  if (!query) return null;
+  let matches: (text: string) => boolean;
+  try {
+    matches = matcher(query);
+  } catch {
+    return { functions: new Set(), cost: 0, error: "not a regular expression" };
+  }
+  const functions = new Set(
+    costs.functions.filter((fn) => {
+      const { name, short, module } = profile.functions[fn];
+      return matches(name) || matches(short) || (module > 0 && matches(profile.modules[module]));
+    }),
+  );
+  const { tree, nodeTotal } = costs;
+  const marks = tree.beneath((fn) => functions.has(fn));
+  let cost = 0;
+  for (let node = 1; node < tree.size; node++) {
+    if (marks[node] && !marks[tree.parent[node]]) cost += nodeTotal[node];
+  }
+  return { functions, cost, error: "" };
+}

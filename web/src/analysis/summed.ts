@@ -1,0 +1,56 @@
+// Picks, from the costs that strata worked out ahead, those that match the filters.
+
+import type { Listing, Profile, SummedCosts } from "../data";
+import { type Costs, dearestFirst, type Filter, groupBy, type RowCost, rowOf } from "./costs";
+import { indexedTree } from "./tree";
+
+export function summedCosts(profile: Profile, metric: SummedCosts, filter: Filter): Costs {
+  const inScope = metric.summaries.filter((summary) => summary.scope === filter.scope);
+  const summary = inScope.find(({ folded }) => folded === filter.folded) ?? inScope[0];
+  const { functions, edges } = summary;
+  const count = profile.functions.length;
+  const byFunction = (values: number[], otherwise: number) => {
+    const spread = new Float64Array(count).fill(otherwise);
+    for (const [row, fn] of functions.function.entries()) spread[fn] = values[row];
+    return spread;
+  };
+  const links = (near: number[], far: number[]) => {
+    const groups = groupBy(near.keys(), (edge) => near[edge]);
+    const link = (edge: number) => ({
+      fn: far[edge],
+      cost: edges.cost[edge],
+      calls: edges.calls[edge],
+    });
+    return (fn: number) => dearestFirst((groups.get(fn) ?? []).map(link));
+  };
+
+  function byRow(_fn: number, listing: Listing, rows: number[]): Map<number, RowCost> {
+    const threads = filter.scope ? new Set(profile.scopes[filter.scope].threads) : null;
+    const placeOf = new Map(listing.places.location.map((location, place) => [location, place]));
+    const { location, thread, self, called } = metric.sites;
+    const costs = new Map<number, RowCost>();
+    for (let site = 0; site < location.length; site++) {
+      const place = placeOf.get(location[site]);
+      if (place === undefined || (threads && !threads.has(thread[site]))) continue;
+      const cost = rowOf(costs, rows[place]);
+      if (listing.places.own[place]) cost.self += self[site];
+      cost.total += self[site] + called[site];
+    }
+    return costs;
+  }
+
+  return {
+    total: summary.total,
+    estimated: summary.estimated,
+    tree: indexedTree(summary.tree, count),
+    nodeSelf: summary.tree.self,
+    nodeTotal: summary.tree.total,
+    functions: functions.function,
+    self: byFunction(functions.self, 0),
+    inclusive: byFunction(functions.inclusive, 0),
+    calls: functions.calls.some((calls) => calls >= 0) ? byFunction(functions.calls, -1) : null,
+    callers: links(edges.callee, edges.caller),
+    callees: links(edges.caller, edges.callee),
+    byRow,
+  };
+}

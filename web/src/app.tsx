@@ -1,0 +1,45 @@
+// The layout of the page.
+
+import { useRef } from "preact/hooks";
+import type { Profile } from "./data";
+import { Details } from "./parts/details";
+import { Findings } from "./parts/findings";
+import { Header } from "./parts/header";
+import { Help, useShortcuts } from "./parts/shortcuts";
+import { Timeline } from "./parts/timeline";
+import { Toolbar } from "./parts/toolbar";
+import { useScene } from "./scene";
+import { viewNamed } from "./views/views";
+
+export function App({ profile }: { profile: Profile }) {
+  const scene = useScene(profile);
+  const help = useRef<HTMLDialogElement>(null);
+  const showHelp = () => help.current?.showModal();
+  useShortcuts(scene, showHelp);
+  const { label, View } = viewNamed(scene.state.view);
+  return (
+    <>
+      <Header scene={scene} showHelp={showHelp} />
+      <Findings scene={scene} />
+      {scene.timed && <Timeline scene={scene} />}
+      <main>
+        <section class="panel stage" aria-label={label}>
+          <Toolbar scene={scene} />
+          {scene.costs.functions.length ? (
+            <View scene={scene} />
+          ) : (
+            <p class="empty">
+              Nothing was measured{" "}
+              {scene.filter.scope || scene.filter.range
+                ? "within these filters"
+                : "for this metric"}
+              .
+            </p>
+          )}
+        </section>
+        {scene.selected > 0 && <Details scene={scene} />}
+      </main>
+      <Help dialog={help} />
+    </>
+  );
+}

@@ -1,0 +1,110 @@
+// The colour of each function: its hue tells the language or module, its strength the self cost.
+
+import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
+import type { Costs } from "./analysis/costs";
+import type { Origin, Profile } from "./data";
+import type { State } from "./state";
+
+export interface Category {
+  label: string;
+  /** Null is grey. */
+  hue: number | null;
+}
+
+export interface Palette {
+  dark: boolean;
+  categories: Category[];
+  /** An index in `categories`, by function. */
+  categoryOf: Uint8Array;
+  /** `strength` runs from 0 to 1. */
+  shade(category: number, strength: number): string;
+  fill(fn: number): string;
+  ink: string;
+  faint: string;
+  faintInk: string;
+  paper: string;
+}
+
+const languages: Record<Origin, Category> = {
+  python: { label: "Python", hue: 250 },
+  builtin: { label: "Python built-in", hue: 175 },
+  native: { label: "Native", hue: 55 },
+  kernel: { label: "Kernel", hue: 320 },
+  other: { label: "Other", hue: null },
+};
+
+const moduleHues = [55, 250, 150, 320, 100, 200, 15, 285];
+
+function byLanguage(profile: Profile): [Category[], number[]] {
+  const origins = Object.keys(languages);
+  return [Object.values(languages), profile.functions.map(({ origin }) => origins.indexOf(origin))];
+}
+
+/** Python code has no module, so its file stands in. */
+export function moduleName(profile: Profile, fn: number): string {
+  const { module, file, origin } = profile.functions[fn];
+  if (module) return profile.modules[module];
+  return origin === "python" ? (profile.files[file].split("/").pop() ?? "") : "";
+}
+
+function byModule(profile: Profile, costs: Costs): [Category[], number[]] {
+  const weights = new Map<string, number>();
+  for (const fn of costs.functions) {
+    const name = moduleName(profile, fn);
+    const weight = costs.self[fn] + costs.inclusive[fn] / 100;
+    if (name) weights.set(name, (weights.get(name) ?? 0) + weight);
+  }
+  const ranked = [...weights].sort((a, b) => b[1] - a[1]).slice(0, moduleHues.length);
+  const categories: Category[] = ranked.map(([label], rank) => ({ label, hue: moduleHues[rank] }));
+  const ranks = new Map(ranked.map(([name], rank) => [name, rank]));
+  const categoryOf = profile.functions.map(
+    (_, fn) => ranks.get(moduleName(profile, fn)) ?? ranked.length,
+  );
+  return [[...categories, languages.other], categoryOf];
+}
+
+function makePalette(profile: Profile, costs: Costs, colour: string, dark: boolean): Palette {
+  const [categories, categoryOf] =
+    colour === "module" ? byModule(profile, costs) : byLanguage(profile);
+  const shade = (category: number, strength: number) => {
+    const { hue } = categories[category];
+    const lightness = dark ? 0.37 + 0.19 * strength : 0.91 - 0.17 * strength;
+    const chroma = hue === null ? 0.005 : 0.045 + 0.125 * strength;
+    return `oklch(${lightness.toFixed(3)} ${chroma.toFixed(3)} ${hue ?? 260})`;
+  };
+  // Where no function stands out, none is painted as if it did.
+  const hottest = costs.self.reduce((most, cost) => Math.max(most, cost), costs.total / 10);
+  const fills: string[] = [];
+  return {
+    dark,
+    categories,
+    categoryOf: Uint8Array.from(categoryOf),
+    shade,
+    fill(fn) {
+      fills[fn] ??= shade(categoryOf[fn], (Math.max(0, costs.self[fn]) / hottest || 0) ** 0.7);
+      return fills[fn];
+    },
+    ink: dark ? "#f6f7f9" : "#16191f",
+    faint: dark ? "#262a32" : "#eef0f3",
+    faintInk: dark ? "#858d9b" : "#7c8492",
+    paper: dark ? "#181b21" : "#ffffff",
+  };
+}
+
+function useDark(theme: string): boolean {
+  const query = useMemo(() => matchMedia("(prefers-color-scheme: dark)"), []);
+  const [system, setSystem] = useState(query.matches);
+  useEffect(() => {
+    query.onchange = () => setSystem(query.matches);
+  }, [query]);
+  const dark = theme ? theme === "dark" : system;
+  useLayoutEffect(() => {
+    document.documentElement.dataset.theme = dark ? "dark" : "light";
+  }, [dark]);
+  return dark;
+}
+
+export function usePalette(profile: Profile, costs: Costs, { colour, theme }: State): Palette {
+  const dark = useDark(theme);
+  return useMemo(() => makePalette(profile, costs, colour, dark), [profile, costs, colour, dark]);
+}

@@ -1,0 +1,46 @@
+// Numbers in the units that a person reads.
+
+const whole = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
+const threeDigits = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
+
+function scaled(value: number, step: number, suffixes: string[]): string {
+  let rest = value;
+  let index = 0;
+  while (Math.abs(rest) >= 999.5 && index < suffixes.length - 1) {
+    rest /= step;
+    index++;
+  }
+  const size = Math.abs(rest);
+  if (index === 0 || size >= 999.5) return `${whole.format(rest)} ${suffixes[index]}`;
+  return `${rest.toFixed(size >= 99.95 ? 0 : size >= 9.995 ? 1 : 2)} ${suffixes[index]}`;
+}
+
+export function formatCount(value: number): string {
+  return Math.abs(value) < 100 ? threeDigits.format(value) : whole.format(value);
+}
+
+export function formatCost(value: number, unit: string): string {
+  if (value === 0) return "0";
+  if (unit === "nanoseconds") return scaled(value, 1000, ["ns", "µs", "ms", "s"]);
+  if (unit === "bytes") return scaled(value, 1024, ["B", "KiB", "MiB", "GiB", "TiB"]);
+  return Math.abs(value) < 1e6 ? formatCount(value) : scaled(value, 1000, ["", "k", "M", "G", "T"]);
+}
+
+export function formatShare(value: number, total: number): string {
+  if (value === 0 || total === 0) return "";
+  const percent = (100 * value) / total;
+  if (percent > 0 && percent < 0.05) return "<0.1%";
+  return `${percent.toFixed(Math.abs(percent) >= 99.95 ? 0 : 1)}%`;
+}
+
+export function formatSeconds(seconds: number): string {
+  return formatCost(seconds * 1e9, "nanoseconds");
+}
+
+export function formatCalls(calls: number): string {
+  return `${formatCost(calls, "count")} ${calls === 1 ? "call" : "calls"}`;
+}
+
+export function baseName(path: string): string {
+  return path.slice(path.lastIndexOf("/") + 1);
+}

@@ -1,0 +1,21 @@
+// Unpacks the profile and starts the page.
+
+import { render } from "preact";
+import { App } from "./app";
+import { loadProfile } from "./data";
+import "./style/base.css";
+import "./style/frame.css";
+import "./style/tables.css";
+import "./style/views.css";
+
+const root = document.getElementById("page") as HTMLElement;
+
+loadProfile().then(
+  (profile) => {
+    root.textContent = "";
+    render(<App profile={profile} />, root);
+  },
+  (error) => {
+    root.textContent = `This page is damaged, or the browser is too old for it: ${error}`;
+  },
+);

@@ -1,0 +1,57 @@
+// Small pieces that tables and lists are made of.
+
+import { moduleName } from "../colours";
+import { baseName } from "../format";
+import type { Scene, ViewProps } from "../scene";
+
+/** A cost and its share, over a bar of that share. */
+export function CostCell({
+  scene,
+  cost,
+  kind,
+}: ViewProps & { cost: number; kind: "self" | "total" }) {
+  const percent = Math.min(100, Math.max(0, (100 * cost) / scene.costs.total || 0));
+  return (
+    <span class={`cost ${kind}`} style={{ "--share": `${percent}%` }}>
+      <span class="amount">{cost ? scene.amount(cost) : ""}</span>
+      <span class="share">{scene.share(cost)}</span>
+    </span>
+  );
+}
+
+export function FunctionName({ scene, fn }: ViewProps & { fn: number }) {
+  const { name, short } = scene.profile.functions[fn];
+  const { palette, matches } = scene;
+  return (
+    <span class="name" title={name}>
+      <i class="swatch" style={{ background: palette.shade(palette.categoryOf[fn], 0.9) }} />
+      {matches?.functions.has(fn) ? <mark>{short}</mark> : short}
+    </span>
+  );
+}
+
+/** Such as "mesh.cpp:8 · libmesh.so". */
+export function whereIs({ profile }: Scene, fn: number): string {
+  const { file, line, module } = profile.functions[fn];
+  if (!file) return moduleName(profile, fn);
+  const place = baseName(profile.files[file]) + (line ? `:${line}` : "");
+  return module ? `${place} · ${profile.modules[module]}` : place;
+}
+
+/** The colours that are in use. */
+export function Legend({ scene: { palette, costs } }: ViewProps) {
+  const used = new Set(costs.functions.map((fn) => palette.categoryOf[fn]));
+  return (
+    <span class="legend">
+      {palette.categories.map(
+        ({ label }, category) =>
+          used.has(category) && (
+            <span key={label}>
+              <i class="swatch" style={{ background: palette.shade(category, 0.9) }} />
+              {label}
+            </span>
+          ),
+      )}
+    </span>
+  );
+}

@@ -1,0 +1,87 @@
+// The top bar: what was profiled, and the choices that apply to every view.
+
+import type { ViewProps } from "../scene";
+
+export function Header({ scene, showHelp }: ViewProps & { showHelp(): void }) {
+  const { profile, state, update, metric, scopes, filter, palette } = scene;
+  const foldable =
+    scene.stored.kind === "sampled"
+      ? profile.folded !== null
+      : scene.stored.summaries.some(({ folded }) => folded);
+  return (
+    <header>
+      <span class="logo">
+        <svg viewBox="0 0 16 16" aria-hidden="true">
+          <rect x="0" y="1" width="16" height="4" rx="1" fill="#5b9bf0" />
+          <rect x="0" y="6" width="12" height="4" rx="1" fill="#f0883e" />
+          <rect x="0" y="11" width="7" height="4" rx="1" fill="#c47ad6" />
+        </svg>
+        strata
+      </span>
+      <h1 title={profile.command}>{profile.command}</h1>
+      <span class="method" title={profile.method}>
+        <b>{metric.heading}</b> {profile.method}
+      </span>
+      {profile.metrics.length > 1 && (
+        <select
+          aria-label="Metric"
+          value={metric.name}
+          onChange={(event) => update({ metric: event.currentTarget.value })}
+        >
+          {profile.metrics.map(({ name }) => (
+            <option key={name} value={name}>
+              {name}
+            </option>
+          ))}
+        </select>
+      )}
+      {scopes.length > 2 && (
+        <select
+          aria-label="Thread"
+          value={filter.scope}
+          onChange={(event) => update({ thread: Number(event.currentTarget.value) })}
+        >
+          {scopes.map((scope) => (
+            <option key={scope} value={scope}>
+              {profile.scopes[scope].label}
+            </option>
+          ))}
+        </select>
+      )}
+      {foldable && (
+        <label title="Charge interpreter, start-up and binding frames to the code that uses them (p)">
+          <input
+            type="checkbox"
+            checked={state.folded}
+            onChange={() => update({ folded: !state.folded, zoom: [] })}
+          />
+          Fold plumbing
+        </label>
+      )}
+      <span class="buttons">
+        <button type="button" aria-label="Back" title="Back" onClick={() => history.back()}>
+          ←
+        </button>
+        <button
+          type="button"
+          aria-label="Forward"
+          title="Forward"
+          onClick={() => history.forward()}
+        >
+          →
+        </button>
+        <button
+          type="button"
+          aria-label="Theme"
+          title="Light or dark (t)"
+          onClick={() => update({ theme: palette.dark ? "light" : "dark" }, "replace")}
+        >
+          ◐
+        </button>
+        <button type="button" aria-label="Help" title="Help (?)" onClick={showHelp}>
+          ?
+        </button>
+      </span>
+    </header>
+  );
+}

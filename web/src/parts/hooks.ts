@@ -1,0 +1,49 @@
+// Hooks that several parts of the page share.
+
+import type { RefObject } from "preact";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
+
+export interface Size {
+  width: number;
+  height: number;
+}
+
+/** The room inside an element, without its scroll bars. */
+export function useSize(element: RefObject<HTMLElement>): Size {
+  const [size, setSize] = useState({ width: 0, height: 0 });
+  useLayoutEffect(() => {
+    const target = element.current as HTMLElement;
+    const measure = () => {
+      const { clientWidth: width, clientHeight: height } = target;
+      setSize((old) => (old.width === width && old.height === height ? old : { width, height }));
+    };
+    measure();
+    const observer = new ResizeObserver(measure);
+    observer.observe(target);
+    return () => observer.disconnect();
+  }, [element]);
+  return size;
+}
+
+/** Follows `value` one paint later, so that slower work does not hold up the flame graph. */
+export function useDeferred<T>(value: T): T {
+  const [deferred, setDeferred] = useState(value);
+  useEffect(() => setDeferred(value), [value]);
+  return deferred;
+}
+
+/** A cleared canvas of that size, which stays sharp on a dense screen. */
+export function freshContext(canvas: HTMLCanvasElement, size: Size): CanvasRenderingContext2D {
+  const width = Math.round(size.width * devicePixelRatio);
+  const height = Math.round(size.height * devicePixelRatio);
+  if (canvas.width !== width || canvas.height !== height) {
+    canvas.width = width;
+    canvas.height = height;
+  }
+  canvas.style.width = `${size.width}px`;
+  canvas.style.height = `${size.height}px`;
+  const context = canvas.getContext("2d") as CanvasRenderingContext2D;
+  context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+  context.clearRect(0, 0, size.width, size.height);
+  return context;
+}

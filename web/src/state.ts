@@ -1,0 +1,78 @@
+// Everything that the user has chosen, kept in the address so that it can be shared and undone.
+
+import { useCallback, useEffect, useRef, useState } from "preact/hooks";
+
+const initial = {
+  view: "flame",
+  metric: "",
+  /** An index in `Profile.scopes`. */
+  thread: 0,
+  /** Seconds; the range is the whole run unless `to` exceeds `from`. */
+  from: 0,
+  to: 0,
+  folded: true,
+  /** The selected function; 0 stands for the one that the findings point at. */
+  selected: 0,
+  /** The functions from the root to the frame that fills the flame graph. */
+  zoom: [] as number[],
+  inverted: false,
+  colour: "language",
+  search: "",
+  sort: "self",
+  reversed: false,
+  /** Functions whose neighbours were added to the call graph. */
+  expanded: [] as number[],
+  /** "light" or "dark"; empty follows the system. */
+  theme: "",
+};
+
+export type State = typeof initial;
+
+/** "replace" is for a stream of small changes, which Back should not step through one by one. */
+export type Update = (change: Partial<State>, how?: "push" | "replace") => void;
+
+function parseValue(text: string, like: unknown): unknown {
+  if (Array.isArray(like)) return text.split(".").map(Number).filter(Number.isInteger);
+  if (typeof like === "boolean") return text === "true";
+  if (typeof like === "number") return Number.isFinite(Number(text)) ? Number(text) : like;
+  return text;
+}
+
+function readAddress(): State {
+  const given = new URLSearchParams(location.hash.slice(1));
+  const entries = Object.entries(initial).map(([key, like]) => {
+    const text = given.get(key);
+    return [key, text ? parseValue(text, like) : like];
+  });
+  return Object.fromEntries(entries);
+}
+
+function addressOf(state: State): string {
+  const spell = (value: unknown) => (Array.isArray(value) ? value.join(".") : String(value));
+  const parameters = new URLSearchParams();
+  for (const key of Object.keys(initial) as (keyof State)[]) {
+    if (spell(state[key]) !== spell(initial[key])) parameters.set(key, spell(state[key]));
+  }
+  return `#${parameters}`;
+}
+
+export function useAddressState(): [State, Update] {
+  const [state, setState] = useState(readAddress);
+  const latest = useRef(state);
+  latest.current = state;
+  useEffect(() => {
+    const follow = () => setState(readAddress());
+    addEventListener("popstate", follow);
+    return () => removeEventListener("popstate", follow);
+  }, []);
+  const update = useCallback<Update>((change, how = "push") => {
+    const next = { ...latest.current, ...change };
+    const address = addressOf(next);
+    if (address === addressOf(latest.current)) return;
+    latest.current = next;
+    setState(next);
+    if (how === "push") history.pushState(null, "", address);
+    else history.replaceState(null, "", address);
+  }, []);
+  return [state, update];
+}

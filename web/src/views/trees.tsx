@@ -1,0 +1,120 @@
+// The top-down and bottom-up trees.
+
+import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { bottomUp, dearestPath, type Frame, topDown } from "../analysis/frames";
+import { CostCell, FunctionName, whereIs } from "../parts/cells";
+import { Rows } from "../parts/rows";
+import type { ViewProps } from "../scene";
+
+function visibleFrames(root: Frame, open: Set<Frame>): Frame[] {
+  const frames = [];
+  const waiting = [...root.children].reverse();
+  for (let frame = waiting.pop(); frame; frame = waiting.pop()) {
+    frames.push(frame);
+    if (!open.has(frame)) continue;
+    for (const child of [...frame.children].reverse()) waiting.push(child);
+  }
+  return frames;
+}
+
+/** `frame`, and the frames below it for as long as one child takes nearly all of the cost. */
+function mainLine(frame: Frame): Frame[] {
+  const line = [frame];
+  for (let last = frame; last.children[0]?.total > 0.8 * last.total && line.length < 12; ) {
+    last = last.children[0];
+    line.push(last);
+  }
+  return line;
+}
+
+function TreeTable({ scene, root, inverted }: ViewProps & { root: Frame; inverted: boolean }) {
+  const { costs, selected, update } = scene;
+  const [open, setOpen] = useState(new Set<Frame>());
+  const [cursor, setCursor] = useState(root);
+  const frames = useMemo(() => visibleFrames(root, open), [root, open]);
+
+  // biome-ignore lint/correctness/useExhaustiveDependencies: follows selections made elsewhere
+  useLayoutEffect(() => {
+    if (cursor.fn === selected && frames.includes(cursor)) return;
+    const target = root.follow(inverted ? [selected] : dearestPath(costs, selected));
+    const opened = new Set([...open, ...mainLine(target)]);
+    for (let frame = target.parent; frame; frame = frame.parent) opened.add(frame);
+    setOpen(opened);
+    setCursor(target);
+  }, [root, selected]);
+
+  const moveTo = (frame: Frame, how: "push" | "replace") => {
+    setCursor(frame);
+    update({ selected: frame.fn }, how);
+  };
+  const toggle = (frame: Frame) =>
+    setOpen(
+      new Set(
+        open.has(frame)
+          ? [...open].filter((other) => other !== frame)
+          : [...open, ...mainLine(frame)],
+      ),
+    );
+  const onSideways = (direction: number) => {
+    const isOpen = open.has(cursor) && cursor.children.length > 0;
+    if (direction > 0 !== isOpen) toggle(cursor);
+    else if (direction > 0) moveTo(cursor.children[0], "replace");
+    else if (cursor.parent?.parent) moveTo(cursor.parent, "replace");
+  };
+
+  // Indentation slides with the cursor, so that a deep branch stays in sight.
+  const hidden = Math.max(0, 10 * Math.floor(cursor.depth / 10) - 20);
+  const row = (index: number) => {
+    const frame = frames[index];
+    return (
+      <>
+        <CostCell scene={scene} cost={frame.total} kind={inverted ? "self" : "total"} />
+        {!inverted && <CostCell scene={scene} cost={frame.self} kind="self" />}
+        <button
+          type="button"
+          class="twisty"
+          tabIndex={-1}
+          aria-label={open.has(frame) ? "Close" : "Open"}
+          style={{ marginLeft: 11 * Math.min(45, Math.max(0, frame.depth - 1 - hidden)) }}
+          disabled={!frame.children.length}
+          onClick={() => toggle(frame)}
+          onDblClick={(event) => event.stopPropagation()}
+        >
+          {open.has(frame) ? "▾" : "▸"}
+        </button>
+        <FunctionName scene={scene} fn={frame.fn} />
+        <span class="where">{whereIs(scene, frame.fn)}</span>
+      </>
+    );
+  };
+  return (
+    <div class="table">
+      <div class="row headings">
+        {!inverted && <span class="cost">Inclusive</span>}
+        <span class="cost">Self</span>
+        <span class="name">Function, then its {inverted ? "callers" : "callees"}</span>
+        {costs.estimated && <span class="warning">Estimated from callers and callees</span>}
+      </div>
+      <Rows
+        label="Tree"
+        count={frames.length}
+        cursor={frames.indexOf(cursor)}
+        focused={true}
+        row={row}
+        onMove={(index, how) => moveTo(frames[index], how)}
+        onOpen={() => update({ view: "source" })}
+        onSideways={onSideways}
+      />
+    </div>
+  );
+}
+
+export function TopDownView({ scene }: ViewProps) {
+  const root = useMemo(() => topDown(scene.costs), [scene.costs]);
+  return <TreeTable scene={scene} root={root} inverted={false} />;
+}
+
+export function BottomUpView({ scene }: ViewProps) {
+  const root = useMemo(() => bottomUp(scene.costs), [scene.costs]);
+  return <TreeTable scene={scene} root={root} inverted={true} />;
+}

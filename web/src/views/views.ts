@@ -1,0 +1,29 @@
+// The tabs, in order. The first is the one that the page opens on.
+
+import type { FunctionComponent } from "preact";
+import type { ViewProps } from "../scene";
+import { FlameView } from "./flame";
+import { FunctionTable } from "./functions";
+import { GraphView } from "./graph";
+import { SourceView } from "./source";
+import { BottomUpView, TopDownView } from "./trees";
+
+export interface ViewEntry {
+  /** As it stands in the address. */
+  name: string;
+  label: string;
+  View: FunctionComponent<ViewProps>;
+}
+
+export const views: ViewEntry[] = [
+  { name: "flame", label: "Flame graph", View: FlameView },
+  { name: "functions", label: "Functions", View: FunctionTable },
+  { name: "top-down", label: "Top down", View: TopDownView },
+  { name: "bottom-up", label: "Bottom up", View: BottomUpView },
+  { name: "graph", label: "Call graph", View: GraphView },
+  { name: "source", label: "Source", View: SourceView },
+];
+
+export function viewNamed(name: string): ViewEntry {
+  return views.find((view) => view.name === name) ?? views[0];
+}
