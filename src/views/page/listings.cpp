@@ -1,0 +1,173 @@
+#include "views/page/listings.h"
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/names.h"
+#include "analysis/units.h"
+#include "views/source/function_code.h"
+
+namespace strata::page {
+namespace {
+
+constexpr size_t most_functions = 500;
+constexpr size_t most_instructions = 60'000;
+constexpr size_t most_source_bytes = 1'000'000;
+constexpr uint32_t lines_before = 2;
+constexpr uint32_t lines_after = 6;
+
+std::vector<FunctionId> heaviest(const Table<FunctionId, double>& weights) {
+  std::vector<FunctionId> functions;
+  for (FunctionId function : weights.ids()) {
+    if (weights[function] > 0)
+      functions.push_back(function);
+  }
+  std::ranges::stable_sort(functions, [&](FunctionId a, FunctionId b) { return weights[a] > weights[b]; });
+  functions.resize(std::min(functions.size(), most_functions));
+  return functions;
+}
+
+std::map<FunctionId, std::vector<LocationId>> locations_within(const Profile& profile, const std::vector<FunctionId>& functions) {
+  std::map<FunctionId, std::vector<LocationId>> within;
+  for (FunctionId function : functions)
+    within.try_emplace(function);
+  for (LocationId location : profile.locations.ids()) {
+    for (const SourceFrame& frame : profile.locations[location].frames) {
+      auto found = within.find(frame.function);
+      if (found != within.end() && (found->second.empty() || found->second.back() != location))
+        found->second.push_back(location);
+    }
+  }
+  return within;
+}
+
+std::string jump_counts(const std::vector<Jump>& jumps) {
+  uint64_t taken = 0;
+  uint64_t executed = 0;
+  for (const Jump& jump : jumps) {
+    taken += jump.taken;
+    executed = std::max(executed, jump.executed);
+  }
+  if (jumps.empty())
+    return {};
+  if (jumps.front().conditional)
+    return fmt::format("taken {} of {}", format_count(taken), format_count(executed));
+  return fmt::format("taken {}", plural(taken, "time"));
+}
+
+Json instruction_json(const ListedInstruction& instruction, uint32_t line) {
+  std::string text = instruction.text;
+  if (!instruction.target_name.empty())
+    text += fmt::format(" <{}>", short_name(instruction.target_name));
+  return object({{"address", quoted(fmt::format("{:x}", instruction.address))},
+                 {"text", quoted(text)},
+                 {"line", number(line)},
+                 {"jump", quoted(jump_counts(instruction.jumps))}});
+}
+
+class Lister {
+ public:
+  Lister(const Profile& profile, const PageOptions& options, Numberings& numbers)
+      : profile_(profile), with_source_(options.source), numbers_(numbers), files_(profile, options.search), code_(profile, options.search) {}
+
+  void add(FunctionId function, const std::vector<LocationId>& locations);
+  Listings finish() const { return {object(sources_), object(listings_)}; }
+
+ private:
+  FileId file_of(FunctionId function, const std::vector<LocationId>& locations) const;
+  FunctionCode code_of(FunctionId function);
+  /// Returns a warning, or nothing.
+  std::string add_source(const std::string& key, FileId file, std::vector<uint32_t> lines);
+
+  const Profile& profile_;
+  bool with_source_;
+  Numberings& numbers_;
+  SourceFiles files_;
+  CodeLister code_;
+  size_t instructions_ = 0;
+  size_t source_bytes_ = 0;
+  Members sources_;
+  Members listings_;
+};
+
+FileId Lister::file_of(FunctionId function, const std::vector<LocationId>& locations) const {
+  FileId file = profile_.functions[function].file;
+  for (size_t index = 0; file == FileId::none && index < locations.size(); ++index)
+    file = frame_in(profile_.locations[locations[index]], function)->file;
+  return file;
+}
+
+FunctionCode Lister::code_of(FunctionId function) {
+  if (instructions_ > most_instructions)
+    return {.warning = "The page has no room for these instructions; see strata annotate --asm"};
+  FunctionCode code = code_.code(function);
+  instructions_ += code.instructions.size();
+  return code;
+}
+
+std::string Lister::add_source(const std::string& key, FileId file, std::vector<uint32_t> lines) {
+  std::erase(lines, 0);
+  if (file == FileId::none || lines.empty())
+    return {};
+  if (!with_source_)
+    return "Source text was left out of this page";
+  if (source_bytes_ > most_source_bytes)
+    return "The page has no room for this source; see strata annotate";
+  const SourceText& text = files_.text(file);
+  auto [lowest, highest] = std::ranges::minmax(lines);
+  uint32_t first = std::max(lowest, lines_before + 1) - lines_before;
+  size_t last = std::min(text.lines.size(), size_t{highest} + lines_after);
+  std::vector<Json> excerpt;
+  for (size_t line = first; line <= last; ++line) {
+    excerpt.push_back(quoted(text.lines[line - 1]));
+    source_bytes_ += excerpt.back().size();
+  }
+  sources_.emplace_back(key, object({{"first", number(first)}, {"lines", list(excerpt)}}));
+  return text.warning;
+}
+
+void Lister::add(FunctionId function, const std::vector<LocationId>& locations) {
+  FileId file = file_of(function, locations);
+  FunctionCode code = code_of(function);
+  std::vector<uint32_t> lines{profile_.functions[function].line};
+
+  std::vector<Json> instructions;
+  std::map<LocationId, size_t> instruction_at;
+  for (const ListedInstruction& instruction : code.instructions) {
+    for (LocationId location : instruction.locations)
+      instruction_at[location] = instructions.size();
+    lines.push_back(instruction.file == profile_.files[file].path ? instruction.line : 0);
+    instructions.push_back(instruction_json(instruction, lines.back()));
+  }
+
+  Columns places{{"location"}, {"line"}, {"instruction"}};
+  for (LocationId location : locations) {
+    const SourceFrame* frame = frame_in(profile_.locations[location], function);
+    lines.push_back(frame->file == file ? frame->line : 0);
+    auto found = instruction_at.find(location);
+    places.add(numbers_.locations.take(location), lines.back(),
+               found == instruction_at.end() ? -1 : static_cast<double>(found->second));
+  }
+
+  std::string key = number(numbers_.functions.take(function));
+  std::string source_warning = add_source(key, file, std::move(lines));
+  listings_.emplace_back(key, object({{"file", number(numbers_.files.take(file))},
+                                      {"sourceWarning", quoted(source_warning)},
+                                      {"codeWarning", quoted(code.warning)},
+                                      {"instructions", list(instructions)},
+                                      {"places", places.json()}}));
+}
+
+}  // namespace
+
+Listings list_functions(const Profile& profile, const Table<FunctionId, double>& weights,
+                        const PageOptions& options, Numberings& numbers) {
+  std::vector<FunctionId> functions = heaviest(weights);
+  auto within = locations_within(profile, functions);
+  Lister lister(profile, options, numbers);
+  for (FunctionId function : functions)
+    lister.add(function, within[function]);
+  return lister.finish();
+}
+
+}  // namespace strata::page

@@ -1,0 +1,161 @@
+#include "views/page/page.h"
+
+#include <absl/strings/escaping.h>
+#include <absl/strings/str_replace.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/findings.h"
+#include "analysis/names.h"
+#include "analysis/quality.h"
+#include "base/file.h"
+#include "views/page/listings.h"
+#include "views/page/sampled.h"
+#include "views/page/summed.h"
+
+extern "C" const char strata_page_template[], strata_page_script[], strata_page_style[];
+
+namespace strata {
+namespace page {
+namespace {
+
+/// The selected metric comes first, since the page opens on the first.
+std::vector<const Metric*> metrics_in_order(const Selection& selection) {
+  std::vector<const Metric*> metrics{&selection.metric};
+  for (const Metric& metric : selection.profile.metrics) {
+    if (&metric != &selection.metric)
+      metrics.push_back(&metric);
+  }
+  return metrics;
+}
+
+/// Raises each function's claim to a listing by its share of `graph`.
+void weigh(const CallGraph& graph, Table<FunctionId, double>& weights) {
+  for (FunctionId function : graph.functions.ids()) {
+    const FunctionCost& cost = graph.functions[function];
+    double share = std::abs(cost.self + cost.inclusive / 8) / std::max(1.0, std::abs(graph.total));
+    weights[function] = std::max(weights[function], share);
+  }
+}
+
+Json metric_json(const Selection& selection, const CallGraph& graph, Numberings& numbers) {
+  std::vector<Json> found;
+  for (const Finding& finding : findings(selection, graph)) {
+    found.push_back(object({{"text", quoted(finding.text)},
+                            {"function", number(numbers.functions.take(finding.function))},
+                            {"caveat", boolean(finding.caveat)}}));
+  }
+  return object({{"name", quoted(selection.metric.name)},
+                 {"unit", quoted(selection.metric.unit)},
+                 {"total", number(graph.total)},
+                 {"samples", number(quality(selection).samples)},
+                 {"findings", list(found)}});
+}
+
+std::string_view origin_name(const Function& function) {
+  if (function.kind == FunctionKind::builtin)
+    return "builtin";
+  bool code = function.kind == FunctionKind::named || function.kind == FunctionKind::unnamed;
+  return code || function.language == Language::kernel ? language_name(function.language) : "other";
+}
+
+/// `functions`, `modules` and `files`. Nothing may be numbered after this.
+Members code_tables(const Profile& profile, Numberings& numbers) {
+  Numbering<ModuleId> used_modules(profile.modules.size());
+  std::vector<Json> functions;
+  for (FunctionId id : numbers.functions.taken()) {
+    const Function& function = profile.functions[id];
+    functions.push_back(object({{"name", quoted(function.name)},
+                                {"short", quoted(short_name(function))},
+                                {"origin", quoted(origin_name(function))},
+                                {"module", number(used_modules.take(function.module))},
+                                {"file", number(numbers.files.take(function.file))},
+                                {"line", number(function.line)}}));
+  }
+  std::vector<Json> modules;
+  for (ModuleId id : used_modules.taken())
+    modules.push_back(quoted(base_name(profile.modules[id].path)));
+  std::vector<Json> files;
+  for (FileId id : numbers.files.taken())
+    files.push_back(quoted(profile.files[id].path));
+  return {{"functions", list(functions)}, {"modules", list(modules)}, {"files", list(files)}};
+}
+
+Json scopes_json(const std::vector<Scope>& scopes) {
+  std::vector<Json> entries;
+  for (const Scope& scope : scopes) {
+    Numbers threads;
+    for (ThreadId thread : scope.threads)
+      threads.add(index_of(thread));
+    entries.push_back(object({{"label", quoted(scope.label)},
+                              {"threads", threads.json()},
+                              {"process", boolean(scope.process)}}));
+  }
+  return list(entries);
+}
+
+Result<std::string> packed(const Json& json) {
+  constexpr int level = 4;  // higher ones take twice as long to save a twentieth
+  uLongf size = compressBound(json.size());
+  std::string bytes(size, '\0');
+  int status = compress2(reinterpret_cast<Bytef*>(bytes.data()), &size,
+                         reinterpret_cast<const Bytef*>(json.data()), json.size(), level);
+  if (status != Z_OK)
+    return fail("cannot compress the page: {}", zError(status));
+  bytes.resize(size);
+  return absl::Base64Escape(bytes);
+}
+
+}  // namespace
+}  // namespace page
+
+Result<std::string> page_html(const Selection& selection, const PageOptions& options) {
+  using namespace page;
+  const Profile& profile = selection.profile;
+  if (profile.metrics.empty()) {
+    Profile with_metric = profile;
+    with_metric.metrics.push_back(selection.metric);
+    return page_html({with_metric, with_metric.metrics[0], selection.detail}, options);
+  }
+  bool inlines = selection.detail.inlines;
+  Numberings numbers(profile);
+  std::vector<const Metric*> metrics = metrics_in_order(selection);
+
+  Table<FunctionId, double> weights(profile.functions.size());
+  weigh(call_graph(selection.with(Detail{!selection.detail.fold, inlines})), weights);
+  std::vector<Json> described;
+  for (const Metric* metric : metrics) {
+    CallGraph graph = call_graph(selection.with(*metric));
+    weigh(graph, weights);
+    described.push_back(metric_json(selection.with(*metric), graph, numbers));
+  }
+  Listings listings = list_functions(profile, weights, options, numbers);
+
+  std::vector<Scope> scopes = find_scopes(profile);
+  Samples samples(profile, inlines);
+  Members bulk = samples.tables(numbers);
+  std::map<std::string, Json> summed = summed_costs(profile, inlines, scopes, numbers);
+  std::vector<Json> costs;
+  costs.reserve(metrics.size());
+  for (const Metric* metric : metrics)
+    costs.push_back(is_sampled(profile, *metric) ? samples.costs(*metric) : summed[metric->name]);
+  bulk.emplace_back("costs", list(costs));
+  bulk.emplace_back("listings", std::move(listings.listings));
+
+  Members facts = code_tables(profile, numbers);
+  facts.insert(facts.end(), {{"title", quoted(options.title)},
+                             {"method", quoted(profile.run.method)},
+                             {"opensFolded", boolean(selection.detail.fold)},
+                             {"scopes", scopes_json(scopes)},
+                             {"metrics", list(described)},
+                             {"sources", listings.sources}});
+  std::string packed_bulk = TRY(packed(object(bulk)));
+  return absl::StrReplaceAll(strata_page_template, {{"/*style*/", strata_page_style},
+                                                    {"/*facts*/", object(facts)},
+                                                    {"/*bulk*/", packed_bulk},
+                                                    {"/*script*/", strata_page_script}});
+}
+
+}  // namespace strata

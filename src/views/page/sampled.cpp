@@ -1,0 +1,111 @@
+#include "views/page/sampled.h"
+
+#include <algorithm>
+
+#include "analysis/call_graph.h"
+#include "analysis/call_tree.h"
+#include "views/page/summed.h"
+
+namespace strata::page {
+namespace {
+
+bool is_timed(const Profile& profile, const Metric& metric) {
+  for (size_t row = 0; row < metric.samples.costs.size(); ++row) {
+    if (metric.samples[row] != 0 && profile.samples[row].time != no_time)
+      return true;
+  }
+  return false;
+}
+
+/// Numbers the marked rows of a tree and their ancestors, parents first.
+template <class Id, class Node>
+Numbering<Id> with_ancestors(const Table<Id, Node>& nodes, Table<Id, bool> marked) {
+  for (uint32_t index = nodes.size() - 1; index > 0; --index) {
+    if (marked[Id{index}])
+      marked[nodes[Id{index}].parent] = true;
+  }
+  Numbering<Id> numbering(nodes.size());
+  for (Id id : nodes.ids()) {
+    if (marked[id])
+      numbering.take(id);
+  }
+  return numbering;
+}
+
+}  // namespace
+
+bool is_sampled(const Profile& profile, const Metric& metric) {
+  return !metric.samples.empty() && (metric.sites.empty() || is_timed(profile, metric));
+}
+
+Samples::Samples(const Profile& profile, bool inlines)
+    : profile_(profile), inlines_(inlines), stacks_(0) {
+  std::vector<const Metric*> sampled;
+  for (const Metric& metric : profile.metrics) {
+    if (is_sampled(profile, metric))
+      sampled.push_back(&metric);
+  }
+  Table<StackId, bool> used(profile.stacks.size());
+  for (size_t row = 0; row < profile.samples.size(); ++row) {
+    if (std::ranges::any_of(sampled, [&](const Metric* m) { return m->samples[row] != 0; })) {
+      rows_.push_back(row);
+      used[profile.samples[row].stack] = true;
+    }
+  }
+  stacks_ = with_ancestors(profile.stacks, std::move(used));
+}
+
+Json Samples::tree(bool fold, Numberings& numbers) const {
+  Columns nodes{{"parent", Numbers::steps}, {"function"}};
+  Numbers node_of_stack(Numbers::steps);
+  CallGraph graph;
+  auto metric = std::ranges::find_if(profile_.metrics, [&](const Metric& m) { return is_sampled(profile_, m); });
+  if (metric != profile_.metrics.end()) {
+    Selection selection{profile_, *metric, {.fold = fold, .inlines = inlines_}};
+    CallTree tree = call_tree(selection);
+    Table<NodeId, bool> used(tree.nodes.size());
+    for (StackId stack : stacks_.taken())
+      used[tree.node_of[stack]] = true;
+    Numbering<NodeId> kept = with_ancestors(tree.nodes, std::move(used));
+    for (NodeId node : kept.taken())
+      nodes.add(kept.find(tree.nodes[node].parent), numbers.functions.take(tree.nodes[node].function));
+    for (StackId stack : stacks_.taken())
+      node_of_stack.add(kept.find(tree.node_of[stack]));
+    if (!profile_.arcs.empty() || find_metric(profile_, calls_metric))
+      graph = call_graph(selection);
+  }
+  Members members = nodes.members();
+  members.emplace_back("nodeOfStack", node_of_stack.json());
+  members.emplace_back("counted", graph.has_calls ? graph_json(graph, numbers) : "null");
+  return object(members);
+}
+
+Members Samples::tables(Numberings& numbers) const {
+  Columns stacks{{"parent", Numbers::steps}, {"location"}};
+  for (StackId id : stacks_.taken()) {
+    const StackNode& node = profile_.stacks[id];
+    stacks.add(stacks_.find(node.parent), numbers.locations.find(node.location));
+  }
+  Columns samples{{"stack"}, {"thread"}, {"microseconds", Numbers::steps}};
+  for (size_t row : rows_) {
+    const Sample& sample = profile_.samples[row];
+    samples.add(stacks_.find(sample.stack), index_of(sample.thread), std::max<int64_t>(0, sample.time) / 1000);
+  }
+  Json full = tree(false, numbers);
+  Json folded = tree(true, numbers);
+  return {{"stacks", stacks.json()},
+          {"samples", samples.json()},
+          {"folded", folded == full ? "null" : folded},
+          {"full", full}};
+}
+
+Json Samples::costs(const Metric& metric) const {
+  Numbers costs;
+  for (size_t row : rows_)
+    costs.add(metric.samples[row]);
+  return object({{"kind", quoted("sampled")},
+                 {"timed", boolean(is_timed(profile_, metric))},
+                 {"costs", costs.json()}});
+}
+
+}  // namespace strata::page

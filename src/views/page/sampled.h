@@ -1,0 +1,34 @@
+// The stacks and samples that the page adds up itself, under whichever filters the user picks.
+#pragma once
+
+#include <vector>
+
+#include "analysis/selection.h"
+#include "views/page/json_text.h"
+#include "views/page/numbering.h"
+
+namespace strata::page {
+
+/// Whether the metric's samples tell all that is known of it. If not, it is summed ahead.
+bool is_sampled(const Profile& profile, const Metric& metric);
+
+class Samples {
+ public:
+  /// Takes the rows that have a cost in any sampled metric.
+  Samples(const Profile& profile, bool inlines);
+
+  /// `stacks`, `samples`, `full` and `folded` of web/src/data.ts's `Bulk`.
+  Members tables(Numberings& numbers) const;
+  /// Its `SampledCosts`.
+  Json costs(const Metric& metric) const;
+
+ private:
+  Json tree(bool fold, Numberings& numbers) const;
+
+  const Profile& profile_;
+  bool inlines_;
+  std::vector<size_t> rows_;
+  Numbering<StackId> stacks_;
+};
+
+}  // namespace strata::page

@@ -1,0 +1,71 @@
+#include "views/page/scopes.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/names.h"
+
+namespace strata::page {
+namespace {
+
+/// Each thread's shares of all the metrics, added up.
+Table<ThreadId, double> thread_weights(const Profile& profile) {
+  Table<ThreadId, double> weights(profile.threads.size());
+  for (const Metric& metric : profile.metrics) {
+    double total = std::max(1.0, std::abs(metric.total()));
+    for (size_t row = 0; row < metric.samples.costs.size(); ++row)
+      weights[profile.samples[row].thread] += std::abs(metric.samples[row]) / total;
+    for (size_t row = 0; row < metric.sites.costs.size(); ++row)
+      weights[profile.sites[row].thread] += std::abs(metric.sites[row]) / total;
+  }
+  return weights;
+}
+
+}  // namespace
+
+std::vector<Scope> find_scopes(const Profile& profile) {
+  Table<ThreadId, double> weights = thread_weights(profile);
+  std::vector<ThreadId> busy;
+  for (ThreadId thread : profile.threads.ids()) {
+    if (weights[thread] > 0)
+      busy.push_back(thread);
+  }
+  std::ranges::stable_sort(busy, [&](ThreadId a, ThreadId b) { return weights[a] > weights[b]; });
+
+  Table<ProcessId, std::vector<ThreadId>> members(profile.processes.size());
+  for (ThreadId thread : busy)
+    members[profile.threads[thread].process].push_back(thread);
+
+  std::vector<Scope> scopes{{.label = "All threads"}};
+  for (ProcessId id : profile.processes.ids()) {
+    const Process& process = profile.processes[id];
+    if (members[id].size() > 1 && members[id].size() < busy.size())
+      scopes.push_back({fmt::format("Process {} ({})", process.name, process.pid), members[id], true});
+  }
+  for (ThreadId thread : busy)
+    scopes.push_back({thread_label(profile, thread), {thread}});
+  return scopes;
+}
+
+Profile narrowed(const Profile& profile, const Scope& scope) {
+  Profile copy = profile;
+  auto outside = [&](const auto& row) { return std::ranges::count(scope.threads, row.thread) == 0; };
+  auto clear = [&](Column& column, const auto& rows) {
+    for (size_t row = 0; row < column.costs.size(); ++row) {
+      if (outside(rows[row]))
+        column.costs[row] = 0;
+    }
+  };
+  for (Metric& metric : copy.metrics) {
+    clear(metric.samples, copy.samples);
+    clear(metric.sites, copy.sites);
+    clear(metric.arcs, copy.arcs);
+  }
+  for (Arc& arc : copy.arcs) {
+    if (outside(arc))
+      arc.calls = 0;
+  }
+  return copy;
+}
+
+}  // namespace strata::page
