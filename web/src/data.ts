@@ -12,8 +12,9 @@ export interface FunctionFacts {
 }
 
 export interface Finding {
-  kind: string;
   text: string;
+  /** About the data rather than the program. */
+  caveat: boolean;
   /** 0 where the finding is about no one function. */
   function: number;
 }
@@ -21,8 +22,9 @@ export interface Finding {
 export interface Metric {
   name: string;
   unit: string;
-  /** Such as "2.41 s of CPU time". */
-  heading: string;
+  total: number;
+  /** 0 where the costs are exact. */
+  samples: number;
   findings: Finding[];
 }
 
@@ -40,8 +42,9 @@ export interface SourceText {
 }
 
 export interface Facts {
-  command: string;
+  title: string;
   method: string;
+  opensFolded: boolean;
   modules: string[];
   files: string[];
   functions: FunctionFacts[];
@@ -57,12 +60,10 @@ export interface TreeColumns {
   function: number[];
 }
 
-export interface Edges {
-  caller: number[];
-  callee: number[];
-  cost: number[];
-  /** -1 where calls were not counted. */
-  calls: number[];
+/** Cost by function, and by caller and callee. `calls` is -1 where they were not counted. */
+export interface Graph {
+  functions: { function: number[]; self: number[]; inclusive: number[]; calls: number[] };
+  edges: { caller: number[]; callee: number[]; cost: number[]; calls: number[] };
 }
 
 /** Costs worked out ahead, for a metric that has no samples to add up again. */
@@ -71,10 +72,10 @@ export interface Summary {
   folded: boolean;
   total: number;
   estimated: boolean;
-  /** Branches too small to draw are left out, so a node's total can exceed its parts. */
+  /** Branches that cost no more than this are left out of the tree. */
+  cutoff: number;
   tree: TreeColumns & { self: number[]; total: number[] };
-  functions: { function: number[]; self: number[]; inclusive: number[]; calls: number[] };
-  edges: Edges;
+  graph: Graph;
 }
 
 export interface SummedCosts {
@@ -86,15 +87,15 @@ export interface SummedCosts {
 
 export interface SampledCosts {
   kind: "sampled";
-  /** One for each row of `Bulk.samples`; it may end early. */
+  timed: boolean;
+  /** One for each row of `Bulk.samples`. */
   costs: number[];
 }
 
 export interface StackTree extends TreeColumns {
   nodeOfStack: number[];
-  /** For the whole run: by function, and by edge. Empty if calls were not counted. */
-  calls: number[];
-  edges: Edges;
+  /** The calls of the whole run, if any were counted. */
+  counted: Graph | null;
 }
 
 export interface Instruction {
@@ -109,16 +110,16 @@ export interface Instruction {
 /** Where the cost of one function falls. */
 export interface Listing {
   file: number;
-  warnings: string[];
+  sourceWarning: string;
+  codeWarning: string;
   instructions: Instruction[];
   /** For each location within the function: its line, and its index in `instructions` or -1. */
-  places: { location: number[]; line: number[]; instruction: number[]; own: number[] };
+  places: { location: number[]; line: number[]; instruction: number[] };
 }
 
 export interface Bulk {
   stacks: { parent: number[]; location: number[] };
-  /** `step` is the microseconds since the row before; it is empty for a profile without times. */
-  samples: { stack: number[]; thread: number[]; step: number[] };
+  samples: { stack: number[]; thread: number[]; microseconds: number[] };
   full: StackTree;
   /** Null where folding changes nothing. */
   folded: StackTree | null;
@@ -129,9 +130,7 @@ export interface Bulk {
 }
 
 export interface Profile extends Facts, Bulk {
-  /** Of each sample, in seconds; empty for a profile without times. */
-  times: Float64Array;
-  /** The time of the last sample. */
+  /** The time of the last sample, in seconds. */
   end: number;
 }
 
@@ -147,17 +146,24 @@ async function unpack(base64: string): Promise<Bulk> {
   return new Response(stream).json();
 }
 
+/** Some columns are stored as the differences between neighbours. */
+function addUpSteps(bulk: Bulk): void {
+  const summaries = bulk.costs.flatMap((costs) => (costs.kind === "summed" ? costs.summaries : []));
+  const trees = bulk.folded ? [bulk.full, bulk.folded] : [bulk.full];
+  for (const column of [
+    bulk.stacks.parent,
+    bulk.samples.microseconds,
+    ...trees.flatMap(({ parent, nodeOfStack }) => [parent, nodeOfStack]),
+    ...summaries.map(({ tree }) => tree.parent),
+  ]) {
+    for (let row = 1; row < column.length; row++) column[row] += column[row - 1];
+  }
+}
+
 export async function loadProfile(): Promise<Profile> {
   const facts: Facts = JSON.parse(embedded("facts"));
   const bulk = await unpack(embedded("bulk"));
-  const steps = bulk.samples.step;
-  const times = new Float64Array(steps.length);
-  let microseconds = 0;
-  let end = 0;
-  for (let row = 0; row < steps.length; row++) {
-    microseconds += steps[row];
-    times[row] = microseconds / 1e6;
-    end = Math.max(end, times[row]);
-  }
-  return { ...facts, ...bulk, times, end };
+  addUpSteps(bulk);
+  const last = bulk.samples.microseconds.reduce((latest, time) => Math.max(latest, time), 0);
+  return { ...facts, ...bulk, end: last / 1e6 };
 }

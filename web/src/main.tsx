@@ -12,6 +12,7 @@ const root = document.getElementById("page") as HTMLElement;
 
 loadProfile().then(
   (profile) => {
+    document.title = `${profile.title} · strata`;
     root.textContent = "";
     render(<App profile={profile} />, root);
   },

@@ -57,9 +57,10 @@ export function useScene(profile: Profile): Scene {
         : [...new Set(stored.summaries.map(({ scope }) => scope))],
     [profile, stored],
   );
-  const timed = stored.kind === "sampled" && profile.end > 0;
+  const timed = stored.kind === "sampled" && stored.timed && profile.end > 0;
   const scope = scopes.includes(state.thread) ? state.thread : 0;
-  const { from, to, folded } = state;
+  const { from, to } = state;
+  const folded = profile.opensFolded !== state.refolded;
   const filter = useMemo<Filter>(
     () => ({ scope, range: timed && to > from ? [from, to] : null, folded }),
     [scope, timed, from, to, folded],

@@ -10,7 +10,8 @@ const initial = {
   /** Seconds; the range is the whole run unless `to` exceeds `from`. */
   from: 0,
   to: 0,
-  folded: true,
+  /** Plumbing is folded or shown the other way from how the page opens. */
+  refolded: false,
   /** The selected function; 0 stands for the one that the findings point at. */
   selected: 0,
   /** The functions from the root to the frame that fills the flame graph. */

@@ -31,8 +31,6 @@ struct OverviewEdge {
 struct Overview {
   std::vector<FunctionId> functions;  ///< by falling inclusive cost
   std::vector<OverviewEdge> edges;
-  /// Shown functions that reach each other by shown edges.
-  std::vector<std::vector<FunctionId>> cycles;
   bool indirect_estimated = false;
 };
 

@@ -43,12 +43,12 @@ export function activity(
   partOfStack: Uint8Array,
   parts: number,
 ): Float64Array {
-  const { stack, thread } = profile.samples;
+  const { stack, thread, microseconds } = profile.samples;
   const cells = new Float64Array(lanes.length * slices * parts);
-  const scale = slices / profile.end;
+  const scale = slices / profile.end / 1e6;
   for (let row = 0; row < costs.length; row++) {
-    const slice = Math.min(slices - 1, Math.floor(profile.times[row] * scale));
-    if (slice < 0) continue;
+    const slice = Math.min(slices - 1, Math.floor(microseconds[row] * scale));
+    if (!costs[row]) continue;
     cells[(ofThread[thread[row]] * slices + slice) * parts + partOfStack[stack[row]]] += costs[row];
   }
   return cells;

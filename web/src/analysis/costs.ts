@@ -1,6 +1,6 @@
 // One metric under the user's filters: the shape that every view reads.
 
-import type { Listing } from "../data";
+import type { Graph, Listing } from "../data";
 import type { Tree } from "./tree";
 
 export interface Filter {
@@ -27,6 +27,8 @@ export interface Costs {
   total: number;
   /** The tree was made up from callers and callees, not from whole stacks. */
   estimated: boolean;
+  /** Branches that cost no more than this are missing from the tree. */
+  cutoff: number;
   tree: Tree;
   nodeSelf: ArrayLike<number>;
   nodeTotal: ArrayLike<number>;
@@ -45,6 +47,17 @@ export interface Costs {
 
 export function dearestFirst(links: Link[]): Link[] {
   return links.sort((a, b) => b.cost - a.cost || b.calls - a.calls || a.fn - b.fn);
+}
+
+/** One column of a graph's functions, by function. */
+export function byFunction(
+  { functions }: Graph,
+  column: "self" | "inclusive" | "calls",
+  count: number,
+): Float64Array {
+  const spread = new Float64Array(count).fill(column === "calls" ? -1 : 0);
+  for (const [row, fn] of functions.function.entries()) spread[fn] = functions[column][row];
+  return spread;
 }
 
 export function rowOf(costs: Map<number, RowCost>, row: number): RowCost {

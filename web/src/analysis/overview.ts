@@ -134,5 +134,5 @@ export function overview(costs: Costs, base: number[], expanded: number[]): Over
     }
   }
   const edges = thinned(all, functions, leastEdgeShare * costs.total, expanded);
-  return { functions, edges, cycles: cyclesAmong(functions, edges), expandable };
+  return { functions, edges, cycles: cyclesAmong(functions, all), expandable };
 }

@@ -1,7 +1,15 @@
 // Adds up the samples that pass the filters.
 
 import type { Listing, Profile, SampledCosts, StackTree } from "../data";
-import { type Costs, dearestFirst, type Filter, type Link, type RowCost, rowOf } from "./costs";
+import {
+  byFunction,
+  type Costs,
+  dearestFirst,
+  type Filter,
+  type Link,
+  type RowCost,
+  rowOf,
+} from "./costs";
 import { indexedTree } from "./tree";
 
 export function stackTree(profile: Profile, folded: boolean): StackTree {
@@ -9,12 +17,12 @@ export function stackTree(profile: Profile, folded: boolean): StackTree {
 }
 
 function costByStack(profile: Profile, costs: number[], filter: Filter): Float64Array {
-  const { stack, thread } = profile.samples;
+  const { stack, thread, microseconds } = profile.samples;
   const threads = filter.scope ? new Set(profile.scopes[filter.scope].threads) : null;
-  const [from, to] = filter.range ?? [0, 0];
+  const [from, to] = (filter.range ?? [0, Infinity]).map((seconds) => Math.round(seconds * 1e6));
   const self = new Float64Array(profile.stacks.parent.length);
   for (let row = 0; row < costs.length; row++) {
-    if (filter.range && (profile.times[row] < from || profile.times[row] > to)) continue;
+    if (microseconds[row] < from || microseconds[row] > to) continue;
     if (!threads || threads.has(thread[row])) self[stack[row]] += costs[row];
   }
   return self;
@@ -46,10 +54,11 @@ export function sampledCosts(profile: Profile, metric: SampledCosts, filter: Fil
   }
 
   // Calls are known for the whole run only.
-  const calls = columns.calls.length && !filter.scope && !filter.range ? columns.calls : null;
+  const counted = filter.scope || filter.range ? null : columns.counted;
+  const calls = counted && byFunction(counted, "calls", count);
   const edgeCalls = new Map<number, number>();
-  if (calls) {
-    const { caller, callee, calls: counts } = columns.edges;
+  if (counted) {
+    const { caller, callee, calls: counts } = counted.edges;
     for (let edge = 0; edge < counts.length; edge++) {
       edgeCalls.set(caller[edge] * count + callee[edge], counts[edge]);
     }
@@ -65,8 +74,8 @@ export function sampledCosts(profile: Profile, metric: SampledCosts, filter: Fil
       const link = found.get(fn);
       if (link) link.cost += nodeTotal[node];
       else {
-        const counted = edgeCalls.get(caller * count + tree.fn[node]) ?? -1;
-        found.set(fn, { fn, cost: nodeTotal[node], calls: counted });
+        const made = edgeCalls.get(caller * count + tree.fn[node]) ?? -1;
+        found.set(fn, { fn, cost: nodeTotal[node], calls: made });
       }
     }
     return dearestFirst([...found.values()]);
@@ -101,6 +110,7 @@ export function sampledCosts(profile: Profile, metric: SampledCosts, filter: Fil
   return {
     total: nodeTotal[0],
     estimated: false,
+    cutoff: 0,
     tree,
     nodeSelf,
     nodeTotal,

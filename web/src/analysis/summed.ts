@@ -1,19 +1,24 @@
 // Picks, from the costs that strata worked out ahead, those that match the filters.
 
 import type { Listing, Profile, SummedCosts } from "../data";
-import { type Costs, dearestFirst, type Filter, groupBy, type RowCost, rowOf } from "./costs";
+import {
+  byFunction,
+  type Costs,
+  dearestFirst,
+  type Filter,
+  groupBy,
+  type RowCost,
+  rowOf,
+} from "./costs";
 import { indexedTree } from "./tree";
 
 export function summedCosts(profile: Profile, metric: SummedCosts, filter: Filter): Costs {
   const inScope = metric.summaries.filter((summary) => summary.scope === filter.scope);
   const summary = inScope.find(({ folded }) => folded === filter.folded) ?? inScope[0];
-  const { functions, edges } = summary;
+  const { graph } = summary;
+  const { functions, edges } = graph;
   const count = profile.functions.length;
-  const byFunction = (values: number[], otherwise: number) => {
-    const spread = new Float64Array(count).fill(otherwise);
-    for (const [row, fn] of functions.function.entries()) spread[fn] = values[row];
-    return spread;
-  };
+  const inclusive = byFunction(graph, "inclusive", count);
   const links = (near: number[], far: number[]) => {
     const groups = groupBy(near.keys(), (edge) => near[edge]);
     const link = (edge: number) => ({
@@ -24,7 +29,7 @@ export function summedCosts(profile: Profile, metric: SummedCosts, filter: Filte
     return (fn: number) => dearestFirst((groups.get(fn) ?? []).map(link));
   };
 
-  function byRow(_fn: number, listing: Listing, rows: number[]): Map<number, RowCost> {
+  function byRow(fn: number, listing: Listing, rows: number[]): Map<number, RowCost> {
     const threads = filter.scope ? new Set(profile.scopes[filter.scope].threads) : null;
     const placeOf = new Map(listing.places.location.map((location, place) => [location, place]));
     const { location, thread, self, called } = metric.sites;
@@ -33,8 +38,9 @@ export function summedCosts(profile: Profile, metric: SummedCosts, filter: Filte
       const place = placeOf.get(location[site]);
       if (place === undefined || (threads && !threads.has(thread[site]))) continue;
       const cost = rowOf(costs, rows[place]);
-      if (listing.places.own[place]) cost.self += self[site];
-      cost.total += self[site] + called[site];
+      cost.self += self[site];
+      // Within a cycle, the calls from one line can be nested in each other.
+      cost.total = Math.min(inclusive[fn], cost.total + self[site] + called[site]);
     }
     return costs;
   }
@@ -42,13 +48,14 @@ export function summedCosts(profile: Profile, metric: SummedCosts, filter: Filte
   return {
     total: summary.total,
     estimated: summary.estimated,
+    cutoff: summary.cutoff,
     tree: indexedTree(summary.tree, count),
     nodeSelf: summary.tree.self,
     nodeTotal: summary.tree.total,
     functions: functions.function,
-    self: byFunction(functions.self, 0),
-    inclusive: byFunction(functions.inclusive, 0),
-    calls: functions.calls.some((calls) => calls >= 0) ? byFunction(functions.calls, -1) : null,
+    self: byFunction(graph, "self", count),
+    inclusive,
+    calls: functions.calls.some((calls) => calls >= 0) ? byFunction(graph, "calls", count) : null,
     callers: links(edges.callee, edges.caller),
     callees: links(edges.caller, edges.callee),
     byRow,

@@ -38,6 +38,20 @@ export function whereIs({ profile }: Scene, fn: number): string {
   return module ? `${place} · ${profile.modules[module]}` : place;
 }
 
+/** Says so where the tree is less than the whole truth. */
+export function TreeCaveat({ scene: { costs, amount } }: ViewProps) {
+  if (costs.estimated) {
+    return (
+      <span class="warning" title="The profile holds no whole stacks">
+        Estimated from callers and callees
+      </span>
+    );
+  }
+  return costs.cutoff ? (
+    <span class="aside">Branches up to {amount(costs.cutoff)} are left out</span>
+  ) : null;
+}
+
 /** The colours that are in use. */
 export function Legend({ scene: { palette, costs } }: ViewProps) {
   const used = new Set(costs.functions.map((fn) => palette.categoryOf[fn]));

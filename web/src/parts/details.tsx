@@ -78,11 +78,7 @@ function HotLines({ scene, fn }: ViewProps & { fn: number }) {
           </span>
         ))}
       </button>
-      {listing.warnings.map((warning) => (
-        <p key={warning} class="aside">
-          {warning}
-        </p>
-      ))}
+      <p class="aside">{listing.sourceWarning}</p>
     </section>
   );
 }

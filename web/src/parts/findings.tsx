@@ -10,9 +10,10 @@ function emphasised(text: string) {
 }
 
 function FindingLine({ scene, finding }: ViewProps & { finding: Finding }) {
-  if (!finding.function) return <li class="note">{emphasised(finding.text)}</li>;
+  if (!finding.function)
+    return <li class={finding.caveat ? "note" : ""}>{emphasised(finding.text)}</li>;
   return (
-    <li class={finding.function === scene.selected ? "chosen" : ""}>
+    <li class={finding.caveat ? "note" : ""}>
       <button type="button" onClick={() => scene.update({ selected: finding.function, zoom: [] })}>
         {emphasised(finding.text)}
       </button>

@@ -1,5 +1,6 @@
 // The top bar: what was profiled, and the choices that apply to every view.
 
+import { formatCount } from "../format";
 import type { ViewProps } from "../scene";
 
 export function Header({ scene, showHelp }: ViewProps & { showHelp(): void }) {
@@ -18,9 +19,14 @@ export function Header({ scene, showHelp }: ViewProps & { showHelp(): void }) {
         </svg>
         strata
       </span>
-      <h1 title={profile.command}>{profile.command}</h1>
+      <h1 title={profile.title}>{profile.title}</h1>
       <span class="method" title={profile.method}>
-        <b>{metric.heading}</b> {profile.method}
+        <b>
+          {scene.amount(metric.total)} {metric.name}
+        </b>{" "}
+        {[metric.samples && `${formatCount(metric.samples)} samples`, profile.method]
+          .filter(Boolean)
+          .join(" · ")}
       </span>
       {profile.metrics.length > 1 && (
         <select
@@ -52,8 +58,8 @@ export function Header({ scene, showHelp }: ViewProps & { showHelp(): void }) {
         <label title="Charge interpreter, start-up and binding frames to the code that uses them (p)">
           <input
             type="checkbox"
-            checked={state.folded}
-            onChange={() => update({ folded: !state.folded, zoom: [] })}
+            checked={filter.folded}
+            onChange={() => update({ refolded: !state.refolded, zoom: [] })}
           />
           Fold plumbing
         </label>

@@ -13,7 +13,7 @@ function actions({ state, update, palette, filter }: Scene, showHelp: () => void
     "]": () => history.forward(),
     i: () => update({ view: "flame", inverted: !state.inverted, zoom: [] }),
     c: () => update({ colour: state.colour === "module" ? "language" : "module" }),
-    p: () => update({ folded: !state.folded, zoom: [] }),
+    p: () => update({ refolded: !state.refolded, zoom: [] }),
     t: () => update({ theme: palette.dark ? "light" : "dark" }, "replace"),
     Escape: () => {
       if (state.search) update({ search: "" });

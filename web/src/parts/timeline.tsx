@@ -75,7 +75,6 @@ export function Timeline({ scene }: ViewProps) {
   const laneHeight = count === 1 ? 26 : 17;
   const selected = useDeferred(scene.selected);
 
-  // biome-ignore lint/correctness/useExhaustiveDependencies: the palette changes with the costs
   useLayoutEffect(() => {
     const most = Math.min(
       size.width / sliceWidth,

@@ -2,7 +2,7 @@
 
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { bottomUp, dearestPath, type Frame, topDown } from "../analysis/frames";
-import { Legend, whereIs } from "../parts/cells";
+import { Legend, TreeCaveat, whereIs } from "../parts/cells";
 import { freshContext, useSize } from "../parts/hooks";
 import { useArrowKeys } from "../parts/shortcuts";
 import type { ViewProps } from "../scene";
@@ -37,21 +37,13 @@ function Tooltip({ scene, at: { frame, x, y } }: ViewProps & { at: Pointing }) {
 }
 
 function Options({ scene }: ViewProps) {
-  const { state, update, costs } = scene;
+  const { state, update } = scene;
   const reading = state.inverted ? "Callers are below." : "Callees are below.";
   return (
     <div class="options">
       <Legend scene={scene} />
-      {costs.estimated ? (
-        <span
-          class="hint warning"
-          title="The profile holds callers and callees, but no whole stacks"
-        >
-          Estimated from callers and callees
-        </span>
-      ) : (
-        <span class="hint">Wider costs more. {reading} Strong colour is self cost.</span>
-      )}
+      <span class="hint">Wider costs more. {reading} Strong colour is self cost.</span>
+      <TreeCaveat scene={scene} />
       {state.zoom.length > 0 && (
         <button type="button" class="chip" onClick={() => update({ zoom: [] })}>
           Reset zoom

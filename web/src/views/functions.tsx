@@ -46,7 +46,6 @@ function Heading({
 
 export function FunctionTable({ scene }: ViewProps) {
   const { costs, state, update, matches } = scene;
-  // biome-ignore lint/correctness/useExhaustiveDependencies: all that the order depends on
   const functions = useMemo(() => ranked(scene), [costs, matches, state.sort, state.reversed]);
   const { calls } = costs;
   const row = (index: number) => {

@@ -83,12 +83,10 @@ export function GraphView({ scene }: ViewProps) {
     () => (guest ? overview(costs, [...telling, guest], state.expanded) : usual),
     [costs, telling, guest, state.expanded, usual],
   );
-  // biome-ignore lint/correctness/useExhaustiveDependencies: the overview changes with the costs
   const drawing = useMemo(() => draw(scene, shown), [shown]);
   const fit = Math.min(1.15, (size.width - 4) / drawing.width, (size.height - 4) / drawing.height);
   const scale = chosenScale || Math.max(smallestFit, fit);
 
-  // biome-ignore lint/correctness/useExhaustiveDependencies: each of these can move the node
   useLayoutEffect(() => {
     scroller.current
       ?.querySelector("[aria-pressed=true]")

@@ -127,7 +127,7 @@ export function SourceView({ scene }: ViewProps) {
   const key = `${selected} ${lines.length}`;
   return (
     <>
-      {listing?.warnings.map((warning) => (
+      {[listing?.sourceWarning, listing?.codeWarning].filter(Boolean).map((warning) => (
         <p key={warning} class="options warning">
           {warning}
         </p>

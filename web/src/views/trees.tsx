@@ -2,7 +2,7 @@
 
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { bottomUp, dearestPath, type Frame, topDown } from "../analysis/frames";
-import { CostCell, FunctionName, whereIs } from "../parts/cells";
+import { CostCell, FunctionName, TreeCaveat, whereIs } from "../parts/cells";
 import { Rows } from "../parts/rows";
 import type { ViewProps } from "../scene";
 
@@ -33,7 +33,6 @@ function TreeTable({ scene, root, inverted }: ViewProps & { root: Frame; inverte
   const [cursor, setCursor] = useState(root);
   const frames = useMemo(() => visibleFrames(root, open), [root, open]);
 
-  // biome-ignore lint/correctness/useExhaustiveDependencies: follows selections made elsewhere
   useLayoutEffect(() => {
     if (cursor.fn === selected && frames.includes(cursor)) return;
     const target = root.follow(inverted ? [selected] : dearestPath(costs, selected));
@@ -93,7 +92,7 @@ function TreeTable({ scene, root, inverted }: ViewProps & { root: Frame; inverte
         {!inverted && <span class="cost">Inclusive</span>}
         <span class="cost">Self</span>
         <span class="name">Function, then its {inverted ? "callers" : "callees"}</span>
-        {costs.estimated && <span class="warning">Estimated from callers and callees</span>}
+        <TreeCaveat scene={scene} />
       </div>
       <Rows
         label="Tree"

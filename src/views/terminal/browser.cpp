@@ -1,0 +1,223 @@
+#include "views/terminal/browser.h"
+
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+
+#include "analysis/findings.h"
+#include "analysis/names.h"
+#include "analysis/units.h"
+#include "views/terminal/code_pane.h"
+#include "views/terminal/list_pane.h"
+#include "views/terminal/tree_pane.h"
+
+namespace strata {
+namespace terminal {
+namespace {
+
+/// The heading, the first finding, the pane's title, its headings and the footer.
+constexpr int frame_rows = 5;
+
+class Browser {
+ public:
+  Browser(Terminal& terminal, const Selection& selection, std::string title, const SourceOptions& sources)
+      : terminal_(terminal), title_(std::move(title)), files_(selection.profile, sources), code_(selection.profile, sources) {
+    analyse(selection);
+  }
+
+  void run() {
+    while (!levels_.empty()) {
+      draw();
+      message_.clear();
+      press(terminal_.read_key());
+    }
+  }
+
+ private:
+  enum class Kind { profile, listing };
+  struct Level {
+    std::unique_ptr<Pane> pane;
+    Zoom zoom;
+    Kind kind;
+  };
+
+  Pane& pane() { return *levels_.back().pane; }
+  ptrdiff_t room() const { return std::max(1, terminal_.height() - frame_rows); }
+  void push(std::unique_ptr<Pane> pane, Kind kind = Kind::profile) {
+    levels_.push_back({std::move(pane), levels_.back().zoom, kind});
+  }
+  void push(const Zoom& zoom) { levels_.push_back({function_pane(*analysis_, zoom), zoom, Kind::profile}); }
+
+  void analyse(const Selection& selection);
+  void draw();
+  void press(int key);
+  bool move_cursor(int key);
+  void press_on_function(int key, FunctionId function);
+  void next_metric();
+  void search();
+  void find_next();
+
+  Terminal& terminal_;
+  std::string title_;
+  SourceFiles files_;
+  CodeLister code_;
+  std::unique_ptr<Analysis> analysis_;
+  std::vector<Finding> findings_;
+  std::vector<Level> levels_;
+  std::string message_;
+  std::string sought_;
+};
+
+void Browser::analyse(const Selection& selection) {
+  Zoom zoom = levels_.empty() ? Zoom{} : levels_.back().zoom;
+  levels_.clear();
+  analysis_ = std::make_unique<Analysis>(selection);
+  findings_ = findings(selection, analysis_->graph);
+  push(Zoom{});
+  if (zoom != Zoom{})
+    push(zoom);
+}
+
+void Browser::draw() {
+  const Selection& selection = analysis_->selection;
+  Pane& shown = pane();
+  auto cursor = static_cast<ptrdiff_t>(shown.cursor);
+  ptrdiff_t first = shown.first_shown;
+  if (cursor < first - 1 || cursor > first + room())
+    first = cursor - room() / 2;
+  first = std::clamp(first, cursor - room() + 1, cursor);
+  shown.first_shown = std::max<ptrdiff_t>(0, std::min<ptrdiff_t>(first, shown.size() - room()));
+
+  std::string total = format_cost(analysis_->graph.total, selection.metric.unit);
+  std::vector<Line> lines{
+      {{{fmt::format(" {} {}{}  {}", total, selection.metric.name, selection.detail.fold ? "" : ", with plumbing", title_)}}, true},
+      {{{findings_.empty() ? "" : " " + findings_.front().text, Style::bold}}},
+      {{{" " + shown.title()}}},
+      {{{shown.headings(), Style::faint}}}};
+  for (size_t index = shown.first_shown; index < shown.first_shown + room(); ++index) {
+    lines.push_back(index < shown.size() ? shown.row(index) : Line{{{index ? "" : " Nothing to show"}}});
+    lines.back().reversed = index == shown.cursor && index < shown.size();
+  }
+  auto caveats = std::ranges::count_if(findings_, &Finding::caveat);
+  std::string hints = fmt::format(" ? help  Enter open  a annotate  c callers  z zoom  / search  f {}  q {}",
+                                  caveats ? plural(caveats, "caveat") : "findings", levels_.size() > 1 ? "back" : "quit");
+  lines.push_back({{{message_.empty() ? hints : message_}}, true});
+  terminal_.draw(lines);
+}
+
+bool Browser::move_cursor(int key) {
+  auto size = static_cast<ptrdiff_t>(pane().size());
+  const std::pair<int, ptrdiff_t> steps[] = {{up, -1}, {'k', -1}, {down, 1}, {'j', 1},
+      {page_up, -room()}, {page_down, room()}, {' ', room()}, {home, -size}, {'g', -size}, {end, size}, {'G', size}};
+  const auto* step = std::ranges::find(steps, key, &std::pair<int, ptrdiff_t>::first);
+  if (step == std::end(steps))
+    return false;
+  pane().cursor = std::max<ptrdiff_t>(0, std::min<ptrdiff_t>(pane().cursor + step->second, size - 1));
+  return true;
+}
+
+void Browser::press(int key) {
+  if (move_cursor(key) || pane().press(key))
+    return;
+  const Selection selection = analysis_->selection;
+  switch (key) {
+    case closed:
+    case 'Q':
+      return levels_.clear();
+    case 'q':
+      return levels_.pop_back();
+    case escape:
+    case backspace:
+    case left:
+      if (levels_.size() > 1)
+        levels_.pop_back();
+      return;
+    case '?':
+    case 'h':
+      return push(help_pane(), Kind::listing);
+    case 'f':
+      return push(findings_pane(*analysis_, terminal_.width()));
+    case 'm':
+      return next_metric();
+    case 'p':
+      return analyse(selection.with(Detail{!selection.detail.fold, selection.detail.inlines}));
+    case '/':
+      return search();
+    case 'n':
+      return find_next();
+    default:
+      if (pane().function() != FunctionId::none)
+        press_on_function(key, pane().function());
+  }
+}
+
+void Browser::press_on_function(int key, FunctionId function) {
+  if (key == 'z') {
+    push(Zoom{.function = function});
+  } else if (key == 'd') {
+    push(Zoom{.function = levels_.back().zoom.function, .origin = origin(analysis_->selection.profile, function)});
+  } else if (key == 'c' || key == enter) {
+    push(callers_pane(*analysis_, function));
+  } else if (key == 't') {
+    push(top_down_pane(*analysis_, function));
+  } else if (key == 'a') {
+    if (auto listing = code_pane(*analysis_, function, files_, code_))
+      push(std::move(*listing), Kind::listing);
+    else
+      message_ = " " + listing.error().message;
+  }
+}
+
+void Browser::next_metric() {
+  const Selection selection = analysis_->selection;
+  const std::vector<Metric>& metrics = selection.profile.metrics;
+  if (metrics.size() < 2)
+    message_ = " The profile has no other metric";
+  else
+    analyse(selection.with(metrics[(&selection.metric - metrics.data() + 1) % metrics.size()]));
+}
+
+void Browser::search() {
+  std::string typed;
+  for (int key = other; key != enter; key = terminal_.read_key()) {
+    if (key == escape || key == closed)
+      return message_.clear();
+    if (key == backspace && !typed.empty())
+      typed.erase(std::ranges::find_if(typed.rbegin(), typed.rend() - 1, [](char byte) { return (byte & 0xc0) != 0x80; }).base() - 1, typed.end());
+    else if (key >= ' ' && key < up)
+      typed += static_cast<char>(key);
+    message_ = fmt::format(" Search: {}_", typed);
+    draw();
+  }
+  message_.clear();
+  sought_ = absl::AsciiStrToLower(typed);
+  if (levels_.back().kind == Kind::listing)
+    return find_next();
+  Zoom zoom = levels_.back().zoom;
+  zoom.search = typed;
+  push(zoom);
+}
+
+void Browser::find_next() {
+  for (size_t step = 1; step <= pane().size(); ++step) {
+    size_t index = (pane().cursor + step) % pane().size();
+    for (const Span& span : pane().row(index).spans) {
+      if (absl::AsciiStrToLower(span.text).find(sought_) != std::string::npos) {
+        pane().cursor = index;
+        return;
+      }
+    }
+  }
+  message_ = " No match";
+}
+
+}  // namespace
+}  // namespace terminal
+
+Result<> browse(const Selection& selection, const std::string& title, const SourceOptions& sources) {
+  std::unique_ptr<terminal::Terminal> screen = TRY(terminal::Terminal::open());
+  terminal::Browser(*screen, selection, title, sources).run();
+  return {};
+}
+
+}  // namespace strata
