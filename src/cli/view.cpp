@@ -28,7 +28,8 @@ class View : public Command {
   void declare(Options& options) override {
     reading_.declare_files(options);
     options.value("-o,--output", output_, "PAGE.html", "Only write the page; - is standard output");
-    options.flag("--source,!--no-source", page_.source, "Put source text in the page, or leave it out");
+    options.flag("--source,!--no-source", page_.source,
+                 "Put source text in the page, or leave it out");
     page_.search.declare(options);
     reading_.declare_shared(options);
     reading_.declare_detail(options);
@@ -42,7 +43,8 @@ class View : public Command {
       if (std::filesystem::equivalent(file, output_, missing))
         return fail("{} is the profile itself; give the page another name", output_);
     }
-    page_.title = profile.run.command.empty() ? base_name(reading_.files.front()) : command_line(profile.run);
+    page_.title =
+        profile.run.command.empty() ? base_name(reading_.files.front()) : command_line(profile.run);
     Selection selection = TRY(reading_.select(profile));
     std::string html = TRY(page_html(selection, page_));
     if (!output_.empty()) {

@@ -62,7 +62,8 @@ export interface TreeColumns {
 
 /** Cost by function, and by caller and callee. `calls` is -1 where they were not counted. */
 export interface Graph {
-  functions: { function: number[]; self: number[]; inclusive: number[]; calls: number[] };
+  /** `estimated` is 1 where the inclusive cost is. */
+functions: Record<"function" | "self" | "inclusive" | "calls" | "estimated", number[]>;
   edges: { caller: number[]; callee: number[]; cost: number[]; calls: number[] };
 }
 

@@ -3,6 +3,8 @@
 const whole = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 const threeDigits = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
 
+const timeUnits = ["nanoseconds", "microseconds", "milliseconds", "seconds"];
+
 function scaled(value: number, step: number, suffixes: string[]): string {
   let rest = value;
   let index = 0;
@@ -21,7 +23,8 @@ export function formatCount(value: number): string {
 
 export function formatCost(value: number, unit: string): string {
   if (value === 0) return "0";
-  if (unit === "nanoseconds") return scaled(value, 1000, ["ns", "µs", "ms", "s"]);
+  const power = timeUnits.indexOf(unit);
+if (power >= 0) return scaled(value * 1000 ** power, 1000, ["ns", "µs", "ms", "s"]);
   if (unit === "bytes") return scaled(value, 1024, ["B", "KiB", "MiB", "GiB", "TiB"]);
   return Math.abs(value) < 1e6 ? formatCount(value) : scaled(value, 1000, ["", "k", "M", "G", "T"]);
 }
@@ -34,7 +37,7 @@ export function formatShare(value: number, total: number): string {
 }
 
 export function formatSeconds(seconds: number): string {
-  return formatCost(seconds * 1e9, "nanoseconds");
+  return formatCost(seconds, "seconds");
 }
 
 export function formatCalls(calls: number): string {

@@ -11,7 +11,8 @@ Result<> write_dot(const ExportRequest& request, ExportOutput& output) {
   return {};
 }
 
-const bool registered = register_exporter({"dot", "a call graph for Graphviz", ExportKind::picture, write_dot});
+const bool registered =
+    register_exporter({"dot", "a call graph for Graphviz", ExportKind::picture, write_dot});
 
 }  // namespace
 }  // namespace strata

@@ -13,7 +13,8 @@ Result<> write_svg(const ExportRequest& request, ExportOutput& output) {
   return {};
 }
 
-const bool registered = register_exporter({"svg", "a call graph for a browser", ExportKind::picture, write_svg});
+const bool registered =
+    register_exporter({"svg", "a call graph for a browser", ExportKind::picture, write_svg});
 
 }  // namespace
 }  // namespace strata

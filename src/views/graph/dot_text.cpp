@@ -36,7 +36,8 @@ std::string escaped(std::string_view text, size_t longest) {
 
 Result<OverviewLimits> limits_for(const ExportRequest& request) {
   OverviewLimits limits;
-  std::optional<double> node_threshold = request.node_threshold ? request.node_threshold : request.threshold;
+  std::optional<double> node_threshold =
+      request.node_threshold ? request.node_threshold : request.threshold;
   limits.node_threshold = node_threshold.value_or(limits.node_threshold);
   limits.edge_threshold = request.edge_threshold.value_or(limits.edge_threshold);
   for (double threshold : {limits.node_threshold, limits.edge_threshold}) {
@@ -59,7 +60,9 @@ class DotWriter {
   std::string text(const std::string& title) const;
 
  private:
-  double fraction(Cost cost) const { return std::clamp(percent(cost, graph_.total) / 100, 0.0, 1.0); }
+  double fraction(Cost cost) const {
+    return std::clamp(percent(cost, graph_.total) / 100, 0.0, 1.0);
+  }
   std::string share(Cost cost, bool estimated) const {
     return (estimated ? "≈" : "") + format_share(cost, graph_.total);
   }
@@ -78,8 +81,8 @@ std::string DotWriter::caption(const std::string& title) const {
   std::string text = fmt::format(
       "{}\\n{}: {} in all; {} of {}. Strong colour is self cost.", escaped(title, 120),
       escaped(selection_.metric.name, longest_label),
-      escaped(format_cost(graph_.total, selection_.metric.unit), longest_label), shown_.functions.size(),
-      plural(by_self_cost(graph_, profile_).size(), "function"));
+      escaped(format_cost(graph_.total, selection_.metric.unit), longest_label),
+      shown_.functions.size(), plural(by_self_cost(graph_, profile_).size(), "function"));
   bool indirect = std::ranges::any_of(shown_.edges, &OverviewEdge::indirect);
   if (indirect)
     text += "\\nDashed calls pass through functions that are not shown.";
@@ -101,10 +104,14 @@ std::string DotWriter::node(FunctionId id) const {
     label += "\\n" + plural(*cost.calls, "call");
 
   // The page's hues: blue for Python, purple for the kernel, orange for the rest.
-  double hue = function.language == Language::python ? 0.59 : function.language == Language::kernel ? 0.8 : 0.07;
+  double hue = function.language == Language::python   ? 0.59
+               : function.language == Language::kernel ? 0.8
+                                                       : 0.07;
   double heat = std::min(1.0, 1.5 * std::sqrt(fraction(cost.self)));
-  return fmt::format("  f{} [label=\"{}\", tooltip=\"{}\", fillcolor=\"{} {:.2f} 1\", fontsize={:.0f}];\n",
-                     index_of(id), label, escaped(function.name, longest_tooltip), hue, 0.07 + 0.6 * heat, 11 + 6 * heat);
+  return fmt::format(
+      "  f{} [label=\"{}\", tooltip=\"{}\", fillcolor=\"{} {:.2f} 1\", fontsize={:.0f}];\n",
+      index_of(id), label, escaped(function.name, longest_tooltip), hue, 0.07 + 0.6 * heat,
+      11 + 6 * heat);
 }
 
 std::string DotWriter::edge(const OverviewEdge& edge) const {
@@ -141,8 +148,10 @@ std::string DotWriter::groups() const {
   }
 
   std::string text;
-  auto add = [&](const std::string& label, std::string_view look, const std::set<FunctionId>& members) {
-    text += fmt::format("  subgraph cluster_{} {{ label=\"{}\"; labeljust=l; fontsize=10; {};", index_of(*members.begin()), label, look);
+  auto add = [&](const std::string& label, std::string_view look,
+                 const std::set<FunctionId>& members) {
+    text += fmt::format("  subgraph cluster_{} {{ label=\"{}\"; labeljust=l; fontsize=10; {};",
+                        index_of(*members.begin()), label, look);
     for (FunctionId id : members)
       text += fmt::format(" f{};", index_of(id));
     text += " }\n";
@@ -161,7 +170,8 @@ std::string DotWriter::text(const std::string& title) const {
   graph [label="{}", labelloc=t, fontname="sans-serif", fontsize=12, ranksep=0.25, nodesep=0.2, newrank=true];
   node [shape=box, style="rounded,filled", color="#b8bec9", fontname="sans-serif", height=0];
   edge [color="#7c8492", fontcolor="#4b5361", fontname="sans-serif", fontsize=10, arrowsize=0.7];
-)", caption(title));
+)",
+                                 caption(title));
   for (FunctionId id : shown_.functions)
     text += node(id);
   for (const OverviewEdge& shown : shown_.edges)

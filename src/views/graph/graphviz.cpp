@@ -28,8 +28,9 @@ Result<std::string> graphviz_svg(std::string_view graph) {
   int error = posix_spawnp(&pid, "dot", &actions, nullptr, const_cast<char**>(arguments), environ);
   posix_spawn_file_actions_destroy(&actions);
   if (error) {
-    return fail("cannot run Graphviz's dot: {}; install graphviz, or see the call graph in strata view",
-                system_message(error));
+    return fail(
+        "cannot run Graphviz's dot: {}; install graphviz, or see the call graph in strata view",
+        system_message(error));
   }
   int status = 0;
   if (waitpid(pid, &status, 0) == pid && status != 0)

@@ -36,18 +36,23 @@ Table<FunctionId, Cost> interest(const CallGraph& graph) {
 std::vector<FunctionId> telling_functions(const CallGraph& graph, std::vector<FunctionId> ranked,
                                           Cost least, size_t limit) {
   auto rest = ranked.begin();
-  while (rest - ranked.begin() < static_cast<ptrdiff_t>((limit + 2) / 3) && graph.functions[*rest].self > least)
+  while (rest - ranked.begin() < static_cast<ptrdiff_t>((limit + 2) / 3) &&
+         graph.functions[*rest].self > least)
     ++rest;
   Table<FunctionId, Cost> scores = interest(graph);
-  std::stable_sort(rest, ranked.end(), [&](FunctionId a, FunctionId b) { return scores[a] > scores[b]; });
-  auto passes_through = [&](FunctionId id) { return scores[id] < 0.03 * graph.functions[id].inclusive; };
+  std::stable_sort(rest, ranked.end(),
+                   [&](FunctionId a, FunctionId b) { return scores[a] > scores[b]; });
+  auto passes_through = [&](FunctionId id) {
+    return scores[id] < 0.03 * graph.functions[id].inclusive;
+  };
   ranked.erase(std::remove_if(rest, ranked.end(), passes_through), ranked.end());
   ranked.resize(std::min(ranked.size(), limit));
   return ranked;
 }
 
 /// The calls from each shown function to the next shown one on a stack, through hidden ones.
-std::vector<OverviewEdge> indirect_edges(const CallTree& tree, const Profile& profile, const Marks& shown) {
+std::vector<OverviewEdge> indirect_edges(const CallTree& tree, const Profile& profile,
+                                         const Marks& shown) {
   struct Flow {
     Cost cost = 0;
     uint32_t open = 0;  ///< how often it is on the current stack
@@ -79,13 +84,15 @@ std::vector<OverviewEdge> indirect_edges(const CallTree& tree, const Profile& pr
   std::vector<OverviewEdge> edges;
   for (const auto& [ends, flow] : flows) {
     if (ends.first != ends.second)
-      edges.push_back({.caller = ends.first, .callee = ends.second, .cost = flow.cost, .indirect = true});
+      edges.push_back(
+          {.caller = ends.first, .callee = ends.second, .cost = flow.cost, .indirect = true});
   }
   return edges;
 }
 
 /// For each function, the dearest of `edges` (sorted so) that leads to it from a root.
-std::vector<bool> backbone(const std::vector<OverviewEdge>& edges, const std::vector<FunctionId>& functions) {
+std::vector<bool> backbone(const std::vector<OverviewEdge>& edges,
+                           const std::vector<FunctionId>& functions) {
   std::map<FunctionId, std::vector<size_t>> leaving;
   std::set<FunctionId> called;
   for (size_t index = 0; index < edges.size(); ++index) {
@@ -118,7 +125,8 @@ std::vector<bool> backbone(const std::vector<OverviewEdge>& edges, const std::ve
   return kept;
 }
 
-std::vector<OverviewEdge> thinned(std::vector<OverviewEdge> edges, const std::vector<FunctionId>& functions, Cost least, bool all) {
+std::vector<OverviewEdge> thinned(std::vector<OverviewEdge> edges,
+                                  const std::vector<FunctionId>& functions, Cost least, bool all) {
   std::ranges::stable_sort(edges, std::greater(), &OverviewEdge::cost);
   std::vector<bool> needed = all ? std::vector<bool>(edges.size()) : backbone(edges, functions);
   size_t count = std::ranges::count(needed, true);
@@ -135,7 +143,8 @@ std::vector<OverviewEdge> thinned(std::vector<OverviewEdge> edges, const std::ve
 
 }  // namespace
 
-Overview overview(const Selection& selection, const CallGraph& graph, const OverviewLimits& limits) {
+Overview overview(const Selection& selection, const CallGraph& graph,
+                  const OverviewLimits& limits) {
   auto part = [&](double percent) { return std::abs(graph.total) * percent / 100; };
   Overview result;
   result.functions = by_self_cost(graph, selection.profile);
@@ -144,8 +153,10 @@ Overview overview(const Selection& selection, const CallGraph& graph, const Over
   });
   // A graph that is small anyway keeps its chains.
   if (limits.nodes && 2 * result.functions.size() > *limits.nodes)
-    result.functions = telling_functions(graph, result.functions, part(limits.node_threshold), *limits.nodes);
-  std::ranges::stable_sort(result.functions, std::greater(), [&](FunctionId id) { return graph.functions[id].inclusive; });
+    result.functions =
+        telling_functions(graph, result.functions, part(limits.node_threshold), *limits.nodes);
+  std::ranges::stable_sort(result.functions, std::greater(),
+                           [&](FunctionId id) { return graph.functions[id].inclusive; });
 
   Marks shown(graph.functions.size());
   for (FunctionId function : result.functions)
@@ -157,7 +168,8 @@ Overview overview(const Selection& selection, const CallGraph& graph, const Over
     if (shown[edge.caller] && shown[edge.callee])
       edges.push_back({edge.caller, edge.callee, edge.inclusive, edge.calls});
   }
-  result.edges = thinned(std::move(edges), result.functions, part(limits.edge_threshold), limits.all_edges);
+  result.edges =
+      thinned(std::move(edges), result.functions, part(limits.edge_threshold), limits.all_edges);
   return result;
 }
 

@@ -22,12 +22,14 @@ std::vector<FunctionId> heaviest(const Table<FunctionId, double>& weights) {
     if (weights[function] > 0)
       functions.push_back(function);
   }
-  std::ranges::stable_sort(functions, [&](FunctionId a, FunctionId b) { return weights[a] > weights[b]; });
+  std::ranges::stable_sort(functions,
+                           [&](FunctionId a, FunctionId b) { return weights[a] > weights[b]; });
   functions.resize(std::min(functions.size(), most_functions));
   return functions;
 }
 
-std::map<FunctionId, std::vector<LocationId>> locations_within(const Profile& profile, const std::vector<FunctionId>& functions) {
+std::map<FunctionId, std::vector<LocationId>> locations_within(
+    const Profile& profile, const std::vector<FunctionId>& functions) {
   std::map<FunctionId, std::vector<LocationId>> within;
   for (FunctionId function : functions)
     within.try_emplace(function);
@@ -68,7 +70,11 @@ Json instruction_json(const ListedInstruction& instruction, uint32_t line) {
 class Lister {
  public:
   Lister(const Profile& profile, const PageOptions& options, Numberings& numbers)
-      : profile_(profile), with_source_(options.source), numbers_(numbers), files_(profile, options.search), code_(profile, options.search) {}
+      : profile_(profile),
+        with_source_(options.source),
+        numbers_(numbers),
+        files_(profile, options.search),
+        code_(profile, options.search) {}
 
   void add(FunctionId function, const std::vector<LocationId>& locations);
   Listings finish() const { return {object(sources_), object(listings_)}; }

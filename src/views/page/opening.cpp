@@ -24,7 +24,8 @@ bool start_detached(const char* program, const std::string& argument) {
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
   const char* arguments[] = {program, argument.c_str(), nullptr};
-  int error = posix_spawnp(nullptr, program, &actions, &attributes, const_cast<char**>(arguments), environ);
+  int error =
+      posix_spawnp(nullptr, program, &actions, &attributes, const_cast<char**>(arguments), environ);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   return error == 0;

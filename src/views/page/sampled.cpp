@@ -59,7 +59,8 @@ Json Samples::tree(bool fold, Numberings& numbers) const {
   Columns nodes{{"parent", Numbers::steps}, {"function"}};
   Numbers node_of_stack(Numbers::steps);
   CallGraph graph;
-  auto metric = std::ranges::find_if(profile_.metrics, [&](const Metric& m) { return is_sampled(profile_, m); });
+  auto metric = std::ranges::find_if(profile_.metrics,
+                                     [&](const Metric& m) { return is_sampled(profile_, m); });
   if (metric != profile_.metrics.end()) {
     Selection selection{profile_, *metric, {.fold = fold, .inlines = inlines_}};
     CallTree tree = call_tree(selection);
@@ -68,7 +69,8 @@ Json Samples::tree(bool fold, Numberings& numbers) const {
       used[tree.node_of[stack]] = true;
     Numbering<NodeId> kept = with_ancestors(tree.nodes, std::move(used));
     for (NodeId node : kept.taken())
-      nodes.add(kept.find(tree.nodes[node].parent), numbers.functions.take(tree.nodes[node].function));
+      nodes.add(kept.find(tree.nodes[node].parent),
+                numbers.functions.take(tree.nodes[node].function));
     for (StackId stack : stacks_.taken())
       node_of_stack.add(kept.find(tree.node_of[stack]));
     if (!profile_.arcs.empty() || find_metric(profile_, calls_metric))
@@ -89,7 +91,8 @@ Members Samples::tables(Numberings& numbers) const {
   Columns samples{{"stack"}, {"thread"}, {"microseconds", Numbers::steps}};
   for (size_t row : rows_) {
     const Sample& sample = profile_.samples[row];
-    samples.add(stacks_.find(sample.stack), index_of(sample.thread), std::max<int64_t>(0, sample.time) / 1000);
+    samples.add(stacks_.find(sample.stack), index_of(sample.thread),
+                std::max<int64_t>(0, sample.time) / 1000);
   }
   Json full = tree(false, numbers);
   Json folded = tree(true, numbers);

@@ -40,7 +40,8 @@ std::vector<Scope> find_scopes(const Profile& profile) {
   for (ProcessId id : profile.processes.ids()) {
     const Process& process = profile.processes[id];
     if (members[id].size() > 1 && members[id].size() < busy.size())
-      scopes.push_back({fmt::format("Process {} ({})", process.name, process.pid), members[id], true});
+      scopes.push_back(
+          {fmt::format("Process {} ({})", process.name, process.pid), members[id], true});
   }
   for (ThreadId thread : busy)
     scopes.push_back({thread_label(profile, thread), {thread}});
@@ -49,7 +50,9 @@ std::vector<Scope> find_scopes(const Profile& profile) {
 
 Profile narrowed(const Profile& profile, const Scope& scope) {
   Profile copy = profile;
-  auto outside = [&](const auto& row) { return std::ranges::count(scope.threads, row.thread) == 0; };
+  auto outside = [&](const auto& row) {
+    return std::ranges::count(scope.threads, row.thread) == 0;
+  };
   auto clear = [&](Column& column, const auto& rows) {
     for (size_t row = 0; row < column.costs.size(); ++row) {
       if (outside(rows[row]))

@@ -38,7 +38,8 @@ Members summary(const Selection& selection, size_t node_limit, Numberings& numbe
   Columns nodes{{"parent", Numbers::steps}, {"function"}, {"self"}, {"total"}};
   for (NodeId id : kept.taken()) {
     const CallNode& node = tree.nodes[id];
-    nodes.add(kept.find(node.parent), numbers.functions.take(node.function), node.self, node.inclusive);
+    nodes.add(kept.find(node.parent), numbers.functions.take(node.function), node.self,
+              node.inclusive);
   }
   CallGraph graph = call_graph(selection);
   return {{"total", number(graph.total)},
@@ -52,7 +53,8 @@ Json sites_json(const Profile& profile, const Metric& metric, const Numberings& 
   Columns sites{{"location"}, {"thread"}, {"self"}, {"called"}};
   for (size_t row = 0; row < metric.sites.costs.size(); ++row) {
     const Site& site = profile.sites[row];
-    if (uint32_t location = numbers.locations.find(site.location); location && metric.sites[row] != 0)
+    if (uint32_t location = numbers.locations.find(site.location);
+        location && metric.sites[row] != 0)
       sites.add(location, index_of(site.thread), metric.sites[row], 0);
   }
   for (size_t row = 0; row < metric.arcs.costs.size(); ++row) {
@@ -70,16 +72,17 @@ Json sites_json(const Profile& profile, const Metric& metric, const Numberings& 
 
 Json graph_json(const CallGraph& graph, Numberings& numbers) {
   auto calls = [](const auto& row) { return row.calls ? static_cast<double>(*row.calls) : -1; };
-  Columns functions{{"function"}, {"self"}, {"inclusive"}, {"calls"}};
+  Columns functions{{"function"}, {"self"}, {"inclusive"}, {"calls"}, {"estimated"}};
   for (FunctionId id : graph.functions.ids()) {
     const FunctionCost& cost = graph.functions[id];
     if (cost.self != 0 || cost.inclusive != 0 || calls(cost) > 0)
-      functions.add(numbers.functions.take(id), cost.self, cost.inclusive, calls(cost));
+      functions.add(numbers.functions.take(id), cost.self, cost.inclusive, calls(cost), cost.estimated);
   }
   Columns edges{{"caller"}, {"callee"}, {"cost"}, {"calls"}};
   for (const Edge& edge : graph.edges) {
     if (edge.caller != FunctionId::none && (edge.inclusive != 0 || calls(edge) > 0))
-      edges.add(numbers.functions.take(edge.caller), numbers.functions.take(edge.callee), edge.inclusive, calls(edge));
+      edges.add(numbers.functions.take(edge.caller), numbers.functions.take(edge.callee),
+                edge.inclusive, calls(edge));
   }
   return object({{"functions", functions.json()}, {"edges", edges.json()}});
 }

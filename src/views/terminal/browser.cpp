@@ -20,8 +20,12 @@ constexpr int frame_rows = 5;
 
 class Browser {
  public:
-  Browser(Terminal& terminal, const Selection& selection, std::string title, const SourceOptions& sources)
-      : terminal_(terminal), title_(std::move(title)), files_(selection.profile, sources), code_(selection.profile, sources) {
+  Browser(Terminal& terminal, const Selection& selection, std::string title,
+          const SourceOptions& sources)
+      : terminal_(terminal),
+        title_(std::move(title)),
+        files_(selection.profile, sources),
+        code_(selection.profile, sources) {
     analyse(selection);
   }
 
@@ -46,7 +50,9 @@ class Browser {
   void push(std::unique_ptr<Pane> pane, Kind kind = Kind::profile) {
     levels_.push_back({std::move(pane), levels_.back().zoom, kind});
   }
-  void push(const Zoom& zoom) { levels_.push_back({function_pane(*analysis_, zoom), zoom, Kind::profile}); }
+  void push(const Zoom& zoom) {
+    levels_.push_back({function_pane(*analysis_, zoom), zoom, Kind::profile});
+  }
 
   void analyse(const Selection& selection);
   void draw();
@@ -89,30 +95,36 @@ void Browser::draw() {
   shown.first_shown = std::max<ptrdiff_t>(0, std::min<ptrdiff_t>(first, shown.size() - room()));
 
   std::string total = format_cost(analysis_->graph.total, selection.metric.unit);
-  std::vector<Line> lines{
-      {{{fmt::format(" {} {}{}  {}", total, selection.metric.name, selection.detail.fold ? "" : ", with plumbing", title_)}}, true},
-      {{{findings_.empty() ? "" : " " + findings_.front().text, Style::bold}}},
-      {{{" " + shown.title()}}},
-      {{{shown.headings(), Style::faint}}}};
+  std::vector<Line> lines{{{{fmt::format(" {} {}{}  {}", total, selection.metric.name,
+                                         selection.detail.fold ? "" : ", with plumbing", title_)}},
+                           true},
+                          {{{findings_.empty() ? "" : " " + findings_.front().text, Style::bold}}},
+                          {{{" " + shown.title()}}},
+                          {{{shown.headings(), Style::faint}}}};
   for (size_t index = shown.first_shown; index < shown.first_shown + room(); ++index) {
-    lines.push_back(index < shown.size() ? shown.row(index) : Line{{{index ? "" : " Nothing to show"}}});
+    lines.push_back(index < shown.size() ? shown.row(index)
+                                         : Line{{{index ? "" : " Nothing to show"}}});
     lines.back().reversed = index == shown.cursor && index < shown.size();
   }
   auto caveats = std::ranges::count_if(findings_, &Finding::caveat);
-  std::string hints = fmt::format(" ? help  Enter open  a annotate  c callers  z zoom  / search  f {}  q {}",
-                                  caveats ? plural(caveats, "caveat") : "findings", levels_.size() > 1 ? "back" : "quit");
+  std::string hints = fmt::format(
+      " ? help  Enter open  a annotate  c callers  z zoom  / search  f {}  q {}",
+      caveats ? plural(caveats, "caveat") : "findings", levels_.size() > 1 ? "back" : "quit");
   lines.push_back({{{message_.empty() ? hints : message_}}, true});
   terminal_.draw(lines);
 }
 
 bool Browser::move_cursor(int key) {
   auto size = static_cast<ptrdiff_t>(pane().size());
-  const std::pair<int, ptrdiff_t> steps[] = {{up, -1}, {'k', -1}, {down, 1}, {'j', 1},
-      {page_up, -room()}, {page_down, room()}, {' ', room()}, {home, -size}, {'g', -size}, {end, size}, {'G', size}};
+  const std::pair<int, ptrdiff_t> steps[] = {{up, -1},      {'k', -1},          {down, 1},
+                                             {'j', 1},      {page_up, -room()}, {page_down, room()},
+                                             {' ', room()}, {home, -size},      {'g', -size},
+                                             {end, size},   {'G', size}};
   const auto* step = std::ranges::find(steps, key, &std::pair<int, ptrdiff_t>::first);
   if (step == std::end(steps))
     return false;
-  pane().cursor = std::max<ptrdiff_t>(0, std::min<ptrdiff_t>(pane().cursor + step->second, size - 1));
+  pane().cursor =
+      std::max<ptrdiff_t>(0, std::min<ptrdiff_t>(pane().cursor + step->second, size - 1));
   return true;
 }
 
@@ -155,7 +167,8 @@ void Browser::press_on_function(int key, FunctionId function) {
   if (key == 'z') {
     push(Zoom{.function = function});
   } else if (key == 'd') {
-    push(Zoom{.function = levels_.back().zoom.function, .origin = origin(analysis_->selection.profile, function)});
+    push(Zoom{.function = levels_.back().zoom.function,
+              .origin = origin(analysis_->selection.profile, function)});
   } else if (key == 'c' || key == enter) {
     push(callers_pane(*analysis_, function));
   } else if (key == 't') {
@@ -183,7 +196,13 @@ void Browser::search() {
     if (key == escape || key == closed)
       return message_.clear();
     if (key == backspace && !typed.empty())
-      typed.erase(std::ranges::find_if(typed.rbegin(), typed.rend() - 1, [](char byte) { return (byte & 0xc0) != 0x80; }).base() - 1, typed.end());
+      typed.erase(std::ranges::find_if(
+                      typed.rbegin(), typed.rend() - 1,
+                      [](char byte) {
+                        return (byte & 0xc0) != 0x80;
+                      }).base() -
+                      1,
+                  typed.end());
     else if (key >= ' ' && key < up)
       typed += static_cast<char>(key);
     message_ = fmt::format(" Search: {}_", typed);
@@ -214,7 +233,8 @@ void Browser::find_next() {
 }  // namespace
 }  // namespace terminal
 
-Result<> browse(const Selection& selection, const std::string& title, const SourceOptions& sources) {
+Result<> browse(const Selection& selection, const std::string& title,
+                const SourceOptions& sources) {
   std::unique_ptr<terminal::Terminal> screen = TRY(terminal::Terminal::open());
   terminal::Browser(*screen, selection, title, sources).run();
   return {};

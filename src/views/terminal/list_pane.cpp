@@ -12,11 +12,17 @@ std::unique_ptr<Pane> callers_pane(const Analysis& analysis, FunctionId function
   auto pane = std::make_unique<ListPane>(
       fmt::format("Callers and callees of {}{}", analysis.name_of(function).text,
                   graph.estimated ? " (estimated from call counts)" : ""),
-      fmt::format("  Incl.    Self {} Where            Function", graph.has_calls ? "        Calls " : ""));
+      fmt::format("  Incl.    Self {} Where            Function",
+                  graph.has_calls ? "        Calls " : ""));
   auto add = [&](FunctionId other, const auto& cost, const char* lead) {
     std::string calls = fmt::format("{:>13} ", cost.calls ? format_count(*cost.calls) : "");
-    pane->add({{analysis.share(cost.inclusive), analysis.share(cost.self), {graph.has_calls ? calls : ""},
-                analysis.origin_of(other), {lead, Style::faint}, analysis.name_of(other)}}, other);
+    pane->add({{analysis.share(cost.inclusive),
+                analysis.share(cost.self),
+                {graph.has_calls ? calls : ""},
+                analysis.origin_of(other),
+                {lead, Style::faint},
+                analysis.name_of(other)}},
+              other);
   };
   for (const Edge* edge : analysis.neighbours.callers[function])
     add(edge->caller, *edge, "  from ");

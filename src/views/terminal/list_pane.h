@@ -9,7 +9,8 @@ namespace strata::terminal {
 
 class ListPane : public Pane {
  public:
-  ListPane(std::string title, std::string headings) : title_(std::move(title)), headings_(std::move(headings)) {}
+  ListPane(std::string title, std::string headings)
+      : title_(std::move(title)), headings_(std::move(headings)) {}
 
   void add(Line line, FunctionId function = {}) { rows_.emplace_back(std::move(line), function); }
 
@@ -17,7 +18,9 @@ class ListPane : public Pane {
   std::string headings() const override { return headings_; }
   size_t size() const override { return rows_.size(); }
   Line row(size_t index) const override { return rows_[index].first; }
-  FunctionId function() const override { return rows_.empty() ? FunctionId::none : rows_[cursor].second; }
+  FunctionId function() const override {
+    return rows_.empty() ? FunctionId::none : rows_[cursor].second;
+  }
 
  private:
   std::string title_;

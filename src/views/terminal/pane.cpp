@@ -17,7 +17,9 @@ Span Analysis::share(Cost cost) const {
   double part = percent(cost, graph.total);
   if (cost == 0)
     return {std::string(8, ' ')};
-  return {fmt::format("{:6.1f}% ", part), part >= 20 ? Style::hot : part >= 5 ? Style::warm : Style::plain};
+  return {fmt::format("{:6.1f}% ", part), part >= 20  ? Style::hot
+                                          : part >= 5 ? Style::warm
+                                                      : Style::plain};
 }
 
 Span Analysis::origin_of(FunctionId function) const {
@@ -26,8 +28,9 @@ Span Analysis::origin_of(FunctionId function) const {
 
 Span Analysis::name_of(FunctionId function) const {
   const Function& named = selection.profile.functions[function];
-  Style style = named.language == Language::python ? Style::python
-                : named.language == Language::kernel ? Style::kernel : Style::plain;
+  Style style = named.language == Language::python   ? Style::python
+                : named.language == Language::kernel ? Style::kernel
+                                                     : Style::plain;
   return {short_name(named), style};
 }
 

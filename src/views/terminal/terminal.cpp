@@ -22,8 +22,10 @@ void choose_colours() {
     return;
   start_color();
   use_default_colors();
-  for (auto [style, colour] : {std::pair{Style::hot, COLOR_RED}, {Style::warm, COLOR_YELLOW},
-                               {Style::python, COLOR_CYAN}, {Style::kernel, COLOR_MAGENTA}})
+  for (auto [style, colour] : {std::pair{Style::hot, COLOR_RED},
+                               {Style::warm, COLOR_YELLOW},
+                               {Style::python, COLOR_CYAN},
+                               {Style::kernel, COLOR_MAGENTA}})
     init_pair(static_cast<short>(style), static_cast<short>(colour), -1);
 }
 

@@ -30,18 +30,24 @@ class TreePane : public Pane {
   explicit TreePane(const Analysis& analysis) : analysis_(analysis), tree_(analysis.tree) {}
 
   size_t size() const override { return rows_.size(); }
-  FunctionId function() const override { return rows_.empty() ? FunctionId::none : rows_[cursor].function; }
+  FunctionId function() const override {
+    return rows_.empty() ? FunctionId::none : rows_[cursor].function;
+  }
   bool press(int key) override;
 
  protected:
   /// The dearest first.
   virtual std::vector<Branch> below(const Branch& branch) const = 0;
 
-  bool is_open(size_t index) const { return index + 1 < size() && rows_[index + 1].depth > rows_[index].depth; }
+  bool is_open(size_t index) const {
+    return index + 1 < size() && rows_[index + 1].depth > rows_[index].depth;
+  }
   void open(size_t index);
   /// The indentation, and the sign that tells whether the row opens.
   Span lead(size_t index) const;
-  std::string caveat() const { return tree_.estimated ? " (stacks are estimated from callers and callees)" : ""; }
+  std::string caveat() const {
+    return tree_.estimated ? " (stacks are estimated from callers and callees)" : "";
+  }
 
   const Analysis& analysis_;
   const CallTree& tree_;
@@ -55,12 +61,15 @@ void TreePane::open(size_t index) {
   std::vector<Branch> added = below(rows_[index]);
   for (Branch& branch : added)
     branch.depth = rows_[index].depth + 1;
-  rows_.insert(rows_.begin() + index + 1, std::make_move_iterator(added.begin()), std::make_move_iterator(added.end()));
+  rows_.insert(rows_.begin() + index + 1, std::make_move_iterator(added.begin()),
+               std::make_move_iterator(added.end()));
 }
 
 void TreePane::close(size_t index) {
   auto first = rows_.begin() + index + 1;
-  rows_.erase(first, std::find_if(first, rows_.end(), [&](const Branch& row) { return row.depth <= rows_[index].depth; }));
+  rows_.erase(first, std::find_if(first, rows_.end(), [&](const Branch& row) {
+                return row.depth <= rows_[index].depth;
+              }));
 }
 
 Span TreePane::lead(size_t index) const {
@@ -120,7 +129,8 @@ class TopDownPane : public TreePane {
   Line row(size_t index) const override {
     const Branch& branch = rows_[index];
     return {{analysis_.share(branch.inclusive), analysis_.share(branch.self),
-             analysis_.origin_of(branch.function), lead(index), analysis_.name_of(branch.function)}};
+             analysis_.origin_of(branch.function), lead(index),
+             analysis_.name_of(branch.function)}};
   }
 
  private:
@@ -132,17 +142,22 @@ class TopDownPane : public TreePane {
     }
     return branches;
   }
-  std::vector<Branch> below(const Branch& branch) const override { return branches_of(branch.trails[0].node); }
+  std::vector<Branch> below(const Branch& branch) const override {
+    return branches_of(branch.trails[0].node);
+  }
 };
 
 class FunctionPane : public TreePane {
  public:
-  FunctionPane(const Analysis& analysis, Zoom zoom) : TreePane(analysis), zoom_(std::move(zoom)) { list(); }
+  FunctionPane(const Analysis& analysis, Zoom zoom) : TreePane(analysis), zoom_(std::move(zoom)) {
+    list();
+  }
 
   std::string title() const override;
   std::string headings() const override {
     return fmt::format("   Self   Incl. {:>{}}{} Where            Function, then its callers",
-                       by_inclusive_ ? "Incl. cost " : "Self cost ", cost_width() + 1, has_calls() ? "        Calls " : "");
+                       by_inclusive_ ? "Incl. cost " : "Self cost ", cost_width() + 1,
+                       has_calls() ? "        Calls " : "");
   }
   Line row(size_t index) const override;
   bool press(int key) override {
@@ -154,7 +169,9 @@ class FunctionPane : public TreePane {
   }
 
  private:
-  Cost ranking(const Branch& branch) const { return by_inclusive_ ? branch.inclusive : branch.self; }
+  Cost ranking(const Branch& branch) const {
+    return by_inclusive_ ? branch.inclusive : branch.self;
+  }
   bool has_calls() const { return analysis_.graph.has_calls && zoom_.function == FunctionId::none; }
   std::string amount(Cost cost) const { return format_cost(cost, analysis_.selection.metric.unit); }
   size_t cost_width() const { return std::max<size_t>(10, amount(analysis_.graph.total).size()); }
@@ -180,13 +197,16 @@ std::string FunctionPane::title() const {
 Line FunctionPane::row(size_t index) const {
   const Branch& branch = rows_[index];
   Cost cost = ranking(branch);
-  Line line{{analysis_.share(branch.self), analysis_.share(branch.inclusive),
+  Line line{{analysis_.share(branch.self),
+             analysis_.share(branch.inclusive),
              {fmt::format("{:>{}} ", cost != 0 ? amount(cost) : "", cost_width())}}};
   if (has_calls()) {
     std::optional<uint64_t> calls = analysis_.graph.functions[branch.function].calls;
-    line.spans.push_back({fmt::format("{:>13} ", calls && branch.depth == 0 ? format_count(*calls) : "")});
+    line.spans.push_back(
+        {fmt::format("{:>13} ", calls && branch.depth == 0 ? format_count(*calls) : "")});
   }
-  line.spans.insert(line.spans.end(), {analysis_.origin_of(branch.function), lead(index), analysis_.name_of(branch.function)});
+  line.spans.insert(line.spans.end(), {analysis_.origin_of(branch.function), lead(index),
+                                       analysis_.name_of(branch.function)});
   return line;
 }
 
@@ -235,7 +255,8 @@ void FunctionPane::list() {
         absl::AsciiStrToLower(profile.functions[id].name).find(wanted) != std::string::npos)
       rows_.push_back(std::move(branch));
   }
-  std::ranges::stable_sort(rows_, std::greater(), [&](const Branch& branch) { return ranking(branch); });
+  std::ranges::stable_sort(rows_, std::greater(),
+                           [&](const Branch& branch) { return ranking(branch); });
   cursor = 0;
 }
 
@@ -254,7 +275,8 @@ std::vector<Branch> FunctionPane::below(const Branch& branch) const {
   branches.reserve(callers.size());
   for (auto& [function, caller] : callers)
     branches.push_back(std::move(caller));
-  std::ranges::stable_sort(branches, std::greater(), [&](const Branch& caller) { return ranking(caller); });
+  std::ranges::stable_sort(branches, std::greater(),
+                           [&](const Branch& caller) { return ranking(caller); });
   return branches;
 }
 

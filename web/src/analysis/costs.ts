@@ -36,6 +36,8 @@ export interface Costs {
   functions: number[];
   self: Float64Array;
   inclusive: Float64Array;
+/** Whether the inclusive cost of `fn` is an estimate. */
+rough(fn: number): boolean;
   /** By function, with -1 for unknown; null where no calls were counted. */
   calls: ArrayLike<number> | null;
   /** Dearest first. */
@@ -52,7 +54,7 @@ export function dearestFirst(links: Link[]): Link[] {
 /** One column of a graph's functions, by function. */
 export function byFunction(
   { functions }: Graph,
-  column: "self" | "inclusive" | "calls",
+  column: keyof Graph["functions"],
   count: number,
 ): Float64Array {
   const spread = new Float64Array(count).fill(column === "calls" ? -1 : 0);

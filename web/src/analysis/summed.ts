@@ -19,7 +19,8 @@ export function summedCosts(profile: Profile, metric: SummedCosts, filter: Filte
   const { functions, edges } = graph;
   const count = profile.functions.length;
   const inclusive = byFunction(graph, "inclusive", count);
-  const links = (near: number[], far: number[]) => {
+  const estimated = byFunction(graph, "estimated", count);
+const links = (near: number[], far: number[]) => {
     const groups = groupBy(near.keys(), (edge) => near[edge]);
     const link = (edge: number) => ({
       fn: far[edge],
@@ -49,6 +50,7 @@ export function summedCosts(profile: Profile, metric: SummedCosts, filter: Filte
     total: summary.total,
     estimated: summary.estimated,
     cutoff: summary.cutoff,
+rough: (fn) => estimated[fn] > 0,
     tree: indexedTree(summary.tree, count),
     nodeSelf: summary.tree.self,
     nodeTotal: summary.tree.total,

@@ -4,16 +4,19 @@ import { moduleName } from "../colours";
 import { baseName } from "../format";
 import type { Scene, ViewProps } from "../scene";
 
+interface CostProps extends ViewProps {
+  cost: number;
+  kind: "self" | "total";
+  /** Marks the cost as an estimate. */
+  rough?: boolean;
+}
+
 /** A cost and its share, over a bar of that share. */
-export function CostCell({
-  scene,
-  cost,
-  kind,
-}: ViewProps & { cost: number; kind: "self" | "total" }) {
+export function CostCell({ scene, cost, kind, rough }: CostProps) {
   const percent = Math.min(100, Math.max(0, (100 * cost) / scene.costs.total || 0));
   return (
     <span class={`cost ${kind}`} style={{ "--share": `${percent}%` }}>
-      <span class="amount">{cost ? scene.amount(cost) : ""}</span>
+      <span class="amount">{cost ? (rough ? "≈" : "") + scene.amount(cost) : ""}</span>
       <span class="share">{scene.share(cost)}</span>
     </span>
   );

@@ -19,7 +19,7 @@ function Links({ scene, title, links }: ViewProps & { title: string; links: Link
       <h3>{title}</h3>
       {shown.map(({ fn, cost, calls }) => (
         <button key={fn} type="button" class="link" onClick={() => scene.update({ selected: fn })}>
-          <CostCell scene={scene} cost={cost} kind="total" />
+          <CostCell scene={scene} cost={cost} kind="total" rough={scene.costs.rough(fn)} />
           <FunctionName scene={scene} fn={fn} />
           {calls >= 0 && <span class="where">{formatCalls(calls)}</span>}
         </button>
@@ -107,7 +107,7 @@ export function Details({ scene }: ViewProps) {
       <p class="aside">{whereIs(scene, fn)}</p>
       <dl>
         {figure("Self", costs.self[fn])}
-        {figure("Inclusive", costs.inclusive[fn])}
+        {figure(costs.rough(fn) ? "Inclusive, estimated" : "Inclusive", costs.inclusive[fn])}
         {calls >= 0 && (
           <div>
             <dt>Calls</dt>

@@ -53,7 +53,7 @@ export function FunctionTable({ scene }: ViewProps) {
     return (
       <>
         <CostCell scene={scene} cost={costs.self[fn]} kind="self" />
-        <CostCell scene={scene} cost={costs.inclusive[fn]} kind="total" />
+        <CostCell scene={scene} cost={costs.inclusive[fn]} kind="total" rough={costs.rough(fn)} />
         {calls && <span class="calls">{calls[fn] >= 0 && formatCost(calls[fn], "count")}</span>}
         <FunctionName scene={scene} fn={fn} />
         <span class="where">{whereIs(scene, fn)}</span>

@@ -51,7 +51,7 @@ function nodeFor(scene: Scene, fn: number): PlacedNode {
   const title =
     short.length > longestTitle ? `${short.slice(0, 10)}…${short.slice(11 - longestTitle)}` : short;
   const own = self[fn] >= total / 1000 ? `, self ${scene.share(self[fn])}` : "";
-  const figures = (scene.share(inclusive[fn]) || "0%") + own;
+  const figures = (scene.costs.rough(fn) ? "≈" : "") + (scene.share(inclusive[fn]) || "0%") + own;
   const width = 18 + Math.max(textWidth(title, "600 13px"), textWidth(figures, "12px"));
   return { fn, title, figures, width, height: 38, x: 0, y: 0 };
 }
@@ -85,7 +85,7 @@ export function draw(scene: Scene, overview: Overview): Drawing {
     return group;
   });
   const edges = overview.edges.map((edge, index) => {
-    const label = (edge.indirect && scene.costs.estimated ? "≈" : "") + scene.share(edge.cost);
+    const label = ((edge.indirect ? scene.costs.estimated : scene.costs.rough(edge.callee)) ? "≈" : "") + scene.share(edge.cost);
     const weight = 1 + Math.round(8 * Math.min(1, Math.max(0, edge.cost / scene.costs.total || 0)));
     const width = textWidth(label, "11px");
     const placed = {
