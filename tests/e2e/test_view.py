@@ -1,0 +1,67 @@
+"""strata view: the command, and the page in Chromium through the tests in web/tests."""
+import os
+import time
+
+import view_profiles as profiles
+from harness import ROOT, STRATA, compile_program, run, strata
+
+NO_DISPLAY = {name: value for name, value in os.environ.items()
+              if name not in ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")}
+
+
+def test_page_in_a_browser(tmp_path):
+    for make in (profiles.stacks, profiles.arcs, profiles.hostile, profiles.large, profiles.phases,
+                 profiles.mixed):
+        make(tmp_path)
+    profiles.write(tmp_path, "empty.callgrind", "# callgrind format\nevents: Ir\n")
+    program = compile_program("views/phases.c", tmp_path / "phases")
+    profiles.collected(tmp_path, "counted.strata", "count", program)
+    run("valgrind", "--tool=callgrind", "--dump-instr=yes", "--collect-jumps=yes",
+        f"--callgrind-out-file={tmp_path}/jumps.callgrind", program)
+    result = run("node_modules/.bin/playwright", "test", cwd=ROOT / "web", status=None, timeout=900,
+                 env={**os.environ, "STRATA": str(STRATA), "STRATA_PROFILES": str(tmp_path)})
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert " passed" in result.stdout
+
+
+def test_without_a_display_it_prints_the_path(tmp_path):
+    result = strata("view", profiles.stacks(tmp_path), cwd=tmp_path, env=NO_DISPLAY)
+    page = tmp_path / "stacks.folded.html"
+    assert result.stdout == f"{page}\n"
+    assert page.read_text().startswith("<!doctype html>")
+
+
+def test_with_a_display_it_starts_the_browser_unless_told_where_to_write(tmp_path):
+    opener = profiles.write(tmp_path, "xdg-open", '#!/bin/sh\necho "$1" >> opened\n')
+    opener.chmod(0o755)
+    options = {"cwd": tmp_path, "env": {**NO_DISPLAY, "DISPLAY": ":99", "PATH": str(tmp_path)}}
+    assert strata("view", profiles.arcs(tmp_path), "-o", "named.html", **options).stdout == ""
+    strata("view", profiles.stacks(tmp_path), **options)
+    opened = tmp_path / "opened"
+    deadline = time.monotonic() + 30
+    while not (opened.exists() and opened.read_text()) and time.monotonic() < deadline:
+        time.sleep(0.02)
+    assert opened.read_text() == f"{tmp_path}/stacks.folded.html\n"
+
+
+def test_no_source_leaves_the_text_out(tmp_path):
+    profile = profiles.arcs(tmp_path)
+    assert "secret_formula" in strata("view", profile, "-o", "-").stdout
+    assert "secret_formula" not in strata("view", profile, "-o", "-", "--no-source").stdout
+
+
+def test_what_is_filtered_out_is_not_in_the_page(tmp_path):
+    profile = profiles.write(tmp_path, "two.folded", "main;public_part 5\nmain;private_part 5\n")
+    page = strata("view", profile, "-o", "-", "--focus", "public").stdout
+    assert "public_part" in page and "private_part" not in page
+
+
+def test_the_profile_is_never_overwritten(tmp_path):
+    profile = profiles.stacks(tmp_path)
+    assert "the profile itself" in strata("view", profile, "-o", profile, status=1).stderr
+    assert profile.read_text() == profiles.STACKS
+
+
+def test_an_unwritable_page_is_one_line(tmp_path):
+    result = strata("view", profiles.stacks(tmp_path), "-o", tmp_path / "no/page.html", status=1)
+    assert result.stderr.count("\n") == 1 and "no/page.html" in result.stderr

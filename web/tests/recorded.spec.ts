@@ -1,0 +1,88 @@
+// Profiles that strata made itself. The page's sums are checked against strata report's.
+
+import { expect, type Page } from "@playwright/test";
+import { formatCost, formatShare } from "../src/format";
+import { expectText, flameColour, links, rows, selected, showTab, strata, test } from "./page";
+
+function row(page: Page, name: string) {
+  return rows(page, "Functions").filter({ has: page.getByText(name, { exact: true }) });
+}
+
+async function expectSameAsReport(page: Page, names: string[], ...options: string[]) {
+  const report = JSON.parse(strata("report", "--json", ...options));
+  for (const name of names) {
+    const { inclusive } = report.functions.find((entry: { name: string }) => entry.name === name);
+    const wanted = `${formatCost(inclusive, report.unit)} ${formatShare(inclusive, report.total)}`;
+    await expectText(row(page, name).locator(".cost.total"), [wanted]);
+  }
+}
+
+test("the timeline's range and the thread picker filter the rest", async ({ page, open }) => {
+  await open("phases.strata");
+  await showTab(page, "Functions");
+  await expectSameAsReport(page, ["spin", "first_phase", "descend", "help"], "phases.strata");
+
+  const plot = await page.locator(".plot").boundingBox();
+  if (!plot) throw new Error("no timeline");
+  await page.mouse.move(plot.x + 2, plot.y + 5);
+  await page.mouse.down();
+  await page.mouse.move(plot.x + plot.width * 0.3, plot.y + 5);
+  await page.mouse.up();
+  await expect(row(page, "second_phase")).toHaveCount(0);
+  const state = new URLSearchParams(page.url().split("#")[1]);
+  const range = ["--from", state.get("from") ?? "0", "--to", state.get("to") ?? "0"];
+  await expectSameAsReport(page, ["spin", "first_phase"], "phases.strata", ...range);
+  await expect(page.getByLabel("Findings")).toContainText("whole run");
+  await page.getByTitle("Back to the whole run").click();
+  await expect(row(page, "second_phase")).toHaveCount(1);
+
+  await page.getByRole("button", { name: /^helper/ }).click();
+  await expect(row(page, "first_phase")).toHaveCount(0);
+  await expectSameAsReport(page, ["spin", "help"], "phases.strata", "--thread", "helper");
+  await page.getByLabel("Thread").selectOption("All threads");
+  await expect(row(page, "first_phase")).toHaveCount(1);
+});
+
+test("source stands beside its instructions, at the hottest line", async ({ page, open }) => {
+  await open("phases.strata");
+  await expect(selected(page)).toHaveText("spin");
+  await page.getByTitle("Show the source").click();
+  const chosen = page.locator("[aria-selected=true]");
+  await expect(rows(page, "Source lines").and(chosen)).toContainText(/(9\d\.\d|100)%.*the hot line/);
+  await expect(rows(page, "Instructions").and(chosen).locator(".linked")).toHaveCount(1);
+  await expect(rows(page, "Instructions").filter({ hasText: /jn?e/ })).not.toHaveCount(0);
+
+  // A line that recursion puts on the stack three times counts once.
+  await links(page, "Callers").filter({ hasText: "descend" }).click();
+  await expect(selected(page)).toHaveText("descend");
+  const inclusive = await page.locator(".details dd b").nth(1).innerText();
+  await expect(rows(page, "Source lines").filter({ hasText: "descend(depth - 1)" })).toContainText(inclusive);
+});
+
+test("Python is told from native code, and its plumbing unfolds", async ({ page, open }) => {
+  await open("mixed.strata");
+  await expect(page.locator(".legend")).toContainText("Python built-in");
+  await page.getByRole("searchbox").fill("_PyEval_EvalFrameDefault");
+  await expect(page.getByRole("status")).toHaveText("no match");
+  await page.getByLabel("Fold plumbing").uncheck();
+  await expectSameAsReport(page, ["_PyEval_EvalFrameDefault"], "mixed.strata");
+  await page.getByLabel("Fold plumbing").check();
+  await page.getByRole("searchbox").fill("churn");
+  await page.getByRole("searchbox").press("Enter");
+  await expect(page.getByLabel("Hottest lines")).toContainText("total += step * step");
+  await page.getByRole("searchbox").fill("");
+  const [red, , blue] = await flameColour(page, 1, 0.4);
+  expect(blue).toBeGreaterThan(red);
+  await page.getByLabel("Colour").selectOption("module");
+  await expect(page.locator(".legend")).toContainText("mixed.py");
+});
+
+test("a counted run shows calls, by thread too", async ({ page, open }) => {
+  await open("counted.strata");
+  await page.getByRole("searchbox").fill("spin");
+  await showTab(page, "Functions");
+  await expectSameAsReport(page, ["spin"], "counted.strata");
+  await expect(row(page, "spin").locator(".calls")).toHaveText("3");
+  await page.getByLabel("Thread").selectOption({ index: 2 });
+  await expect(row(page, "spin").locator(".calls")).toHaveText("1");
+});
