@@ -4,8 +4,7 @@
 #include <map>
 
 #include "analysis/names.h"
-#include "analysis/units.h"
-#include "views/source/function_code.h"
+#include "views/source/annotation.h"
 
 namespace strata::page {
 namespace {
@@ -43,28 +42,22 @@ std::map<FunctionId, std::vector<LocationId>> locations_within(
   return within;
 }
 
-std::string jump_counts(const std::vector<Jump>& jumps) {
-  uint64_t taken = 0;
-  uint64_t executed = 0;
-  for (const Jump& jump : jumps) {
-    taken += jump.taken;
-    executed = std::max(executed, jump.executed);
-  }
-  if (jumps.empty())
-    return {};
-  if (jumps.front().conditional)
-    return fmt::format("taken {} of {}", format_count(taken), format_count(executed));
-  return fmt::format("taken {}", plural(taken, "time"));
+/// A built-in is listed as the C function behind it.
+FunctionId listed_as(const Profile& profile, FunctionId function, const std::vector<LocationId>& locations) {
+  if (profile.functions[function].kind != FunctionKind::builtin || locations.empty())
+    return function;
+  const std::vector<SourceFrame>& frames = profile.locations[locations.front()].frames;
+  return frames.size() > 1 ? frames[1].function : function;
 }
 
-Json instruction_json(const ListedInstruction& instruction, uint32_t line) {
+Json instruction_json(const Profile& profile, const ListedInstruction& instruction, uint32_t line) {
   std::string text = instruction.text;
   if (!instruction.target_name.empty())
     text += fmt::format(" <{}>", short_name(instruction.target_name));
   return object({{"address", quoted(fmt::format("{:x}", instruction.address))},
                  {"text", quoted(text)},
                  {"line", number(line)},
-                 {"jump", quoted(jump_counts(instruction.jumps))}});
+                 {"jump", quoted(jump_text(profile, instruction))}});
 }
 
 class Lister {
@@ -76,7 +69,7 @@ class Lister {
         files_(profile, options.search),
         code_(profile, options.search) {}
 
-  void add(FunctionId function, const std::vector<LocationId>& locations);
+  void add(FunctionId shown, std::vector<LocationId> locations);
   Listings finish() const { return {object(sources_), object(listings_)}; }
 
  private:
@@ -132,7 +125,9 @@ std::string Lister::add_source(const std::string& key, FileId file, std::vector<
   return text.warning;
 }
 
-void Lister::add(FunctionId function, const std::vector<LocationId>& locations) {
+void Lister::add(FunctionId shown, std::vector<LocationId> locations) {
+  FunctionId function = listed_as(profile_, shown, locations);
+  std::erase_if(locations, [&](LocationId id) { return !frame_in(profile_.locations[id], function); });
   FileId file = file_of(function, locations);
   FunctionCode code = code_of(function);
   std::vector<uint32_t> lines{profile_.functions[function].line};
@@ -143,7 +138,7 @@ void Lister::add(FunctionId function, const std::vector<LocationId>& locations) 
     for (LocationId location : instruction.locations)
       instruction_at[location] = instructions.size();
     lines.push_back(instruction.file == profile_.files[file].path ? instruction.line : 0);
-    instructions.push_back(instruction_json(instruction, lines.back()));
+    instructions.push_back(instruction_json(profile_, instruction, lines.back()));
   }
 
   Columns places{{"location"}, {"line"}, {"instruction"}};
@@ -155,7 +150,7 @@ void Lister::add(FunctionId function, const std::vector<LocationId>& locations) 
                found == instruction_at.end() ? -1 : static_cast<double>(found->second));
   }
 
-  std::string key = number(numbers_.functions.take(function));
+  std::string key = number(numbers_.functions.take(shown));
   std::string source_warning = add_source(key, file, std::move(lines));
   listings_.emplace_back(key, object({{"file", number(numbers_.files.take(file))},
                                       {"sourceWarning", quoted(source_warning)},
