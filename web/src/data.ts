@@ -63,7 +63,7 @@ export interface TreeColumns {
 /** Cost by function, and by caller and callee. `calls` is -1 where they were not counted. */
 export interface Graph {
   /** `estimated` is 1 where the inclusive cost is. */
-functions: Record<"function" | "self" | "inclusive" | "calls" | "estimated", number[]>;
+  functions: Record<"function" | "self" | "inclusive" | "calls" | "estimated", number[]>;
   edges: { caller: number[]; callee: number[]; cost: number[]; calls: number[] };
 }
 

@@ -24,7 +24,7 @@ export function formatCount(value: number): string {
 export function formatCost(value: number, unit: string): string {
   if (value === 0) return "0";
   const power = timeUnits.indexOf(unit);
-if (power >= 0) return scaled(value * 1000 ** power, 1000, ["ns", "µs", "ms", "s"]);
+  if (power >= 0) return scaled(value * 1000 ** power, 1000, ["ns", "µs", "ms", "s"]);
   if (unit === "bytes") return scaled(value, 1024, ["B", "KiB", "MiB", "GiB", "TiB"]);
   return Math.abs(value) < 1e6 ? formatCount(value) : scaled(value, 1000, ["", "k", "M", "G", "T"]);
 }

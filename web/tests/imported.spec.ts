@@ -12,7 +12,9 @@ test("arcs give exact tables and an estimated flame graph", async ({ page, open 
   await showTab(page, "Functions");
   await expectText(rows(page, "Functions").first(), ["600 60.0% 700 70.0% 3 work arcs.c"]);
   await showTab(page, "Source");
-  await expectText(rows(page, "Source lines").nth(2), ["56.0% 66.0% 3 while (n--) sum += secret_formula(n);"]);
+  await expectText(rows(page, "Source lines").nth(2), [
+    "56.0% 66.0% 3 while (n--) sum += secret_formula(n);",
+  ]);
   await page.getByLabel("Metric").selectOption("Dr");
   await expect(selected(page)).toHaveText("tidy");
   await expectText(links(page, "Callees"), ["10 10.0% shared 9 calls"]);
@@ -52,12 +54,16 @@ test("a large call graph starts small, and grows where it is clicked", async ({ 
 test("a deep flame graph opens with the bottleneck in sight", async ({ page, open }) => {
   await open("large.folded");
   await expect(selected(page)).toHaveText("needle");
-  await expect.poll(() => page.locator(".flame").evaluate((flame) => flame.scrollTop + flame.clientHeight)).toBeGreaterThan(43 * 20);
+  await expect
+    .poll(() => page.locator(".flame").evaluate((flame) => flame.scrollTop + flame.clientHeight))
+    .toBeGreaterThan(43 * 20);
 });
 
 test("hostile names stay text in every view", async ({ page, open }) => {
   await open("hostile.json");
-  const { shared } = JSON.parse(readFileSync(`${process.env.STRATA_PROFILES}/hostile.json`, "utf8"));
+  const { shared } = JSON.parse(
+    readFileSync(`${process.env.STRATA_PROFILES}/hostile.json`, "utf8"),
+  );
   const names: string[] = shared.frames.map(({ name }: { name: string }) => name);
   await page.mouse.move(...(await flamePoint(page, 1, 0.5)));
   await expect(page.getByRole("tooltip")).toContainText(names[0]);
@@ -67,9 +73,13 @@ test("hostile names stay text in every view", async ({ page, open }) => {
     for (const tab of tabs) await showTab(page, tab);
   }
   await showTab(page, "Functions");
-  const titles = await rows(page, "Functions").locator(".name").evaluateAll((cells) => cells.map((cell) => cell.getAttribute("title")));
+  const titles = await rows(page, "Functions")
+    .locator(".name")
+    .evaluateAll((cells) => cells.map((cell) => cell.getAttribute("title")));
   const spelled = "esc\\x1b]0;injected\\x07\\x1b[2J\\x1b[31m bell\\x07 \\xe2\\x80\\xaeflip";
-  expect(titles.sort()).toEqual(names.map((name) => (name.startsWith("esc") ? spelled : name)).sort());
+  expect(titles.sort()).toEqual(
+    names.map((name) => (name.startsWith("esc") ? spelled : name)).sort(),
+  );
   await rows(page, "Functions").first().dblclick();
   await expect(rows(page, "Source lines").first()).toContainText(names[0]);
   await expect(page.locator("img")).toHaveCount(0);
@@ -90,7 +100,12 @@ for (const profile of ["arcs.callgrind", "phases.strata", "mixed.strata", "count
     for (const key of ["i", "t", "p", "c"]) await page.keyboard.press(key);
     for (const tab of tabs) {
       await showTab(page, tab);
-      await expect(page.getByRole("region", { name: tab, exact: true }).locator("canvas, svg, [role=option], .empty").first()).toBeVisible();
+      await expect(
+        page
+          .getByRole("region", { name: tab, exact: true })
+          .locator("canvas, svg, [role=option], .empty")
+          .first(),
+      ).toBeVisible();
     }
   });
 }

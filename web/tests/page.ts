@@ -43,7 +43,8 @@ export function selected(page: Page): Locator {
 
 /** Expects the elements to read so, with one space between their cells. */
 export async function expectText(elements: Locator, wanted: string[]): Promise<void> {
-  const read = async () => (await elements.allInnerTexts()).map((text) => text.replace(/\s+/g, " ").trim());
+  const read = async () =>
+    (await elements.allInnerTexts()).map((text) => text.replace(/\s+/g, " ").trim());
   await expect.poll(read).toEqual(wanted);
 }
 
@@ -59,10 +60,12 @@ export async function flamePoint(page: Page, depth: number, across: number) {
 }
 
 export async function flameColour(page: Page, depth: number, across: number): Promise<number[]> {
-  return page.locator(".flame canvas").evaluate(
-    (canvas: HTMLCanvasElement, [y, x]) => [
-      ...(canvas.getContext("2d")?.getImageData(x * canvas.width, y, 1, 1).data ?? []),
-    ],
-    [20 * depth + 16, across],
-  );
+  return page
+    .locator(".flame canvas")
+    .evaluate(
+      (canvas: HTMLCanvasElement, [y, x]) => [
+        ...(canvas.getContext("2d")?.getImageData(x * canvas.width, y, 1, 1).data ?? []),
+      ],
+      [20 * depth + 16, across],
+    );
 }

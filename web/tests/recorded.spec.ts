@@ -48,7 +48,9 @@ test("source stands beside its instructions, at the hottest line", async ({ page
   await expect(selected(page)).toHaveText("spin");
   await page.getByTitle("Show the source").click();
   const chosen = page.locator("[aria-selected=true]");
-  await expect(rows(page, "Source lines").and(chosen)).toContainText(/(9\d\.\d|100)%.*the hot line/);
+  await expect(rows(page, "Source lines").and(chosen)).toContainText(
+    /(9\d\.\d|100)%.*the hot line/,
+  );
   await expect(rows(page, "Instructions").and(chosen).locator(".linked")).toHaveCount(1);
   await expect(rows(page, "Instructions").filter({ hasText: /jn?e/ })).not.toHaveCount(0);
 
@@ -56,7 +58,9 @@ test("source stands beside its instructions, at the hottest line", async ({ page
   await links(page, "Callers").filter({ hasText: "descend" }).click();
   await expect(selected(page)).toHaveText("descend");
   const inclusive = await page.locator(".details dd b").nth(1).innerText();
-  await expect(rows(page, "Source lines").filter({ hasText: "descend(depth - 1)" })).toContainText(inclusive);
+  await expect(rows(page, "Source lines").filter({ hasText: "descend(depth - 1)" })).toContainText(
+    inclusive,
+  );
 });
 
 test("Python is told from native code, and its plumbing unfolds", async ({ page, open }) => {

@@ -5,7 +5,9 @@ import { expectText, flamePoint, links, rows, selected, showTab, test } from "./
 
 test.beforeEach(({ open }) => open("stacks.folded"));
 
-test("opens on the findings and the flame graph, with the bottleneck selected", async ({ page }) => {
+test("opens on the findings and the flame graph, with the bottleneck selected", async ({
+  page,
+}) => {
   await expect(page.getByLabel("Findings").getByRole("listitem").first()).toContainText("kernel");
   await expect(selected(page)).toHaveText("kernel");
   await expectText(links(page, "Callers"), ["500 50.0% step", "200 20.0% odd"]);

@@ -43,7 +43,8 @@ std::map<FunctionId, std::vector<LocationId>> locations_within(
 }
 
 /// A built-in is listed as the C function behind it.
-FunctionId listed_as(const Profile& profile, FunctionId function, const std::vector<LocationId>& locations) {
+FunctionId listed_as(const Profile& profile, FunctionId function,
+                     const std::vector<LocationId>& locations) {
   if (profile.functions[function].kind != FunctionKind::builtin || locations.empty())
     return function;
   const std::vector<SourceFrame>& frames = profile.locations[locations.front()].frames;
@@ -127,7 +128,8 @@ std::string Lister::add_source(const std::string& key, FileId file, std::vector<
 
 void Lister::add(FunctionId shown, std::vector<LocationId> locations) {
   FunctionId function = listed_as(profile_, shown, locations);
-  std::erase_if(locations, [&](LocationId id) { return !frame_in(profile_.locations[id], function); });
+  std::erase_if(locations,
+                [&](LocationId id) { return !frame_in(profile_.locations[id], function); });
   FileId file = file_of(function, locations);
   FunctionCode code = code_of(function);
   std::vector<uint32_t> lines{profile_.functions[function].line};

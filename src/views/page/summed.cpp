@@ -76,7 +76,8 @@ Json graph_json(const CallGraph& graph, Numberings& numbers) {
   for (FunctionId id : graph.functions.ids()) {
     const FunctionCost& cost = graph.functions[id];
     if (cost.self != 0 || cost.inclusive != 0 || calls(cost) > 0)
-      functions.add(numbers.functions.take(id), cost.self, cost.inclusive, calls(cost), cost.estimated);
+      functions.add(numbers.functions.take(id), cost.self, cost.inclusive, calls(cost),
+                    cost.estimated);
   }
   Columns edges{{"caller"}, {"callee"}, {"cost"}, {"calls"}};
   for (const Edge& edge : graph.edges) {

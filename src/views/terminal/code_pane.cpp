@@ -18,12 +18,17 @@ struct Row {
 using Listing = std::vector<Row>;
 
 Row costed(const Analysis& analysis, const RowCost& cost, std::string place, std::string text) {
-  Row row{{{analysis.share(cost.self), analysis.share(cost.inclusive),
-            {std::move(place), Style::faint}, {std::move(text)}}}, cost.inclusive};
+  Row row{{{analysis.share(cost.self),
+            analysis.share(cost.inclusive),
+            {std::move(place), Style::faint},
+            {std::move(text)}}},
+          cost.inclusive};
   if (!cost.calls.empty()) {
     const CountedCall& call = cost.calls.front();
     row.callee = call.callee;
-    row.line.spans.push_back({fmt::format("  [{} to {}]", plural(call.calls, "call"), analysis.name_of(call.callee).text), Style::faint});
+    row.line.spans.push_back({fmt::format("  [{} to {}]", plural(call.calls, "call"),
+                                          analysis.name_of(call.callee).text),
+                              Style::faint});
   }
   return row;
 }
@@ -35,21 +40,26 @@ Listing by_line(const Analysis& analysis, const std::vector<AnnotatedFile>& file
     if (!file.warning.empty())
       rows.push_back({{{{" " + file.warning, Style::warm}}}});
     for (const AnnotatedLine& line : file.lines)
-      rows.push_back(costed(analysis, line.cost, fmt::format("{:>6} ", line.number), line.number ? line.text : "(no line)"));
+      rows.push_back(costed(analysis, line.cost, fmt::format("{:>6} ", line.number),
+                            line.number ? line.text : "(no line)"));
   }
   return rows;
 }
 
-Listing by_instruction(const Analysis& analysis, const FunctionCode& code, const std::vector<RowCost>& costs) {
+Listing by_instruction(const Analysis& analysis, const FunctionCode& code,
+                       const std::vector<RowCost>& costs) {
   Listing rows;
   for (size_t index = 0; index < costs.size(); ++index) {
     const ListedInstruction& instruction = code.instructions[index];
     std::string text = instruction.text;
     if (!instruction.target_name.empty())
       text += fmt::format(" <{}>", short_name(instruction.target_name));
-    rows.push_back(costed(analysis, costs[index], fmt::format("{:>8x} ", instruction.address), fmt::format("{:<40}", text)));
+    rows.push_back(costed(analysis, costs[index], fmt::format("{:>8x} ", instruction.address),
+                          fmt::format("{:<40}", text)));
     std::string line = instruction.line ? fmt::format(" line {}", instruction.line) : "";
-    rows.back().line.spans.push_back({fmt::format("{} {}", line, jump_text(analysis.selection.profile, instruction)), Style::faint});
+    rows.back().line.spans.push_back(
+        {fmt::format("{} {}", line, jump_text(analysis.selection.profile, instruction)),
+         Style::faint});
   }
   return rows;
 }
@@ -57,13 +67,17 @@ Listing by_instruction(const Analysis& analysis, const FunctionCode& code, const
 class CodePane : public Pane {
  public:
   CodePane(std::string name, Listing lines, Listing instructions, std::string warning)
-      : name_(std::move(name)), warning_(std::move(warning)), listings_{std::move(lines), std::move(instructions)} {
+      : name_(std::move(name)),
+        warning_(std::move(warning)),
+        listings_{std::move(lines), std::move(instructions)} {
     show(listings_[0].empty());
   }
 
   std::string title() const override {
     return fmt::format("{} by {}. {}", name_, machine_ ? "instruction" : "line",
-                       listings_[!machine_].empty() ? warning_ : machine_ ? "Tab: by line" : "Tab: by instruction");
+                       listings_[!machine_].empty() ? warning_
+                       : machine_                   ? "Tab: by line"
+                                                    : "Tab: by instruction");
   }
   std::string headings() const override { return "   Self   Incl."; }
   size_t size() const override { return rows().size(); }
@@ -90,7 +104,8 @@ class CodePane : public Pane {
       if (rows()[index].cost != 0)
         hottest_.push_back(index);
     }
-    std::ranges::stable_sort(hottest_, std::greater(), [&](size_t index) { return rows()[index].cost; });
+    std::ranges::stable_sort(hottest_, std::greater(),
+                             [&](size_t index) { return rows()[index].cost; });
     cursor = hottest_.empty() ? 0 : hottest_.front();
   }
 
@@ -108,11 +123,13 @@ Result<std::unique_ptr<Pane>> code_pane(const Analysis& analysis, FunctionId fun
   Annotator annotator(analysis.selection, analysis.graph);
   FunctionCode machine = code.code(function);
   Listing lines = by_line(analysis, annotator.function_lines(function, files));
-  Listing instructions = by_instruction(analysis, machine, annotator.instruction_costs(function, machine));
+  Listing instructions =
+      by_instruction(analysis, machine, annotator.instruction_costs(function, machine));
   std::string name = analysis.name_of(function).text;
   if (lines.empty() && instructions.empty())
     return fail("The profile has no lines or instructions for {}. {}", name, machine.warning);
-  return std::make_unique<CodePane>(name, std::move(lines), std::move(instructions), machine.warning);
+  return std::make_unique<CodePane>(name, std::move(lines), std::move(instructions),
+                                    machine.warning);
 }
 
 }  // namespace strata::terminal

@@ -36,8 +36,8 @@ export interface Costs {
   functions: number[];
   self: Float64Array;
   inclusive: Float64Array;
-/** Whether the inclusive cost of `fn` is an estimate. */
-rough(fn: number): boolean;
+  /** Whether the inclusive cost of `fn` is an estimate. */
+  rough(fn: number): boolean;
   /** By function, with -1 for unknown; null where no calls were counted. */
   calls: ArrayLike<number> | null;
   /** Dearest first. */

@@ -111,7 +111,7 @@ export function sampledCosts(profile: Profile, metric: SampledCosts, filter: Fil
     total: nodeTotal[0],
     estimated: false,
     cutoff: 0,
-rough: () => false,
+    rough: () => false,
     tree,
     nodeSelf,
     nodeTotal,

@@ -20,7 +20,7 @@ export function summedCosts(profile: Profile, metric: SummedCosts, filter: Filte
   const count = profile.functions.length;
   const inclusive = byFunction(graph, "inclusive", count);
   const estimated = byFunction(graph, "estimated", count);
-const links = (near: number[], far: number[]) => {
+  const links = (near: number[], far: number[]) => {
     const groups = groupBy(near.keys(), (edge) => near[edge]);
     const link = (edge: number) => ({
       fn: far[edge],
@@ -50,7 +50,7 @@ const links = (near: number[], far: number[]) => {
     total: summary.total,
     estimated: summary.estimated,
     cutoff: summary.cutoff,
-rough: (fn) => estimated[fn] > 0,
+    rough: (fn) => estimated[fn] > 0,
     tree: indexedTree(summary.tree, count),
     nodeSelf: summary.tree.self,
     nodeTotal: summary.tree.total,

@@ -85,7 +85,9 @@ export function draw(scene: Scene, overview: Overview): Drawing {
     return group;
   });
   const edges = overview.edges.map((edge, index) => {
-    const label = ((edge.indirect ? scene.costs.estimated : scene.costs.rough(edge.callee)) ? "≈" : "") + scene.share(edge.cost);
+    const label =
+      ((edge.indirect ? scene.costs.estimated : scene.costs.rough(edge.callee)) ? "≈" : "") +
+      scene.share(edge.cost);
     const weight = 1 + Math.round(8 * Math.min(1, Math.max(0, edge.cost / scene.costs.total || 0)));
     const width = textWidth(label, "11px");
     const placed = {
