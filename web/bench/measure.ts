@@ -49,7 +49,10 @@ function untilPainted(page: Page, event?: string): Promise<number> {
   return page.evaluate(async (event) => {
     const start = event
       ? await new Promise<number>((done) =>
-          addEventListener(event, ({ timeStamp }) => done(timeStamp), { capture: true, once: true }),
+          addEventListener(event, ({ timeStamp }) => done(timeStamp), {
+            capture: true,
+            once: true,
+          }),
         )
       : 0;
     await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
