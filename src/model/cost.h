@@ -90,6 +90,33 @@ struct Metric {
   bool operator==(const Metric&) const = default;
 };
 
+/// How often values from `low` to `high`, both included, were seen.
+struct Bucket {
+  int64_t low = 0;
+  int64_t high = 0;
+  uint64_t count = 0;
+  std::string label;  ///< for a value that is not a number, such as a path
+  bool operator==(const Bucket&) const = default;
+};
+
+/// The spread of some quantity under one stack, such as the sizes of the blocks that it allocated.
+struct Distribution {
+  std::string name;
+  std::string unit;
+  StackId stack{};
+  std::vector<Bucket> buckets;
+  bool operator==(const Distribution&) const = default;
+};
+
+/// A level at one moment of the run, such as the bytes in use. Points of one name make a curve.
+struct Level {
+  std::string name;
+  std::string unit;
+  int64_t time = 0;  ///< as in `Sample`
+  int64_t value = 0;
+  bool operator==(const Level&) const = default;
+};
+
 /// The metric whose self cost on a function is the number of times that it was entered.
 constexpr std::string_view calls_metric = "calls";
 

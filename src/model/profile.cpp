@@ -62,6 +62,9 @@ Result<> validate_costs(const Profile& p) {
   if (!std::ranges::all_of(p.sites, site) || !std::ranges::all_of(p.arcs, arc) ||
       !std::ranges::all_of(p.jumps, jump))
     return fail("a cost names an unknown location or thread");
+  auto spread = [&](const Distribution& row) { return p.stacks.contains(row.stack); };
+  if (!std::ranges::all_of(p.distributions, spread))
+    return fail("a distribution names an unknown stack");
   for (const Metric& metric : p.metrics) {
     if (!fits(metric.samples, p.samples.size()) || !fits(metric.sites, p.sites.size()) ||
         !fits(metric.arcs, p.arcs.size()))

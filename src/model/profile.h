@@ -61,6 +61,8 @@ struct Profile {
   std::vector<Site> sites;
   std::vector<Arc> arcs;
   std::vector<Jump> jumps;
+  std::vector<Distribution> distributions;
+  std::vector<Level> levels;
   std::vector<Metric> metrics;  ///< the first is the default
 
   bool operator==(const Profile&) const = default;

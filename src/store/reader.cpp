@@ -157,6 +157,8 @@ bool get_chunk(pbf_reader in, Profile& profile) {
       case schema::sites: get_costed(in, profile.sites, profile.metrics, &Metric::sites); break;
       case schema::arcs: get_costed(in, profile.arcs, profile.metrics, &Metric::arcs); break;
       case schema::jumps: get_costed(in, profile.jumps, {}, nullptr); break;
+      case schema::distributions: get(in, profile.distributions); break;
+      case schema::levels: get(in, profile.levels); break;
       case schema::finished: get(in, finished); break;
       default: in.skip();
     }

@@ -37,6 +37,8 @@ enum Field : uint32_t {
   arcs,
   jumps,
   finished,
+  distributions,
+  levels,
 };
 
 constexpr uint32_t id_field = 1;
@@ -72,6 +74,16 @@ template <>
 inline constexpr auto fields<Thread> = std::tuple(&Thread::process, &Thread::tid, &Thread::name);
 template <>
 inline constexpr auto fields<Metric> = std::tuple(&Metric::name, &Metric::unit);
+template <>
+inline constexpr auto fields<Bucket> = std::tuple(&Bucket::low, &Bucket::high, &Bucket::count,
+                                                  &Bucket::label);
+template <>
+inline constexpr auto fields<Distribution> = std::tuple(&Distribution::name, &Distribution::unit,
+                                                        &Distribution::stack,
+                                                        &Distribution::buckets);
+template <>
+inline constexpr auto fields<Level> = std::tuple(&Level::name, &Level::unit, &Level::time,
+                                                 &Level::value);
 
 // These are stored as one packed column for each member.
 template <>

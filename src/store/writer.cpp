@@ -120,6 +120,16 @@ struct ProfileWriter::State {
   }
 
   template <class Row>
+  Result<> put_each(schema::Field field, const std::vector<Row>& rows) {
+    pbf_writer out(chunk);
+    for (const Row& row : rows) {
+      put(out, field, row);
+      TRY(flush_if_full());
+    }
+    return {};
+  }
+
+  template <class Row>
   Result<> put_costed(schema::Field field, const std::vector<Row>& rows,
                       std::span<const Metric> all_metrics, Column Metric::*column) {
     for (size_t first = 0; first < rows.size(); first += rows_per_message) {
@@ -205,6 +215,8 @@ Result<> ProfileWriter::State::put_profile(const Profile& profile) {
   TRY(put_costed(schema::samples, profile.samples, profile.metrics, &Metric::samples));
   TRY(put_costed(schema::sites, profile.sites, profile.metrics, &Metric::sites));
   TRY(put_costed(schema::arcs, profile.arcs, profile.metrics, &Metric::arcs));
+  TRY(put_each(schema::distributions, profile.distributions));
+  TRY(put_each(schema::levels, profile.levels));
   return put_costed(schema::jumps, profile.jumps, {}, nullptr);
 }
 
@@ -226,6 +238,8 @@ Result<> ProfileWriter::append(Profile& profile) {
   profile.sites.clear();
   profile.arcs.clear();
   profile.jumps.clear();
+  profile.distributions.clear();
+  profile.levels.clear();
   for (Metric& metric : profile.metrics)
     metric.samples = metric.sites = metric.arcs = {};
   return written;

@@ -16,8 +16,9 @@ class ProfileWriter {
   ProfileWriter(ProfileWriter&&) noexcept;
   ~ProfileWriter();
 
-  /// Writes what is new or changed in the tables of `profile`, and all of its samples, sites, arcs
-  /// and jumps, which it then removes. A location may gain its frames after it was written.
+  /// Writes what is new or changed in the tables of `profile`, and all of its samples, sites, arcs,
+  /// jumps, distributions and levels, which it then removes. A location may gain its frames after
+  /// it was written.
   Result<> append(Profile& profile);
 
   /// Writes as `append` does but removes nothing, and marks the file as complete.

@@ -16,7 +16,7 @@ constexpr char settings_variable[] = "STRATA_AGENT=";
 struct Settings {
   uint64_t socket = 0;  ///< the recorder listens at the abstract address `strata-SOCKET`
   uint64_t token = 0;   ///< anyone can see the address, but only the program knows this
-  uint64_t period = 0;  ///< nanoseconds of CPU time between samples
+  uint64_t period = 0;  ///< what passes between samples: nanoseconds of CPU time, or bytes
   uint64_t clock = 0;   ///< the thread's CPU time that was accounted for before exec
 };
 

@@ -2,9 +2,9 @@
 
 #include <ucontext.h>
 
-#include "inject/sampler/kernel.h"
-#include "inject/sampler/link.h"
-#include "inject/sampler/sandbox.h"
+#include "inject/common/hooks.h"
+#include "inject/common/kernel.h"
+#include "inject/common/link.h"
 #include "inject/sampler/thread.h"
 
 extern "C" void strata_return_from_signal();
@@ -90,6 +90,11 @@ void on_signal(int signal, siginfo_t* info, void* context) {
 }
 
 }  // namespace
+
+void ignore_samples() {
+  KernelAction ignore{reinterpret_cast<void*>(SIG_IGN)};
+  exchange_action(wire::sample_signal, &ignore);
+}
 
 void install_handler() {
   constexpr uint64_t has_restorer = 0x04000000;

@@ -2,12 +2,12 @@
 #include <sys/auxv.h>
 #include <sys/resource.h>
 
-#include "inject/sampler/environment.h"
+#include "inject/common/environment.h"
+#include "inject/common/hooks.h"
+#include "inject/common/interpose.h"
+#include "inject/common/kernel.h"
+#include "inject/common/link.h"
 #include "inject/sampler/handler.h"
-#include "inject/sampler/interpose.h"
-#include "inject/sampler/kernel.h"
-#include "inject/sampler/link.h"
-#include "inject/sampler/sandbox.h"
 #include "inject/sampler/thread.h"
 
 extern "C" void* __libc_stack_end;
@@ -72,9 +72,17 @@ __attribute__((destructor)) void finish() { report_exit(); }
 
 }  // namespace
 
+/// A signal that is pending across exec would kill a program that has no agent.
+uint64_t before_exec() {
+  ignore_samples();
+  return current_thread && owns_link() ? current_thread->report(false) : 0;
+}
+
+void after_failed_exec() { install_handler(); }
+
 STRATA_WRAPPER pid_t _Fork() noexcept {
   pid_t pid = original()._Fork();
-  if (pid == 0 && settings().period != 0)
+  if (pid == 0 && *agent_path() != '\0')
     restart_after_fork();
   return pid;
 }

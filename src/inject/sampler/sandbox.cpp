@@ -1,14 +1,15 @@
-#include "inject/sampler/sandbox.h"
-
+// Stops the agent for good before the program installs a seccomp filter that would punish it.
 #include <linux/audit.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 
 #include <cstdarg>
 
-#include "inject/sampler/interpose.h"
-#include "inject/sampler/kernel.h"
-#include "inject/sampler/link.h"
+#include "inject/common/hooks.h"
+#include "inject/common/interpose.h"
+#include "inject/common/kernel.h"
+#include "inject/common/link.h"
+#include "inject/sampler/handler.h"
 #include "inject/sampler/thread.h"
 #include "wire/obstacle.h"
 
@@ -70,8 +71,7 @@ void before_filter(const sock_fprog* filter) {
     send(wire::unfollowed, wire::Unfollowed{static_cast<uint8_t>(wire::Obstacle::sandbox)});
   }
   halted = true;
-  KernelAction ignore{reinterpret_cast<void*>(SIG_IGN)};
-  exchange_action(wire::sample_signal, &ignore);
+  ignore_samples();
 }
 
 void before_system_call(long number, int first, int second, long third) {

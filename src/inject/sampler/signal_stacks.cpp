@@ -1,8 +1,8 @@
 // Lets the program use signal stacks as if the agent had none.
 #include <atomic>
 
-#include "inject/sampler/interpose.h"
-#include "inject/sampler/kernel.h"
+#include "inject/common/interpose.h"
+#include "inject/common/kernel.h"
 #include "inject/sampler/thread.h"
 
 namespace strata::agent {

@@ -5,10 +5,10 @@
 
 #include <new>
 
-#include "inject/sampler/environment.h"
-#include "inject/sampler/kernel.h"
-#include "inject/sampler/link.h"
-#include "inject/sampler/sandbox.h"
+#include "inject/common/environment.h"
+#include "inject/common/hooks.h"
+#include "inject/common/kernel.h"
+#include "inject/common/link.h"
 
 namespace strata::agent {
 

@@ -3,10 +3,10 @@
 
 #include <cerrno>
 
+#include "inject/common/hooks.h"
+#include "inject/common/interpose.h"
+#include "inject/common/link.h"
 #include "inject/sampler/handler.h"
-#include "inject/sampler/interpose.h"
-#include "inject/sampler/link.h"
-#include "inject/sampler/sandbox.h"
 #include "inject/sampler/thread.h"
 
 namespace strata::agent {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <new>
 
-#include "inject/sampler/code_ids.h"
-#include "inject/sampler/kernel.h"
-#include "inject/sampler/link.h"
-#include "inject/sampler/own_space.h"
+#include "inject/common/code_ids.h"
+#include "inject/common/kernel.h"
+#include "inject/common/link.h"
+#include "inject/common/own_space.h"
 #include "walk/splice.h"
 
 extern "C" {

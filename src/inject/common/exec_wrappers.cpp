@@ -5,13 +5,12 @@
 #include <climits>
 #include <cstdarg>
 
-#include "inject/sampler/environment.h"
-#include "inject/sampler/interpose.h"
-#include "inject/sampler/kernel.h"
-#include "inject/sampler/link.h"
-#include "inject/sampler/sandbox.h"
-#include "inject/sampler/text_buffer.h"
-#include "inject/sampler/thread.h"
+#include "inject/common/environment.h"
+#include "inject/common/hooks.h"
+#include "inject/common/interpose.h"
+#include "inject/common/kernel.h"
+#include "inject/common/link.h"
+#include "inject/common/text_buffer.h"
 #include "wire/obstacle.h"
 
 namespace strata::agent {
@@ -74,16 +73,12 @@ auto with_agent(bool follow, Words environment, uint64_t clock, Run run) {
   return run(variables.extend(alloca(variables.room_needed())));
 }
 
-/// A signal that is pending across exec would kill a program that has no agent.
 template <class Exec>
 int replace_program(bool follow, Words environment, Exec exec) {
-  if (is_halted() || settings().period == 0)
+  if (is_halted() || *agent_path() == '\0')
     return exec(environment);
-  uint64_t clock = current_thread && owns_link() ? current_thread->report(false) : 0;
-  KernelAction ignore{reinterpret_cast<void*>(SIG_IGN)};
-  KernelAction handler = exchange_action(wire::sample_signal, &ignore);
-  int result = with_agent(follow, environment, clock, exec);
-  exchange_action(wire::sample_signal, &handler);
+  int result = with_agent(follow, environment, before_exec(), exec);
+  after_failed_exec();
   return result;
 }
 

@@ -1,6 +1,6 @@
-#include "inject/sampler/code_ids.h"
+#include "inject/common/code_ids.h"
 
-#include "inject/sampler/link.h"
+#include "inject/common/link.h"
 #include "walk/python_code.h"
 
 namespace strata::agent {

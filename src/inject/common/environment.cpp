@@ -1,11 +1,11 @@
-#include "inject/sampler/environment.h"
+#include "inject/common/environment.h"
 
 #include <elf.h>
 
 #include <climits>
 #include <utility>
 
-#include "inject/sampler/text_buffer.h"
+#include "inject/common/text_buffer.h"
 
 namespace strata::agent {
 namespace {
@@ -63,7 +63,7 @@ bool adopt_environment(char** environment) {
   end[0] = nullptr;
   if (old_end - end == 2)
     end[1] = reinterpret_cast<char*>(AT_IGNORE);
-  return adopted.period != 0;
+  return true;
 }
 
 const wire::Settings& settings() { return adopted; }

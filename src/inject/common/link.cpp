@@ -1,4 +1,4 @@
-#include "inject/sampler/link.h"
+#include "inject/common/link.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -9,8 +9,8 @@
 
 #include <bit>
 
-#include "inject/sampler/kernel.h"
-#include "inject/sampler/text_buffer.h"
+#include "inject/common/kernel.h"
+#include "inject/common/text_buffer.h"
 
 namespace strata::agent {
 namespace {

@@ -1,4 +1,4 @@
-#include "inject/sampler/own_space.h"
+#include "inject/common/own_space.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -6,9 +6,9 @@
 
 #include <cerrno>
 
-#include "inject/sampler/kernel.h"
-#include "inject/sampler/link.h"
-#include "inject/sampler/text_buffer.h"
+#include "inject/common/kernel.h"
+#include "inject/common/link.h"
+#include "inject/common/text_buffer.h"
 #include "walk/fingerprint.h"
 
 namespace strata::agent {

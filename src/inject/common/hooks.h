@@ -1,0 +1,16 @@
+// What each agent defines for the code that all agents share.
+#pragma once
+
+#include <cstdint>
+
+namespace strata::agent {
+
+/// Once true, the agent makes no more system calls of its own and enters no more programs.
+bool is_halted();
+
+/// Called just before exec, also in a child of vfork, which must change none of its parent's
+/// memory. The result is the `clock` of the new program's settings.
+uint64_t before_exec();
+void after_failed_exec();
+
+}  // namespace strata::agent
