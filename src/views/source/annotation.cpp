@@ -11,35 +11,7 @@ namespace {
 /// How far past its last costly line a function is shown, since profiles do not say where it ends.
 constexpr uint32_t lines_after = 3;
 
-FunctionId c_function_of(const Profile& profile, FunctionId function) {
-  if (profile.functions[function].kind != FunctionKind::builtin)
-    return function;
-  for (LocationId id : profile.locations.ids()) {
-    const std::vector<SourceFrame>& frames = profile.locations[id].frames;
-    if (frames.size() > 1 && frames[0].function == function)
-      return frames[1].function;
-  }
-  return function;
-}
-
 size_t indentation(const std::string& line) { return line.find_first_not_of(' '); }
-
-/// The line after `last` that closes the function defined at `first`, if that comes soon.
-uint32_t end_of_function(const SourceText& source, uint32_t first, uint32_t last, bool python) {
-  uint32_t limit = std::min<size_t>(last + lines_after, source.lines.size());
-  if (first == 0 || first > source.lines.size())
-    return limit;
-  for (uint32_t number = std::max(last, first + 1); number <= limit; ++number) {
-    const std::string& line = source.lines[number - 1];
-    if (indentation(line) > indentation(source.lines[first - 1]))
-      continue;
-    std::string_view text = std::string_view(line).substr(indentation(line));
-    bool closes = !python && (text.starts_with('}') || text.starts_with("end"));
-    if (closes || number > last)
-      return closes ? number : number - 1;
-  }
-  return limit;
-}
 
 /// Adds the text of the costly lines, and the lines without cost from `first` to `last`.
 void fill_in(AnnotatedFile& file, const SourceText& source, uint32_t first, uint32_t last) {
@@ -61,6 +33,33 @@ void fill_in(AnnotatedFile& file, const SourceText& source, uint32_t first, uint
 }
 
 }  // namespace
+
+FunctionId c_function_of(const Profile& profile, FunctionId function) {
+  if (profile.functions[function].kind != FunctionKind::builtin)
+    return function;
+  for (LocationId id : profile.locations.ids()) {
+    const std::vector<SourceFrame>& frames = profile.locations[id].frames;
+    if (frames.size() > 1 && frames[0].function == function)
+      return frames[1].function;
+  }
+  return function;
+}
+
+uint32_t end_of_function(const SourceText& source, uint32_t first, uint32_t last, bool python) {
+  uint32_t limit = std::min<size_t>(last + lines_after, source.lines.size());
+  if (first == 0 || first > source.lines.size())
+    return limit;
+  for (uint32_t number = std::max(last, first + 1); number <= limit; ++number) {
+    const std::string& line = source.lines[number - 1];
+    if (indentation(line) > indentation(source.lines[first - 1]))
+      continue;
+    std::string_view text = std::string_view(line).substr(indentation(line));
+    bool closes = !python && (text.starts_with('}') || text.starts_with("end"));
+    if (closes || number > last)
+      return closes ? number : number - 1;
+  }
+  return limit;
+}
 
 Annotator::Annotator(const Selection& selection, const CallGraph& graph)
     : selection_(selection), graph_(graph) {
