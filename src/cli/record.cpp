@@ -1,7 +1,12 @@
 // strata record: where does the time go?
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
+
+#include <climits>
+
 #include "cli/collecting.h"
 #include "cli/command.h"
-#include "collect/agent/engine.h"
+#include "collect/engines.h"
 
 namespace strata {
 namespace {
@@ -14,18 +19,22 @@ class Record final : public Command, Collecting {
     declare_shared(options);
     options.value("-F,--frequency,--freq", plan_.frequency, "HZ",
                   "Samples for each second of CPU time; 1000 by default");
+    options.flag("--wall", plan_.wall, "Time off the CPU too: sleep, I/O, locks, the GIL");
+    options.value("-e,--event", event_lists_, "EVENT",
+                  "Sample events in place of time: page-faults, context-switches, cycles...");
+    options.value("-c,--count", plan_.period, "N", "With -e: one sample for every N events");
+    options.value("-p,--pid", pid_, "PID", "Record a running process, until it ends or Ctrl-C");
+    options.flag("-a,--all-cpus", plan_.all, "Record every process");
+    options.value("-G,--cgroup", plan_.cgroup, "PATH", "Record every process of a cgroup");
     options.value("--duration", plan_.duration, "SECONDS",
                   "Stop recording after this long, and let the program run on");
-    options.choice("--engine", engine_, {"auto", "agent"}, "How samples are taken");
+    options.choice("--engine", engine_name_, engine_names(), "How samples are taken");
     options.flag("-g", wants_stacks_, "As in perf; strata always records whole stacks");
     options.value("--call-graph", perf_walker_, "MODE", "As in perf (dwarf, fp); likewise");
   }
 
   Result<int> run() override {
-    if (plan_.frequency < 1 || plan_.frequency > highest_frequency)
-      return fail("-F must be from 1 to {}, not {}", highest_frequency, plan_.frequency);
-    if (plan_.duration && !(*plan_.duration > 0))
-      return fail("--duration must be more than 0 seconds");
+    TRY(complete_plan());
     std::string walker = perf_walker_.substr(0, perf_walker_.find(','));
     if (walker != "dwarf" && walker != "fp" && walker != "lbr")
       return fail("--call-graph takes dwarf or fp, not '{}'", perf_walker_);
@@ -33,16 +42,42 @@ class Record final : public Command, Collecting {
   }
 
  private:
+  Result<> complete_plan() {
+    if (plan_.frequency < 1 || plan_.frequency > highest_frequency)
+      return fail("-F must be from 1 to {}, not {}", highest_frequency, plan_.frequency);
+    if (plan_.duration && !(*plan_.duration > 0))
+      return fail("--duration must be more than 0 seconds");
+    for (const std::string& list : event_lists_) {
+      for (absl::string_view event : absl::StrSplit(list, ','))
+        plan_.events.emplace_back(absl::StripAsciiWhitespace(event));
+    }
+    if (plan_.period && (plan_.events.empty() || *plan_.period < 1))
+      return fail("-c takes a number of events, at least 1, and needs -e");
+    if (pid_ && plan_.is_system_wide())
+      return fail("-p records one process, so it cannot go with -a or --cgroup");
+    if (pid_ && (*pid_ < 1 || *pid_ > INT_MAX))
+      return fail("-p takes a process id, not {}", *pid_);
+    if (pid_)
+      plan_.pid = static_cast<pid_t>(*pid_);
+    return {};
+  }
+
   Result<> check_program(const std::string& program) override {
-    return check_agent_can_enter(program);
+    plan_.program = program;
+    engine_ = TRY(choose_engine(engine_name_, plan_));
+    return {};
   }
 
   Result<Outcome> collect(const Collection& collection) override {
-    return record_with_agent(collection.program, collection.command, plan_, collection.writer);
+    plan_.command = collection.command;
+    return engine_.record(plan_, collection.writer);
   }
 
-  SamplingPlan plan_;
-  std::string engine_ = "auto";
+  RecordPlan plan_;
+  std::optional<int64_t> pid_;
+  std::vector<std::string> event_lists_;
+  std::string engine_name_ = "auto";
+  Engine engine_{};
   bool wants_stacks_ = true;
   std::string perf_walker_ = "dwarf";
 };
@@ -50,7 +85,9 @@ class Record final : public Command, Collecting {
 const bool registered =
     register_command<Record>({"record", CommandGroup::collect, "Where does the time go?",
                               "  strata record -- python3 script.py\n"
-                              "  strata record -o build.strata -- make -j4\n"});
+                              "  strata record -o build.strata -- make -j4\n"
+                              "  strata record --wall -p 4242 --duration 10\n"
+                              "  strata record -e page-faults -- ./solver\n"});
 
 }  // namespace
 }  // namespace strata
