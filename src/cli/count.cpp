@@ -1,0 +1,85 @@
+// strata count: exactly what ran, and how often?
+
+#include "collect/count/count.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "cli/collecting.h"
+#include "cli/command.h"
+#include "cli/loading.h"
+#include "views/exports/exporters.h"
+
+namespace strata {
+namespace {
+
+constexpr int64_t most_contexts = 1'000'000;
+
+class Count final : public Command, Collecting {
+ public:
+  void declare(Options& options) override {
+    declare_shared(options);
+    options.value("--toggle-collect", plan_.toggles, "FUNC",
+                  "Count only inside FUNC, which may hold * and ?; repeatable");
+    options.flag("--jumps,--collect-jumps", plan_.jumps, "Count how often each jump is taken");
+    options.value("--contexts", contexts_, "N",
+                  "Calling contexts for each thread before it must earn more; 50000 by default");
+    options.choice("--collect-atstart", collect_at_start_, {"yes", "no"},
+                   "Whether to count before the first toggle");
+    options.flag("--instr-atstart", plan_.instrument_at_start,
+                 "With =no, count only after CALLGRIND_START_INSTRUMENTATION");
+    options.value("--callgrind-out-file", callgrind_file_, "FILE",
+                  "Write callgrind's format as well; %p is the process id");
+    for (const char* always : {"--dump-instr", "--dump-line", "--separate-threads", "--trace-children"}) {
+      options.flag(always, always_so_, "As in callgrind; strata always does");
+      options.hidden();
+    }
+  }
+
+  Result<int> run() override {
+    if (contexts_ < 1 || contexts_ > most_contexts)
+      return fail("--contexts must be from 1 to {}, not {}", most_contexts, contexts_);
+    if (std::ranges::count(plan_.toggles, ""))
+      return fail("--toggle-collect needs the name of a function");
+    plan_.contexts = contexts_;
+    plan_.collect_at_start =
+        collect_at_start_.empty() ? plan_.toggles.empty() : collect_at_start_ == "yes";
+    return run_collection();
+  }
+
+ private:
+  Result<Outcome> collect(const Collection& collection) override {
+    return count_program(collection.program, collection.command, plan_, collection.writer);
+  }
+
+  Result<> after_saving(const std::string& path) override {
+    if (callgrind_file_.empty())
+      return {};
+    Profile profile = TRY(load_profile(path, ""));
+    std::string name = callgrind_file_;
+    int pid = profile.processes.size() > 1 ? profile.processes[ProcessId{1}].pid : getpid();
+    if (size_t mark = name.find("%p"); mark != std::string::npos)
+      name.replace(mark, 2, std::to_string(pid));
+    auto exporter = std::ranges::find(all_exporters(), "callgrind", &Exporter::name);
+    if (exporter == all_exporters().end())
+      return fail("this build cannot write callgrind's format");
+    ExportOutput output(name);
+    TRY(exporter->write({.selection = TRY(select(profile))}, output));
+    return output.finish();
+  }
+
+  CountingPlan plan_;
+  int64_t contexts_ = plan_.contexts;
+  std::string collect_at_start_;
+  std::string callgrind_file_;
+  bool always_so_ = true;
+};
+
+const bool registered =
+    register_command<Count>({"count", CommandGroup::collect, "Exactly what ran, and how often?",
+                             "  strata count -- ./solver input.dat\n"
+                             "  strata count --toggle-collect 'Mesh::*' -- ./solver input.dat\n"});
+
+}  // namespace
+}  // namespace strata

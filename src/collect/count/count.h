@@ -1,0 +1,27 @@
+// Runs a program under the translator and writes what it counted.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "collect/child.h"
+#include "store/writer.h"
+
+namespace strata {
+
+struct CountingPlan {
+  std::vector<std::string> toggles;  ///< names of functions, with `*` and `?`
+  bool collect_at_start = true;
+  bool instrument_at_start = true;
+  bool jumps = false;
+  uint32_t contexts = 50'000;  ///< each thread's first allowance
+};
+
+/// The outcome holds the wait status.
+Result<Launched<int>> count_program(const std::string& program,
+                                    const std::vector<std::string>& command,
+                                    const CountingPlan& plan, ProfileWriter& writer);
+
+}  // namespace strata

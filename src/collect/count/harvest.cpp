@@ -1,0 +1,200 @@
+#include "collect/count/harvest.h"
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+
+#include <algorithm>
+#include <cstring>
+
+namespace strata::counting {
+namespace {
+
+using shared::ExitKind;
+using shared::Node;
+
+bool is_jump(ExitKind kind) {
+  return kind == ExitKind::branch || kind == ExitKind::jump || kind == ExitKind::indirect_jump;
+}
+
+std::span<const uint64_t> counters_of(const Image& image, const shared::Counts& counts) {
+  return {counts.exits.data(), std::min(image.exit_count(), shared::max_exits)};
+}
+
+}  // namespace
+
+Harvester::Harvester(CodeNamer& namer, bool jumps)
+    : namer_(namer),
+      builder_(namer.builder()),
+      jumps_(jumps),
+      instructions_metric_(builder_.metric("instructions", "count")),
+      calls_metric_(builder_.metric(calls_metric, "count")) {}
+
+size_t Harvester::site_row(LocationId location) {
+  std::vector<Site>& sites = builder_.profile().sites;
+  if (index_of(location) >= site_rows_.size())
+    site_rows_.resize(builder_.profile().locations.size());
+  uint32_t& row = site_rows_[index_of(location)];
+  if (row < first_site_ || row >= sites.size() || sites[row].location != location) {
+    row = sites.size();
+    sites.push_back({location, thread_});
+  }
+  return row;
+}
+
+void Harvester::add_instructions(Image& image, const shared::Counts& counts) {
+  Column& column = metric(instructions_metric_).sites;
+  std::span counters = counters_of(image, counts);
+  for (uint32_t number = 1; number < counters.size(); ++number) {
+    uint64_t taken = counters[number];
+    const shared::ExitRecord& exit = image.exit(number);
+    if (static_cast<int64_t>(taken) <= 0 || exit.executed == 0)
+      continue;
+    for (LocationId location : image.locations(exit.trace, exit.executed))
+      column.add(site_row(location), taken);
+    if (exit.skipped)
+      column.add(site_row(image.site_of(exit)), taken * exit.skipped);
+    instructions_ += taken * (exit.executed + exit.skipped);
+  }
+}
+
+std::vector<Harvester::CallRow> Harvester::read_calls(Image& image, const shared::Counts& counts) {
+  std::vector<CallRow> rows(std::clamp(counts.node_count, shared::first_node, shared::max_nodes));
+  absl::flat_hash_set<LocationId> entries;
+  std::vector<CallRow*> inner_jumps;
+  for (size_t i = shared::first_node; i < rows.size(); ++i) {
+    CallRow& row = rows[i];
+    row.node = counts.nodes[i];
+    if (row.node.parent >= i || row.node.context > i)
+      row.node = {.site = shared::folded_site, .parent = shared::no_context};
+    if (row.node.site == shared::folded_site)
+      continue;
+    const shared::ExitRecord& exit = image.exit(shared::exit_of(row.node.site));
+    row.site = exit.trace ? image.site_of(exit) : LocationId::none;
+    row.callee = image.callee_of(row.node.callee);
+    FunctionId caller = is_jump(exit.kind) ? namer_.function_of(row.site) : FunctionId::none;
+    row.is_call = row.node.parent != shared::jump_context &&
+                  (caller == FunctionId::none || caller != namer_.function_of(row.callee));
+    if (row.is_call)
+      entries.insert(row.callee);
+    else if (exit.kind == ExitKind::indirect_jump && row.node.parent != shared::jump_context)
+      inner_jumps.push_back(&row);
+  }
+  // A function may well call itself through a pointer.
+  for (CallRow* row : inner_jumps)
+    row->is_call = entries.contains(row->callee);
+  uint64_t now = counts.total();
+  for (uint32_t depth = 1; depth <= std::min(counts.depth(), shared::max_frames - 1); ++depth) {
+    const shared::Frame& frame = counts.frames[depth];
+    if (size_t node = frame.node / sizeof(Node); node < rows.size() && frame.entered <= now)
+      rows[node].node.inclusive += now - frame.entered;
+  }
+  return rows;
+}
+
+void Harvester::add_arcs(const std::vector<CallRow>& rows) {
+  std::vector<Arc>& arcs = builder_.profile().arcs;
+  absl::flat_hash_map<std::pair<LocationId, LocationId>, size_t> known;
+  for (const CallRow& row : rows) {
+    bool has_caller = row.site != LocationId::none;
+    if (!row.is_call || (!row.node.calls && (!has_caller || !row.node.inclusive)))
+      continue;
+    auto [entry, is_new] = known.try_emplace({row.site, row.callee}, arcs.size());
+    if (is_new)
+      arcs.push_back({row.site, row.callee, thread_});
+    arcs[entry->second].calls += row.node.calls;
+    metric(instructions_metric_).arcs.add(entry->second, row.node.inclusive);
+    if (row.node.calls)
+      metric(calls_metric_).sites.add(site_row(row.callee), row.node.calls);
+  }
+}
+
+/// A context's own cost is what its nodes took, less what the nodes within it took.
+void Harvester::add_contexts(const std::vector<CallRow>& rows) {
+  struct Costs {
+    int64_t instructions = 0;
+    uint64_t calls = 0;
+  };
+  auto folded_under = [&](StackId stack) {
+    FunctionId marker = builder_.function({.name = "[folded]", .kind = FunctionKind::marker});
+    return builder_.stack(stack, builder_.line(marker));
+  };
+  std::vector<StackId> stacks(rows.size());
+  std::vector<Costs> costs(rows.size());
+  for (size_t i = shared::first_node; i < rows.size(); ++i) {
+    const CallRow& row = rows[i];
+    const Node& node = row.node;
+    if (node.parent == shared::no_context && row.is_call)
+      costs[shared::no_context].calls += node.calls;
+    if (node.parent == shared::no_context || node.parent == shared::jump_context)
+      continue;
+    StackId outer = node.parent == shared::cut_context ? builder_.cut_stack() : stacks[node.parent];
+    bool is_fold = node.site == shared::folded_site;
+    size_t context = is_fold ? i : node.context;
+    if (is_fold)
+      folded_ += node.inclusive;
+    if (context == i)
+      stacks[i] = is_fold ? folded_under(outer) : row.is_call ? builder_.stack(outer, row.callee) : outer;
+    costs[context].instructions += node.inclusive;
+    costs[context].calls += row.is_call ? node.calls : 0;
+    if (node.parent >= shared::first_node)
+      costs[node.parent].instructions -= node.inclusive;
+  }
+  if (costs[shared::no_context].calls)
+    stacks[shared::no_context] = folded_under(StackId::root);
+  std::vector<Sample>& samples = builder_.profile().samples;
+  for (size_t i = 0; i < costs.size(); ++i) {
+    if (costs[i].instructions <= 0 && costs[i].calls == 0)
+      continue;
+    metric(instructions_metric_).samples.add(samples.size(), std::max<int64_t>(costs[i].instructions, 0));
+    metric(calls_metric_).samples.add(samples.size(), costs[i].calls);
+    samples.push_back({stacks[i], thread_});
+  }
+}
+
+void Harvester::add_jumps(Image& image, const shared::Counts& counts,
+                          const std::vector<CallRow>& rows) {
+  std::vector<Jump>& jumps = builder_.profile().jumps;
+  absl::flat_hash_set<std::pair<LocationId, LocationId>> calls;
+  for (const CallRow& row : rows) {
+    if (row.is_call)
+      calls.insert({row.site, row.callee});
+  }
+  absl::flat_hash_map<std::pair<LocationId, LocationId>, size_t> known;
+  auto add = [&](LocationId from, LocationId to, uint64_t taken, bool conditional) {
+    if (!taken || calls.contains({from, to}))
+      return;
+    auto [entry, is_new] = known.try_emplace({from, to}, jumps.size());
+    if (is_new)
+      jumps.push_back({.from = from, .to = to, .thread = thread_, .conditional = conditional});
+    Jump& jump = jumps[entry->second];
+    jump.taken += taken;
+    jump.executed = conditional ? metric(instructions_metric_).sites[site_row(from)] : jump.taken;
+  };
+  std::span counters = counters_of(image, counts);
+  for (uint32_t number = 1; number < counters.size(); ++number) {
+    const shared::ExitRecord& exit = image.exit(number);
+    if (counters[number] && is_jump(exit.kind) && exit.target)
+      add(image.site_of(exit), image.start_of(exit.target), counters[number],
+          exit.kind == ExitKind::branch);
+  }
+  for (const CallRow& row : rows) {
+    if (row.node.parent == shared::jump_context)
+      add(row.site, row.callee, row.node.calls, false);
+  }
+}
+
+void Harvester::harvest(Image& image, const shared::Counts& counts) {
+  if (counts.discarded || counts.total() == 0)
+    return;
+  std::string_view name(counts.name.data(), strnlen(counts.name.data(), counts.name.size()));
+  thread_ = builder_.thread(builder_.process(counts.pid, image.program()), counts.tid, name);
+  first_site_ = builder_.profile().sites.size();
+  add_instructions(image, counts);
+  std::vector<CallRow> rows = read_calls(image, counts);
+  add_arcs(rows);
+  add_contexts(rows);
+  if (jumps_)
+    add_jumps(image, counts, rows);
+}
+
+}  // namespace strata::counting

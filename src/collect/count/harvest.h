@@ -1,0 +1,48 @@
+// Turns one thread's counters into rows of the profile.
+#pragma once
+
+#include "collect/count/image.h"
+#include "wire/count_thread.h"
+
+namespace strata::counting {
+
+class Harvester {
+ public:
+  Harvester(CodeNamer& namer, bool jumps);
+
+  void harvest(Image& image, const shared::Counts& counts);
+
+  uint64_t instructions() const { return instructions_; }
+  /// How many of them ran in calls that were given no context.
+  uint64_t folded() const { return folded_; }
+
+ private:
+  /// A node, with its calls in progress included.
+  struct CallRow {
+    shared::Node node;
+    LocationId site;
+    LocationId callee;
+    bool is_call;  ///< not so a jump to a function's own `.cold` part
+  };
+
+  void add_instructions(Image& image, const shared::Counts& counts);
+  std::vector<CallRow> read_calls(Image& image, const shared::Counts& counts);
+  void add_arcs(const std::vector<CallRow>& rows);
+  void add_contexts(const std::vector<CallRow>& rows);
+  void add_jumps(Image& image, const shared::Counts& counts, const std::vector<CallRow>& rows);
+  size_t site_row(LocationId location);
+  Metric& metric(size_t index) { return builder_.profile().metrics[index]; }
+
+  CodeNamer& namer_;
+  ProfileBuilder& builder_;
+  bool jumps_;
+  size_t instructions_metric_;
+  size_t calls_metric_;
+  uint64_t instructions_ = 0;
+  uint64_t folded_ = 0;
+  ThreadId thread_{};
+  size_t first_site_ = 0;            // of this thread
+  std::vector<uint32_t> site_rows_;  // by location; those of other threads are out of date
+};
+
+}  // namespace strata::counting

@@ -1,0 +1,145 @@
+#include "collect/count/image.h"
+
+#include <absl/strings/escaping.h>
+
+#include <array>
+#include <cstring>
+
+#include "base/file.h"
+
+namespace strata::counting {
+namespace {
+
+template <class Record>
+Record take(std::string_view& rest) {
+  Record record{};
+  std::memcpy(static_cast<void*>(&record), rest.data(), std::min(sizeof record, rest.size()));
+  rest.remove_prefix(std::min(sizeof record, rest.size()));
+  return record;
+}
+
+std::string_view take_bytes(std::string_view& rest, size_t size) {
+  std::string_view bytes = rest.substr(0, size);
+  rest.remove_prefix(bytes.size());
+  return bytes;
+}
+
+}  // namespace
+
+Image::Image(CodeNamer& namer, const shared::Log& log, std::shared_ptr<Image> parent)
+    : namer_(namer),
+      parent_(std::move(parent)),
+      program_(base_name({log.program.data(), strnlen(log.program.data(), log.program.size())})),
+      first_module_(parent_ ? log.inherited_modules + 1 : 0),
+      first_trace_(parent_ ? log.inherited_traces + 1 : 0),
+      first_exit_(parent_ ? log.inherited_exits + 1 : 0) {
+  if (parent_) {
+    resolver_ = parent_->resolver_ < first_trace_ ? parent_->resolver_ : 0;
+    return;
+  }
+  modules_.emplace_back();
+  traces_.emplace_back();
+  exits_.emplace_back();
+  lengths_.emplace_back();
+  locations_.emplace_back();
+}
+
+size_t Image::read_record(std::string_view rest) {
+  size_t size = rest.size();
+  switch (static_cast<shared::Tag>(rest.front())) {
+    case shared::Tag::module: {
+      auto record = take<shared::ModuleRecord>(rest);
+      std::string_view path = take_bytes(rest, record.path_size);
+      std::string_view id = take_bytes(rest, record.build_id_size);
+      modules_.push_back(namer_.module(path, absl::BytesToHexString({id.data(), id.size()})));
+      break;
+    }
+    case shared::Tag::trace: {
+      auto record = take<shared::TraceRecord>(rest);
+      std::string_view lengths = take_bytes(rest, record.instructions);
+      traces_.push_back({.address = record.address,
+                         .module = module(record.module),
+                         .first = static_cast<uint32_t>(lengths_.size()),
+                         .instructions = static_cast<uint8_t>(lengths.size()),
+                         .in_plt = record.in_plt});
+      lengths_.insert(lengths_.end(), lengths.begin(), lengths.end());
+      lengths_.push_back(0);  // a signal can arrive after the last instruction
+      locations_.resize(lengths_.size());
+      break;
+    }
+    case shared::Tag::exit:
+      exits_.push_back(take<shared::ExitRecord>(rest));
+      break;
+    case shared::Tag::resolver:
+      resolver_ = take<shared::ResolverRecord>(rest).trace;
+      break;
+    default:
+      namer_.builder().note("count-damaged", fmt::format("{} wrote over the counts, so they are "
+                                                         "incomplete", program_));
+      return size;
+  }
+  return size - rest.size();
+}
+
+void Image::read(const shared::Log& log) {
+  std::string_view records(log.records.data(), std::min(log.size.load(), log.records.size()));
+  pid_ = log.pid;
+  while (read_ < records.size())
+    read_ += read_record(records.substr(read_));
+}
+
+ModuleId Image::module(uint32_t number) {
+  if (number == 0) {
+    if (generated_ == ModuleId::none)
+      generated_ = namer_.module(fmt::format("[generated:{}]", pid_), "");
+    return generated_;
+  }
+  if (number < first_module_)
+    return parent_->module(number);
+  return number - first_module_ < modules_.size() ? modules_[number - first_module_] : module(0);
+}
+
+const shared::ExitRecord& Image::exit(uint32_t number) const {
+  if (number < first_exit_)
+    return parent_->exit(number);
+  return number < exit_count() ? exits_[number - first_exit_] : exit(0);
+}
+
+Image& Image::owner_of(uint32_t trace) {
+  bool is_own = trace >= first_trace_ && trace - first_trace_ < traces_.size();
+  return is_own || !parent_ ? *this : parent_->owner_of(trace < first_trace_ ? trace : 0);
+}
+
+Image::Trace& Image::own_trace(uint32_t number) {
+  return traces_[number - first_trace_ < traces_.size() ? number - first_trace_ : 0];
+}
+
+std::span<const LocationId> Image::locations(uint32_t number, unsigned count) {
+  Image& owner = owner_of(number);
+  Trace& trace = owner.own_trace(number);
+  count = std::min<unsigned>({count, trace.instructions + 1U, UINT8_MAX});
+  LocationId* locations = &owner.locations_[trace.first];
+  if (trace.located < count) {
+    std::array<uint64_t, 256> addresses;
+    addresses[0] = trace.address;
+    for (unsigned i = 1; i < count; ++i)
+      addresses[i] = addresses[i - 1] + owner.lengths_[trace.first + i - 1];
+    namer_.locate(trace.module, {&addresses[trace.located], count - trace.located},
+                  locations + trace.located);
+    trace.located = count;
+  }
+  return {locations, count};
+}
+
+LocationId Image::site_of(const shared::ExitRecord& exit) {
+  unsigned count = exit.executed + (exit.kind == shared::ExitKind::interrupt);
+  return locations(exit.trace, std::max(count, 1U)).back();
+}
+
+LocationId Image::start_of(uint32_t trace) { return locations(trace, 1).front(); }
+
+LocationId Image::callee_of(uint32_t trace) {
+  return start_of(owner_of(trace).own_trace(trace).in_plt && resolver_ ? resolver_ : trace);
+}
+
+}  // namespace strata::counting

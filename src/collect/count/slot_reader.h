@@ -1,0 +1,54 @@
+// Follows the slots of a session: reads logs as they grow, and counts once their thread has ended.
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "collect/count/harvest.h"
+
+namespace strata::counting {
+
+class SlotReader {
+ public:
+  SlotReader(shared::Session& session, CodeNamer& namer, Harvester& harvester);
+
+  /// Harvests and frees what has ended.
+  void poll();
+  /// Names the code that has run so far, so that little is left when the program ends.
+  void name_ahead();
+  /// Harvests everything. Returns the names of the programs that are still running.
+  std::vector<std::string> finish();
+
+  /// Where the trace of the log in `slot` begins.
+  LocationId locate(uint32_t slot, uint32_t trace);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct OpenLog {
+    uint32_t slot = 0;
+    std::shared_ptr<Image> image;
+    std::optional<Clock::time_point> gone_since;
+  };
+
+  template <class T>
+  T& at(uint32_t slot) const {
+    return shared::slot_at<T>(session_, slot);
+  }
+  std::vector<uint32_t> slots_in(shared::SlotState live, shared::SlotState ended) const;
+  void read_logs();
+  bool is_gone(const OpenLog& log) const;
+  void harvest(uint32_t slot);
+  void free_slot(uint32_t slot);
+
+  shared::Session& session_;
+  CodeNamer& namer_;
+  Harvester& harvester_;
+  uint64_t pid_namespace_ = 0;
+  std::map<uint32_t, OpenLog> logs_;  // by serial, so parents come first
+  uint32_t turn_ = 0;
+};
+
+}  // namespace strata::counting

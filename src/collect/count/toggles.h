@@ -1,0 +1,35 @@
+// Tells the translator which functions `--toggle-collect` names.
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include "collect/count/slot_reader.h"
+
+namespace strata::counting {
+
+class Toggles {
+ public:
+  explicit Toggles(const std::vector<std::string>& patterns);
+
+  /// Answers questions for that long.
+  void serve(shared::Question& question, SlotReader& slots, const Profile& profile,
+             std::chrono::milliseconds time);
+
+  /// The patterns that no function matched.
+  std::vector<std::string> unmatched() const;
+
+ private:
+  struct Pattern {
+    std::string given;
+    std::string escaped;
+    bool matched = false;
+  };
+
+  bool matches(const Profile& profile, LocationId entry);
+
+  std::vector<Pattern> patterns_;
+};
+
+}  // namespace strata::counting

@@ -1,0 +1,39 @@
+// Where a thread's counts go: to the recorder while it is collecting, and otherwise nowhere.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "inject/translator/count/stacks.h"
+#include "inject/translator/count/thread_counts.h"
+#include "inject/translator/thread.h"
+
+namespace strata::translator {
+
+struct ToolThread {
+  count::ThreadCounts* current;  ///< one of the next two
+  count::ThreadCounts kept;
+  count::ThreadCounts ignored;
+  uint32_t slot;  ///< of `kept`; 0 once the thread has ended
+  count::Stacks stacks;
+  Vector<count::Call> moving;  ///< the calls in progress, on their way to other counts
+  bool toggled;                ///< by a client request
+  bool inside;                 ///< a function that `--toggle-collect` names is running
+  std::atomic<bool> must_renew;  ///< its counts were dumped or zeroed
+};
+
+namespace count {
+
+/// Whether `--toggle-collect` names the function. The caller holds the cache's lock.
+bool is_toggle(const Trace& function);
+
+/// Starts or stops collecting, as the thread's state now demands.
+void update_collection(Thread& thread);
+/// The same, after frames were removed or replaced.
+void review_stack(Thread& thread);
+
+/// Begins a call, which may toggle collection.
+void enter(Thread& thread, Call call);
+
+}  // namespace count
+}  // namespace strata::translator

@@ -1,0 +1,95 @@
+// The code that counting adds to each exit, call and return.
+
+#include "inject/translator/count/emit.h"
+
+#include "inject/translator/count/collection.h"
+#include "inject/translator/count/offsets.h"
+#include "inject/translator/tool.h"
+
+namespace strata::translator::tool {
+
+extern "C" const char enter_call[], enter_tail_call[], leave_call[], read_return_address[],
+    routines_end[], trapping_enter_call[], trapping_read_return_address[], return_gate[], jump_gate[];
+
+namespace {
+
+uint32_t counter_of(uint32_t site) { return COUNTS_EXITS + 8 * shared::exit_of(site); }
+/// The first total is left to calls and returns.
+uint32_t total_of(uint32_t site) { return COUNTS_TOTALS + 8 + 8 * (shared::exit_of(site) % 3); }
+
+/// Adds through rcx, which leaves the flags alone.
+void emit_quiet_count(Assembler& code, uint32_t site) {
+  for (auto [offset, amount] : {std::pair{counter_of(site), 1U}, {total_of(site), site & 0xff}}) {
+    code.load(rcx, offset);
+    code.bytes({0x48, 0x8d, 0x49, amount});  // lea rcx, [rcx + amount]
+    code.store(offset, rcx);
+  }
+}
+
+void emit_callee(Assembler& code, const Trace& callee) {
+  code.store_word(COUNTS_CALLEE,
+                  callee.number | (count::is_toggle(callee) ? count::toggle_callee : 0));
+}
+
+void emit_side_call(Assembler& code, const char* routine) {
+  code.store(SCRATCH_STACK_POINTER, rsp);
+  code.load(rsp, SCRATCH_SIDE_STACK);
+  code.call(address_of(routine));
+  code.load(rsp, SCRATCH_STACK_POINTER);
+}
+
+}  // namespace
+
+void emit_exit(Assembler& code, uint32_t site, bool flags_dead) {
+  if (flags_dead) {
+    code.gs_operation(0xff, 0, counter_of(site));  // inc
+    code.gs_operation(0x83, 0, total_of(site));    // add
+    code.bytes({site & 0xff});
+    return;
+  }
+  code.store(SCRATCH_RCX, rcx);
+  emit_quiet_count(code, site);
+  code.load(rcx, SCRATCH_RCX);
+}
+
+void emit_indirect_exit(Assembler& code, uint32_t site) {
+  emit_quiet_count(code, site);
+  if (session().settings.jumps)
+    emit_side_call(code, jump_gate);
+}
+
+void emit_call_entry(Assembler& code, const Trace& callee) {
+  emit_callee(code, callee);
+  code.call(address_of(enter_call));
+}
+
+void emit_tail_entry(Assembler& code, const Trace& callee) {
+  emit_callee(code, callee);
+  emit_side_call(code, enter_tail_call);
+}
+
+void emit_return(Assembler& code, uint32_t site, unsigned popped) {
+  if (popped)
+    emit_exit(code, site, false);
+  code.store_word(SCRATCH_SITE, site);
+  code.jump(address_of(popped ? return_gate : leave_call));
+}
+
+std::optional<uint64_t> trapping_twin(uint64_t host) {
+  if (host < address_of(enter_call) || host >= address_of(routines_end))
+    return std::nullopt;
+  return host - address_of(enter_call) + address_of(trapping_enter_call);
+}
+
+bool undo_stack_fault(Registers& registers) {
+  uint64_t host = registers.rip;
+  if (host == address_of(read_return_address) || host == address_of(trapping_read_return_address))
+    return true;
+  if (!in_cache(host) || *pointer_to<uint8_t>(host) != 0xe8 ||
+      host + 5 + *pointer_to<int32_t>(host + 1) != address_of(enter_call))
+    return false;
+  registers.rsp += 8;
+  return true;
+}
+
+}  // namespace strata::translator::tool

@@ -1,0 +1,136 @@
+// The calls, returns and jumps that routines.S leaves to C++.
+
+#include "inject/translator/count/collection.h"
+#include "inject/translator/count/emit.h"
+#include "inject/translator/tool.h"
+#include "inject/translator/translate.h"
+
+namespace strata::translator {
+namespace count {
+namespace {
+
+shared::Counts& counts_of(const Thread& thread) { return thread.tool->current->counts(); }
+
+void tend_if_due(Thread& thread) {
+  if (counts_of(thread).total() < counts_of(thread).deadline)
+    return;
+  thread.tool->current->tend();
+  update_collection(thread);
+}
+
+/// Goes back to the code that called the gate.
+void return_to_pad(Registers& registers) {
+  registers.rip = *pointer_to<uint64_t>(registers.rsp);
+  registers.rsp += 8;
+}
+
+void enter_by_jump(Thread& thread, shared::SiteWord site, uint32_t callee) {
+  const shared::Frame& top = thread.tool->current->top();
+  enter(thread, {site, callee, top.stack_pointer, top.return_address, 0});
+}
+
+/// The dynamic linker has bound a PLT stub, and goes on to the function. That is the caller's call.
+void finish_binding(Thread& thread, shared::SiteWord site, const Trace& function) {
+  static bool is_logged = false;
+  if (!is_logged) {
+    Locked locked(cache_lock);
+    log_resolver(exits[shared::exit_of(site)].trace);
+    is_logged = true;
+  }
+  Call call = thread.tool->current->pop_call();
+  call.callee = function.number;
+  enter(thread, call);
+}
+
+void arrive(Thread& thread, uint64_t stack_pointer, const Trace& target) {
+  ToolThread& tool = *thread.tool;
+  shared::SiteWord site = scratch().site;
+  bool is_known = tool.stacks.arrive(*tool.current, stack_pointer, target);
+  review_stack(thread);
+  const ThreadCounts& counts = *tool.current;
+  bool is_level = is_known && counts.top().stack_pointer == stack_pointer;
+  if (is_level && trace_numbered(counts.node_of(counts.top()).callee).in_plt)
+    return finish_binding(thread, site, target);
+  if (is_level && target.is_function && counts.depth() > 1)
+    return enter_by_jump(thread, site, target.number);
+  if (is_level && target.is_function)  // the dynamic linker hands over to the program
+    tool.current->pop_to(0);
+  if (counts.depth() == 0)
+    enter(thread, base_call(target, stack_pointer));
+}
+
+void finish_return(Thread& thread) {
+  Registers& registers = thread.registers;
+  uint16_t popped = exits[shared::exit_of(scratch().site)].popped;
+  uint64_t slot = registers.rsp;
+  const Trace& target = trace_for(*pointer_to<uint64_t>(slot));
+  registers.rip = target.host;
+  registers.rsp += 8 + popped;
+  tend_if_due(thread);
+  ThreadCounts& counts = *thread.tool->current;
+  uint64_t expected = counts.top().return_address;
+  if (counts.top().stack_pointer != slot || unmarked(expected) != target.address)
+    return arrive(thread, slot + 8, target);
+  counts.pop_to(counts.depth_below(counts.depth()));
+  if (expected & toggles_collection)
+    review_stack(thread);
+}
+
+}  // namespace
+
+extern "C" {
+
+void on_slow_call(Thread& thread) {
+  return_to_pad(thread.registers);
+  shared::SiteWord site = scratch().site;
+  uint32_t callee = counts_of(thread).callee & ~toggle_callee;
+  uint64_t& slot = *pointer_to<uint64_t>(thread.registers.rsp);
+  Call call{site, callee, address_of(&slot), exits[shared::exit_of(site)].next, slot};
+  slot = call.return_address;
+  tend_if_due(thread);
+  enter(thread, call);
+}
+
+void on_slow_tail_call(Thread& thread) {
+  return_to_pad(thread.registers);
+  uint32_t callee = counts_of(thread).callee & ~toggle_callee;
+  tend_if_due(thread);
+  enter_by_jump(thread, scratch().site, callee);
+}
+
+void on_slow_return(Thread& thread) { finish_return(thread); }
+
+void on_indirect_jump(Thread& thread) {
+  return_to_pad(thread.registers);
+  thread.tool->current->count_jump(scratch().site, trace_for(thread.registers.r11).number);
+}
+
+}  // extern "C"
+}  // namespace count
+
+namespace tool {
+
+void on_interrupt(uint32_t site) {
+  auto& counts = reinterpret_cast<shared::Counts&>(scratch());
+  ++counts.exits[shared::exit_of(site)];
+  counts.totals[0] += site & 0xff;
+}
+
+void on_undo(uint32_t site) {
+  auto& counts = reinterpret_cast<shared::Counts&>(scratch());
+  --counts.exits[shared::exit_of(site)];
+  counts.totals[0] -= site & 0xff;
+}
+
+void on_handler(Thread& thread, uint32_t site, const Trace& handler, uint64_t return_address,
+                uint64_t stack_pointer) {
+  count::enter(thread,
+               {site, handler.number, stack_pointer, return_address | count::no_continuation, 1});
+}
+
+void on_switch(Thread& thread, const Trace& target) {
+  count::arrive(thread, thread.registers.rsp, target);
+}
+
+}  // namespace tool
+}  // namespace strata::translator

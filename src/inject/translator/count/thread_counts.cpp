@@ -1,0 +1,235 @@
+#include "inject/translator/count/thread_counts.h"
+
+#include <algorithm>
+
+#include "inject/translator/count/offsets.h"
+
+namespace strata::translator::count {
+namespace {
+
+using shared::Context;
+using shared::Counts;
+using shared::Frame;
+using shared::no_context;
+using shared::Node;
+using shared::SiteWord;
+
+static_assert(offsetof(Counts, totals) == COUNTS_TOTALS && offsetof(Counts, top) == COUNTS_TOP &&
+              offsetof(Counts, deadline) == COUNTS_DEADLINE &&
+              offsetof(Counts, index_mask) == COUNTS_INDEX_MASK &&
+              offsetof(Counts, callee) == COUNTS_CALLEE &&
+              offsetof(Counts, exits) == COUNTS_EXITS && offsetof(Counts, nodes) == COUNTS_NODES &&
+              offsetof(Counts, index) == COUNTS_INDEX &&
+              offsetof(Counts, frames) == COUNTS_FRAMES && sizeof(Frame) == FRAME_SIZE);
+
+constexpr uint64_t instructions_per_context = 8192;
+constexpr uint32_t most_contexts = 1'000'000;
+constexpr uint32_t first_index_size = 1024;
+constexpr uint32_t longest_unfolding = 4096;
+constexpr uint32_t longest_tail_chain = 64;
+
+}  // namespace
+
+void ThreadCounts::begin(Counts& counts, uint32_t allowance) {
+  counts_ = &counts;
+  contexts_.clear();
+  allowance_ = allowance;
+  keeps_contexts_ = allowance > 0;
+  earned_until_ = 0;
+  deep_ = 4 * longest_tail_chain;
+  counts.node_count = shared::first_node;
+  counts.index_mask = first_index_size - 1;
+  counts.deadline = interval();
+  counts.frames[0] = {.context = keeps_contexts_ ? shared::root_context : no_context,
+                      .return_address = no_continuation};
+}
+
+Node& ThreadCounts::node_of(const Frame& frame) const {
+  return counts_->nodes[frame.node / sizeof(Node)];
+}
+
+/// The cell that holds the node's offset in bytes, or else the empty one where it belongs.
+uint32_t* ThreadCounts::index_cell(SiteWord site, uint32_t callee, Context parent) const {
+  for (uint32_t i = (site * HASH_SITE + callee * HASH_CALLEE + parent * HASH_PARENT) >> 8;; ++i) {
+    uint32_t* cell = &counts_->index[i & counts_->index_mask];
+    const Node& node = counts_->nodes[*cell / sizeof(Node)];
+    if (!*cell || (node.site == site && node.callee == callee && node.parent == parent))
+      return cell;
+  }
+}
+
+Context ThreadCounts::context_for(uint32_t callee, Context parent, bool is_tail) {
+  if (parent == no_context || parent == shared::jump_context || !callee)
+    return no_context;
+  --allowance_;
+  // A cycle of tail calls uses no stack, so it must not deepen the tree either.
+  for (uint32_t d = depth(); is_tail && d > 0 && depth() - d < longest_tail_chain; --d) {
+    if (node_of(frame(d)).callee == callee)
+      return frame(d).context;
+    is_tail = frame(d).continuation == 0;
+  }
+  uint64_t key = uint64_t{parent} << 32 | callee;
+  if (Context known = contexts_.find(key))
+    return known;
+  contexts_.set(key, counts_->node_count);
+  return counts_->node_count;
+}
+
+uint32_t ThreadCounts::add_node(SiteWord site, uint32_t callee, Context parent, bool is_tail) {
+  Counts& counts = *counts_;
+  if (counts.node_count == shared::max_nodes)
+    stop(Text() << "a thread has made more distinct calls than the translator can hold");
+  counts.nodes[counts.node_count] = {site, callee, parent, context_for(callee, parent, is_tail)};
+  uint32_t unindexed = counts.node_count++;
+  if (4 * counts.node_count > counts.index_mask + 1) {
+    memset(counts.index.data(), 0, (counts.index_mask + 1) * sizeof(uint32_t));
+    counts.index_mask = 2 * counts.index_mask + 1;
+    unindexed = shared::first_node;
+  }
+  for (; unindexed < counts.node_count; ++unindexed) {
+    const Node& node = counts.nodes[unindexed];
+    *index_cell(node.site, node.callee, node.parent) = unindexed * sizeof(Node);
+  }
+  return (counts.node_count - 1) * sizeof(Node);
+}
+
+uint32_t ThreadCounts::node_for(SiteWord site, uint32_t callee, Context parent, bool is_tail) {
+  uint32_t known = *index_cell(site, callee, parent);
+  return known ? known : add_node(site, callee, parent, is_tail);
+}
+
+void ThreadCounts::push_frame(uint32_t node, const Call& call, uint64_t entered) {
+  frame(depth() + 1) = {node,
+                        counts_->nodes[node / sizeof(Node)].context,
+                        entered,
+                        call.stack_pointer,
+                        call.return_address,
+                        call.continuation};
+  counts_->top += sizeof(Frame);
+}
+
+bool ThreadCounts::is_fold(const Frame& frame) const {
+  return node_of(frame).site == shared::folded_site;
+}
+
+void ThreadCounts::push(const Call& call, uint64_t calls) {
+  uint64_t now = counts_->total();
+  bool is_cut = call.site == 0 && keeps_contexts_;
+  Context parent = is_cut ? shared::cut_context : top().context;
+  uint32_t node = *index_cell(call.site, call.callee, parent);
+  if (!node && (parent == no_context || allowance_ > 0 || depth() == 0))
+    node = add_node(call.site, call.callee, parent, call.continuation == 0);
+  if (node) {
+    push_frame(node, call, now);
+  } else {
+    push_frame(node_for(shared::folded_site, 0, parent), call, now);
+    fold_depth_ = depth();
+    push_frame(node_for(call.site, call.callee, no_context), call, now);
+    top().continuation = 0;
+  }
+  node_of(top()).calls += calls;
+}
+
+void ThreadCounts::pop_to(uint32_t kept) {
+  for (uint64_t now = counts_->total(); depth() > kept; counts_->top -= sizeof(Frame))
+    node_of(top()).inclusive += now - top().entered;
+}
+
+uint32_t ThreadCounts::depth_below(uint32_t from) const {
+  while (frame(from).continuation == 0)
+    --from;
+  return from - 1;
+}
+
+void ThreadCounts::list_calls(uint32_t kept, Vector<Call>& calls) const {
+  for (uint32_t d = kept + 1; d <= depth(); ++d) {
+    uint64_t continuation = frame(d).continuation;
+    d += is_fold(frame(d));
+    const Node& node = node_of(frame(d));
+    calls.push_back(
+        {node.site, node.callee, frame(d).stack_pointer, frame(d).return_address, continuation});
+  }
+}
+
+Call ThreadCounts::pop_call() {
+  uint32_t first = depth() - is_fold(frame(depth() - 1));
+  Call call{node_of(top()).site, node_of(top()).callee, top().stack_pointer, top().return_address,
+            frame(first).continuation};
+  pop_to(first - 1);
+  return call;
+}
+
+void ThreadCounts::count_jump(SiteWord site, uint32_t target) {
+  ++counts_->nodes[node_for(site, target, shared::jump_context) / sizeof(Node)].calls;
+}
+
+/// Gives contexts to the folded calls in progress, from their start. What each has spent so far
+/// cannot be told from what its finished callees spent, so that stays folded, but now beneath it.
+void ThreadCounts::unfold() {
+  uint64_t now = counts_->total();
+  bool top_has_called = frame(depth() + 1).entered > top().entered;
+  unfolding_.truncate(0);
+  for (uint32_t d = fold_depth_ + 1; d <= depth(); ++d)
+    unfolding_.push_back(frame(d));
+  unfolding_[0].continuation = frame(fold_depth_).continuation;
+  counts_->top = (fold_depth_ - 1) * sizeof(Frame);
+  for (const Frame& old : unfolding_) {
+    Node& arc = node_of(old);
+    push_frame(node_for(arc.site, arc.callee, top().context, old.continuation == 0),
+               {0, 0, old.stack_pointer, old.return_address, old.continuation}, old.entered);
+    uint64_t moved = std::min<uint64_t>(arc.calls, 1);
+    arc.calls -= moved;
+    node_of(top()).calls += moved;
+    bool is_top = &old + 1 == unfolding_.end();
+    uint64_t spent = (is_top ? now : (&old + 1)->entered) - old.entered;
+    if (spent && (!is_top || top_has_called))
+      counts_->nodes[node_for(shared::folded_site, 0, top().context) / sizeof(Node)].inclusive +=
+          spent;
+  }
+}
+
+/// Within a long chain of tail calls, ends the frames between two that are alike.
+void ThreadCounts::drop_tail_cycles() {
+  uint64_t now = counts_->total();
+  uint32_t kept = 0;
+  uint32_t chain = 1;  // where the chain that `kept` ends begins
+  for (uint32_t d = 1, end = depth(); d <= end; ++d) {
+    frame(++kept) = frame(d);
+    const Frame& last = frame(kept);
+    if (is_fold(last))
+      fold_depth_ = kept;
+    if (last.continuation != 0)
+      chain = kept;
+    for (uint32_t first = chain; kept - chain > longest_tail_chain && first < kept; ++first) {
+      if (frame(first).context != last.context ||
+          frame(first).return_address != last.return_address ||
+          node_of(frame(first)).callee != node_of(last).callee)
+        continue;
+      for (; kept > first; --kept)
+        node_of(frame(kept)).inclusive += now - frame(kept).entered;
+    }
+  }
+  counts_->top = kept * sizeof(Frame);
+  deep_ = 2 * kept + 4 * longest_tail_chain;
+}
+
+/// Each context takes longer to earn than the last, so that they grow as the root of the run's length.
+uint64_t ThreadCounts::interval() const {
+  return instructions_per_context * (1 + std::min(counts_->node_count, most_contexts) / 32768);
+}
+
+void ThreadCounts::tend() {
+  uint64_t now = counts_->total();
+  if (keeps_contexts_ && counts_->node_count < most_contexts && now > earned_until_)
+    allowance_ += (now - earned_until_) / interval();
+  earned_until_ = now;
+  counts_->deadline = now + interval();
+  if (allowance_ > 0 && top().context == no_context && depth() - fold_depth_ <= longest_unfolding)
+    unfold();
+  if (depth() >= std::min(deep_, shared::max_frames / 2))
+    drop_tail_cycles();
+  if (depth() > shared::max_frames - 2 * interval())
+    stop(Text() << "its calls are nested more deeply than the translator can follow");
+}
+
+}  // namespace strata::translator::count

@@ -1,0 +1,80 @@
+// A thread's shadow stack and its tree of calling contexts.
+//
+// Contexts are rationed: a thread starts with an allowance and earns more as it runs. A call that
+// finds none left is folded, with all that it calls. Its arcs are still counted, in `no_context`.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "inject/translator/number_map.h"
+#include "inject/translator/session.h"
+#include "wire/count_thread.h"
+
+namespace strata::translator::count {
+
+// Marks on a frame's return address. With either, it matches none, so its return is seen in C++.
+constexpr uint64_t no_continuation = uint64_t{1} << 62;
+constexpr uint64_t toggles_collection = uint64_t{1} << 63;
+constexpr uint64_t unmarked(uint64_t address) { return address & (no_continuation - 1); }
+
+/// A frame apart from any tree of contexts.
+struct Call {
+  shared::SiteWord site;
+  uint32_t callee;
+  uint64_t stack_pointer;
+  uint64_t return_address;
+  uint64_t continuation;  ///< 0 for a tail call
+};
+
+class ThreadCounts {
+ public:
+  /// Starts on zeroed counts. Without `allowance`, it keeps no contexts at all.
+  void begin(shared::Counts& counts, uint32_t allowance);
+
+  bool has_begun() const { return counts_ != nullptr; }
+  shared::Counts& counts() const { return *counts_; }
+  uint32_t depth() const { return counts_->depth(); }
+  shared::Frame& frame(uint32_t depth) const { return counts_->frames[depth]; }
+  shared::Frame& top() const { return frame(depth()); }
+  shared::Node& node_of(const shared::Frame& frame) const;
+
+  /// `calls` is 0 for a call that was counted before.
+  void push(const Call& call, uint64_t calls);
+  /// Ends the frames above `depth`.
+  void pop_to(uint32_t depth);
+  /// The depth that is left when the call at `depth` returns, with its tail calls.
+  uint32_t depth_below(uint32_t depth) const;
+  /// Appends the frames above `depth`, outermost first.
+  void list_calls(uint32_t depth, Vector<Call>& calls) const;
+  /// Ends the top call alone.
+  Call pop_call();
+
+  void count_jump(shared::SiteWord site, uint32_t target);
+
+  /// Due at `Counts::deadline`: earns contexts, unfolds the calls in progress, and bounds the stack.
+  void tend();
+
+ private:
+  uint32_t* index_cell(shared::SiteWord site, uint32_t callee, shared::Context parent) const;
+  uint32_t add_node(shared::SiteWord site, uint32_t callee, shared::Context parent, bool is_tail);
+  uint32_t node_for(shared::SiteWord site, uint32_t callee, shared::Context parent,
+                    bool is_tail = false);
+  shared::Context context_for(uint32_t callee, shared::Context parent, bool is_tail);
+  void push_frame(uint32_t node, const Call& call, uint64_t entered);
+  bool is_fold(const shared::Frame& frame) const;
+  void unfold();
+  void drop_tail_cycles();
+  uint64_t interval() const;
+
+  shared::Counts* counts_ = nullptr;
+  NumberMap contexts_;
+  Vector<shared::Frame> unfolding_;
+  int64_t allowance_ = 0;
+  bool keeps_contexts_ = false;
+  uint64_t earned_until_ = 0;
+  uint32_t fold_depth_ = 0;
+  uint32_t deep_ = 0;  // the depth at which to look for cycles of tail calls
+};
+
+}  // namespace strata::translator::count

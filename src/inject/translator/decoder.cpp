@@ -1,0 +1,248 @@
+#include "inject/translator/decoder.h"
+
+#include <Zydis/Decoder.h>
+
+#include <algorithm>
+
+#include "inject/translator/regions.h"
+#include "inject/translator/session.h"
+#include "inject/translator/thread.h"
+
+namespace strata::translator {
+
+extern "C" void save_vectors(void* space);
+extern "C" void restore_vectors(const void* space);
+
+namespace {
+
+constexpr uint32_t status_flags = ZYDIS_CPUFLAG_CF | ZYDIS_CPUFLAG_PF | ZYDIS_CPUFLAG_AF |
+                                  ZYDIS_CPUFLAG_ZF | ZYDIS_CPUFLAG_SF | ZYDIS_CPUFLAG_OF;
+constexpr size_t longest_instruction = 15;
+
+ZydisDecoder decoder;
+decltype(&ZydisDecoderDecodeInstruction) decode_instruction = nullptr;
+decltype(&ZydisMnemonicGetString) mnemonic_name = nullptr;
+
+/// Zydis is an ordinary library: it uses the vector registers, and reads a canary through %fs.
+class LibraryCall {
+ public:
+  LibraryCall() : program_base_(fs_base()) {
+    static std::array<uint64_t, 8> thread_block;
+    save_vectors(vectors_.data());
+    set_fs_base(address_of(thread_block.data()));
+  }
+  LibraryCall(const LibraryCall&) = delete;
+  ~LibraryCall() {
+    set_fs_base(program_base_);
+    restore_vectors(vectors_.data());
+  }
+
+ private:
+  uint64_t program_base_;
+  std::array<char, 256> vectors_;
+};
+
+[[noreturn]] void decoder_failed() { stop(Text() << "the instruction decoder failed"); }
+
+Operation operation_of(const ZydisDecodedInstruction& in) {
+  bool is_direct = in.raw.imm[0].is_relative;
+  if (in.meta.branch_type == ZYDIS_BRANCH_TYPE_FAR)
+    return Operation::unsupported;
+  switch (in.mnemonic) {
+    case ZYDIS_MNEMONIC_JMP:
+      return is_direct ? Operation::jump : Operation::indirect_jump;
+    case ZYDIS_MNEMONIC_CALL:
+      if (!is_direct)
+        return Operation::indirect_call;
+      return in.raw.imm[0].value.s == 0 ? Operation::push_address : Operation::call;
+    case ZYDIS_MNEMONIC_RET:
+      return Operation::return_;
+    case ZYDIS_MNEMONIC_SYSCALL:
+      return Operation::syscall;
+    case ZYDIS_MNEMONIC_XBEGIN:
+      return Operation::begin_transaction;
+    case ZYDIS_MNEMONIC_IRETQ:
+      return Operation::interrupt_return;
+    case ZYDIS_MNEMONIC_IRET:
+    case ZYDIS_MNEMONIC_IRETD:
+    case ZYDIS_MNEMONIC_SYSENTER:
+    case ZYDIS_MNEMONIC_RDGSBASE:
+    case ZYDIS_MNEMONIC_WRGSBASE:
+    case ZYDIS_MNEMONIC_LGS:
+      return Operation::unsupported;
+    default:
+      break;
+  }
+  bool loads_gs = (in.mnemonic == ZYDIS_MNEMONIC_POP && in.opcode == 0xa9) ||
+                  (in.mnemonic == ZYDIS_MNEMONIC_MOV && in.opcode == 0x8e && in.raw.modrm.reg == 5);
+  if (loads_gs || (in.attributes & ZYDIS_ATTRIB_HAS_SEGMENT_GS && in.mnemonic != ZYDIS_MNEMONIC_NOP))
+    return Operation::unsupported;
+  if (!is_direct)
+    return Operation::plain;
+  return (in.opcode & 0xfc) == 0xe0 ? Operation::count_branch : Operation::branch;
+}
+
+Instruction summarize(const ZydisDecodedInstruction& in, const ZydisDecoderContext& context,
+                      uint64_t address, const uint8_t* bytes) {
+  Instruction out{.address = address,
+                  .bytes = bytes,
+                  .length = in.length,
+                  .operation = operation_of(in),
+                  .opcode = in.opcode,
+                  .modrm_offset = in.raw.modrm.offset,
+                  .vector_register = context.vector_unified.vvvv,
+                  .is_relative = in.attributes & ZYDIS_ATTRIB_HAS_MODRM && in.raw.modrm.mod == 0 &&
+                                 in.raw.modrm.rm == 5 && in.raw.disp.size == 32,
+                  .extends_base = context.vector_unified.B != 0,
+                  .extends_index = context.vector_unified.X != 0,
+                  .uses_fs = (in.attributes & ZYDIS_ATTRIB_HAS_SEGMENT_FS) != 0,
+                  .short_address = in.address_width == 32,
+                  .is_lea = in.mnemonic == ZYDIS_MNEMONIC_LEA && in.operand_width == 64};
+  if (out.is_relative)
+    out.target = (out.next() + in.raw.disp.value) & (out.short_address ? UINT32_MAX : UINT64_MAX);
+  else if (in.raw.imm[0].is_relative)
+    out.target = out.next() + in.raw.imm[0].value.s;
+  else if (out.operation == Operation::return_)
+    out.popped = in.raw.imm[0].value.u;
+  return out;
+}
+
+/// A shift by zero and a repeat of none leave the flags as they were.
+uint32_t flags_surely_written(const ZydisDecodedInstruction& in) {
+  switch (in.meta.category) {
+    case ZYDIS_CATEGORY_SHIFT:
+    case ZYDIS_CATEGORY_ROTATE:
+      if (in.opcode != 0xd0 && in.opcode != 0xd1 && (in.raw.imm[0].value.u & 31) == 0)
+        return 0;
+      break;
+    case ZYDIS_CATEGORY_STRINGOP:
+    case ZYDIS_CATEGORY_SYSCALL:
+    case ZYDIS_CATEGORY_INTERRUPT:
+      return 0;
+    default:
+      break;
+  }
+  const ZydisAccessedFlags& flags = *in.cpu_flags;
+  return flags.modified | flags.set_0 | flags.set_1 | flags.undefined;
+}
+
+/// `mov` to the stack pointer, other than from the frame pointer.
+bool loads_stack_pointer(const ZydisDecodedInstruction& in) {
+  if (in.mnemonic != ZYDIS_MNEMONIC_MOV || in.operand_width != 64)
+    return false;
+  unsigned reg = in.raw.modrm.reg | in.raw.rex.R << 3;
+  unsigned other = in.raw.modrm.mod == 3 ? in.raw.modrm.rm | in.raw.rex.B << 3 : 16;
+  return (in.opcode == 0x8b && reg == 4 && other != 5) ||
+         (in.opcode == 0x89 && other == 4 && reg != 5);
+}
+
+/// Whether the instruction might rewrite one that follows it.
+bool may_store(const ZydisDecodedInstruction& in) {
+  if (in.meta.category == ZYDIS_CATEGORY_STRINGOP || in.mnemonic == ZYDIS_MNEMONIC_CPUID)
+    return true;
+  if (!(in.attributes & ZYDIS_ATTRIB_HAS_MODRM))
+    return in.opcode == 0xa2 || in.opcode == 0xa3;
+  bool on_stack = in.raw.modrm.rm == 4 && in.raw.sib.base == 4 && !in.raw.rex.B;
+  bool is_legacy = in.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY;
+  bool only_reads = in.mnemonic == ZYDIS_MNEMONIC_LEA || in.mnemonic == ZYDIS_MNEMONIC_NOP ||
+                    in.mnemonic == ZYDIS_MNEMONIC_CMP || in.mnemonic == ZYDIS_MNEMONIC_TEST ||
+                    in.mnemonic == ZYDIS_MNEMONIC_MOVZX || in.mnemonic == ZYDIS_MNEMONIC_MOVSX ||
+                    in.mnemonic == ZYDIS_MNEMONIC_MOVSXD ||
+                    (is_legacy && in.opcode_map == ZYDIS_OPCODE_MAP_DEFAULT &&
+                     (in.opcode == 0x8b || (in.opcode < 0x40 && in.opcode & 2)));
+  return in.raw.modrm.mod != 3 && !(on_stack && is_legacy) && !only_reads;
+}
+
+/// Four rotations of rdi that add up to none, then `xchg rbx, rbx`.
+bool ends_client_request(const Instruction& in) {
+  constexpr std::string_view request =
+      "\x48\xc1\xc7\x03\x48\xc1\xc7\x0d\x48\xc1\xc7\x3d\x48\xc1\xc7\x33\x48\x87\xdb";
+  uint64_t start = in.next() - request.size();
+  return in.opcode == 0x87 && in.length == 3 && in.bytes[2] == 0xdb && region_at(start) &&
+         memcmp(pointer_to<char>(start), request.data(), request.size()) == 0;
+}
+
+/// Copies as much as a trace can need, so that what is translated is what is later compared.
+size_t fetch(uint64_t address, DecodedTrace& trace) {
+  const Region* region = region_at(address);
+  if (!region)
+    return 0;
+  trace.is_volatile = region->is_volatile;
+  uint64_t end = region->range.end;
+  if (const Region* next = end - address < longest_instruction ? region_at(end) : nullptr) {
+    trace.is_volatile |= next->is_volatile;
+    end += longest_instruction;
+  }
+  size_t size = std::min<uint64_t>(end - address, 320);
+  if (copy_checked(trace.bytes.data(), pointer_to<void>(address), size))
+    return size;
+  size = std::min(size, page_up(address + 1) - address);
+  return copy_checked(trace.bytes.data(), pointer_to<void>(address), size) ? size : 0;
+}
+
+}  // namespace
+
+void load_decoder(const char* path) {
+  const std::array imports = {Import{"memcpy", address_of(&memcpy)},
+                              Import{"memset", address_of(&memset)},
+                              Import{"strlen", address_of(&strlen)},
+                              Import{"__assert_fail", address_of(&decoder_failed)},
+                              Import{"__stack_chk_fail", address_of(&decoder_failed)}};
+  std::array exports = {Import{"ZydisDecoderInit"}, Import{"ZydisDecoderDecodeInstruction"},
+                        Import{"ZydisMnemonicGetString"}};
+  load_library(path, imports, exports);
+  decode_instruction = reinterpret_cast<decltype(decode_instruction)>(exports[1].address);
+  mnemonic_name = reinterpret_cast<decltype(mnemonic_name)>(exports[2].address);
+  LibraryCall call;
+  reinterpret_cast<decltype(&ZydisDecoderInit)>(exports[0].address)(
+      &decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+}
+
+void decode_trace(uint64_t address, bool (*is_known)(uint64_t), DecodedTrace& trace) {
+  trace.length = trace.size = 0;
+  trace.obstacle = Obstacle::none;
+  trace.is_volatile = trace.flags_dead = trace.switches_stack = false;
+  size_t available = fetch(address, trace);
+  uint32_t unwritten = status_flags;
+  bool flags_read = trace.is_volatile;  // what replaces it may read them
+  LibraryCall call;
+  while (trace.length < max_trace_length) {
+    ZydisDecoderContext context;
+    ZydisDecodedInstruction in;
+    const uint8_t* bytes = &trace.bytes[trace.size];
+    ZyanStatus status = decode_instruction(&decoder, &context, bytes, available - trace.size, &in);
+    if (!ZYAN_SUCCESS(status)) {
+      bool is_short = status == ZYDIS_STATUS_NO_MORE_DATA;
+      if (trace.length == 0)
+        trace.obstacle = is_short ? Obstacle::not_executable : Obstacle::undecodable;
+      break;
+    }
+    Instruction& out = trace.instructions[trace.length++];
+    out = summarize(in, context, address + trace.size, bytes);
+    if (ends_client_request(out))
+      out.operation = Operation::client_request;
+    trace.size += in.length;
+    trace.switches_stack |= loads_stack_pointer(in);
+    flags_read |= (in.cpu_flags->tested & unwritten) ||
+                  (out.operation != Operation::plain && unwritten);
+    unwritten &= ~flags_surely_written(in);
+
+    bool traps = in.meta.category == ZYDIS_CATEGORY_INTERRUPT || in.mnemonic == ZYDIS_MNEMONIC_UD2 ||
+                 in.mnemonic == ZYDIS_MNEMONIC_HLT;
+    if (out.operation >= Operation::jump || traps || (trace.is_volatile && may_store(in)))
+      break;
+    bool is_settled = (flags_read || !unwritten) && !trace.switches_stack;
+    if (is_settled && trace.length >= 16 && is_known(out.next()))
+      break;
+  }
+  trace.flags_dead = !flags_read && !unwritten;
+}
+
+const char* mnemonic_at(uint64_t address) {
+  LibraryCall call;
+  ZydisDecodedInstruction in;
+  decode_instruction(&decoder, nullptr, pointer_to<void>(address), longest_instruction, &in);
+  return mnemonic_name(in.mnemonic);
+}
+
+}  // namespace strata::translator

@@ -1,0 +1,59 @@
+// What the engine asks of the tool that runs on it. The tool in count/ implements it.
+//
+// A site word names an exit; see `add_exit`. Emitted code must keep every register, and the flags
+// unless it is told that they are dead.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "inject/translator/cache.h"
+#include "inject/translator/thread.h"
+
+namespace strata::translator::tool {
+
+// Code for the tool's own use. The caller holds the cache's lock.
+
+/// An exit is taken that is neither a call nor a return.
+void emit_exit(Assembler& code, uint32_t site, bool flags_dead);
+/// The same in an indirect jump, where the target is in r11 and rcx is free.
+void emit_indirect_exit(Assembler& code, uint32_t site);
+/// Runs before `callee` once the exit in `Scratch::site` has called it. It must replace the return
+/// address on the stack, which points into the cache, with the program's own.
+void emit_call_entry(Assembler& code, const Trace& callee);
+/// Runs before `callee` once the exit in `Scratch::site` has jumped to it.
+void emit_tail_entry(Assembler& code, const Trace& callee);
+/// Carries out a `ret` that pops `popped` further bytes.
+void emit_return(Assembler& code, uint32_t site, unsigned popped);
+
+// Signals.
+
+/// If `host` is in a routine of the tool's, the same place in a twin that traps when it is done.
+std::optional<uint64_t> trapping_twin(uint64_t host);
+/// Whether the tool's code faulted on the program's stack on behalf of the exit in
+/// `Scratch::site`. If so, `registers` become those before that exit's instruction.
+bool undo_stack_fault(Registers& registers);
+/// A trace is left early, by the exit `site`.
+void on_interrupt(uint32_t site);
+/// The exit `site` was reported as taken, but its last instruction has to run again.
+void on_undo(uint32_t site);
+/// A signal handler is entered with `registers`.
+void on_handler(Thread& thread, uint32_t site, const Trace& handler, uint64_t return_address,
+                uint64_t stack_pointer);
+
+// Other events, in the thread concerned.
+
+/// The exit in `Scratch::site` leads to `target`, perhaps on another stack.
+void on_switch(Thread& thread, const Trace& target);
+/// One of Valgrind's client requests. Returns its result, or `fallback`.
+uint64_t on_client_request(Thread& thread, uint64_t request, uint64_t fallback);
+void on_rename(Thread& thread);
+
+/// In the parent, before the child exists. With `same_stack` it will return from the same calls.
+void prepare_child(Thread& parent, Thread& child, bool same_stack);
+/// The thread is about to run `first`. This must call `use_scratch`.
+void start_thread(Thread& thread, const Trace& first);
+/// The thread runs no more translated code. The caller may be its parent.
+void end_thread(Thread& thread);
+
+}  // namespace strata::translator::tool

@@ -1,0 +1,72 @@
+// What the translator tells the recorder about the code that it has translated.
+//
+// A trace is a run of adjacent instructions that is entered at its first. An exit is one way out of
+// it, and has a counter: an instruction ran as often as the exits at or after it were taken.
+// Modules, traces and exits are each numbered from 1 in the order of their records.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+#include "wire/count_session.h"
+
+namespace strata::wire::count {
+
+enum class Tag : uint8_t { module, trace, exit, resolver };
+
+/// Followed by the path and then the build id.
+struct ModuleRecord {
+  Tag tag = Tag::module;
+  uint8_t build_id_size;
+  uint16_t path_size;
+};
+
+/// Followed by the length of each instruction, a byte each.
+struct TraceRecord {
+  Tag tag = Tag::trace;
+  uint8_t instructions;
+  bool in_plt;  ///< on the way from an unbound PLT stub to the dynamic linker
+  uint32_t module;   ///< 0 for generated code
+  uint64_t address;  ///< as the module's ELF headers count
+};
+
+enum class ExitKind : uint8_t {
+  other,
+  branch,     ///< a conditional jump that was taken
+  jump,       ///< an unconditional one
+  indirect_jump,
+  interrupt,  ///< a signal arrived before the next instruction
+};
+
+struct ExitRecord {
+  Tag tag = Tag::exit;
+  ExitKind kind;
+  uint8_t executed;  ///< how many of the trace's instructions ran
+  uint8_t skipped;   ///< instructions of a PLT stub, which are charged to the last of those
+  uint32_t trace;
+  uint32_t target;  ///< the trace that a direct jump leads to
+};
+
+/// Names the dynamic linker's function that unbound PLT stubs lead to.
+struct ResolverRecord {
+  Tag tag = Tag::resolver;
+  uint32_t trace;
+};
+
+/// One for each program that a process runs. After a fork, the child's continues its parent's.
+struct Log {
+  uint32_t serial;
+  uint32_t parent;  ///< the serial of the log that holds the earlier records, or 0
+  uint32_t inherited_modules;
+  uint32_t inherited_traces;
+  uint32_t inherited_exits;
+  uint64_t pid_namespace;
+  std::atomic<int32_t> pid;  ///< 0 until a forked child has started
+  std::atomic<bool> exiting;
+  std::array<char, 256> program;
+  std::atomic<uint64_t> size;
+  std::array<char, slot_size - 4096> records;
+};
+
+}  // namespace strata::wire::count

@@ -1,0 +1,75 @@
+// The memory that every translated process shares with the recorder of `strata count`.
+//
+// It is one sparse System V segment, which needs no descriptor or path and so survives whatever a
+// program does to those. It is cut into slots: the first holds the `Session`, each other one the
+// `Log` of a program image or the `Counts` of a thread. Counts are made in place, so they outlive
+// a crash, `_exit` and SIGKILL.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+namespace strata::wire::count {
+
+constexpr size_t slot_size = size_t{1} << 30;
+constexpr uint32_t slot_count = 8192;
+
+/// The translator's last environment variable, which the program never sees. Its value is the
+/// segment's id, 1 + the descriptor of the program (0 if it is yet to be opened) and the slot of the
+/// image that is being replaced, each in `field_width` digits, and then the program's path.
+constexpr const char* launch_variable = "STRATA_TRANSLATE=";
+constexpr size_t field_width = 10;
+
+enum class SlotState : uint32_t {
+  free,
+  claimed,  ///< being filled in
+  log,
+  ended_log,  ///< its process has run another program
+  counts,
+  ended_counts,  ///< nothing touches it any more
+};
+
+struct Settings {
+  uint32_t contexts = 0;  ///< how many each thread may make at once
+  bool jumps = false;
+  bool has_toggles = false;
+  bool collect_at_start = true;
+  bool instrument_at_start = true;
+};
+
+/// Asks the recorder whether a function is one that `--toggle-collect` names.
+struct Question {
+  enum State : uint32_t { idle, writing, asked, yes, no };
+  std::atomic<uint32_t> state;
+  uint32_t log_slot;
+  uint32_t trace;
+};
+
+struct Message {
+  std::atomic<bool> complete;
+  bool fatal;  ///< the process was stopped
+  std::array<char, 510> text;
+};
+
+struct Session {
+  Settings settings;
+  std::array<char, 4096> translator_path;
+  std::array<char, 4096> decoder_path;
+  int32_t launch_error;           ///< why the first program could not be run
+  std::atomic<bool> closed;       ///< the recorder reads no more
+  std::atomic<uint32_t> images;   ///< the source of `Log::serial`
+  std::atomic<uint32_t> last_slot;  ///< the highest ever claimed
+  Question question;
+  std::atomic<uint32_t> message_count;
+  std::array<Message, 64> messages;
+  std::array<std::atomic<SlotState>, slot_count> slots;
+};
+
+template <class T>
+T& slot_at(Session& session, uint32_t slot) {
+  return *reinterpret_cast<T*>(reinterpret_cast<char*>(&session) + slot * slot_size);
+}
+
+}  // namespace strata::wire::count

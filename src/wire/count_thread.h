@@ -1,0 +1,81 @@
+// One thread's counts. Translated code reaches them through %gs.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+#include "wire/count_session.h"
+
+namespace strata::wire::count {
+
+constexpr uint32_t max_exits = 1U << 24;
+constexpr uint32_t max_nodes = 1U << 22;
+constexpr uint32_t max_frames = 1U << 24;
+
+/// An exit's number, above a byte that holds how many instructions lead to it.
+using SiteWord = uint32_t;
+constexpr uint32_t exit_of(SiteWord site) { return site >> 8; }
+
+// Sites that are no exit.
+constexpr SiteWord unknown_site = 1;  ///< the first function on a stack
+constexpr SiteWord folded_site = 2;   ///< stands for all calls that were given no context
+
+/// The position in `Counts::nodes` of the first node that led to the context.
+using Context = uint32_t;
+constexpr Context root_context = 0;
+constexpr Context cut_context = 1;   ///< the root of stacks whose outer frames are unknown
+constexpr Context no_context = 2;    ///< within folded calls, where only arcs are kept
+constexpr Context jump_context = 3;  ///< holds no calls, but the targets of indirect jumps
+constexpr uint32_t first_node = 4;
+
+/// The calls from one site to one function within one calling context.
+struct Node {
+  SiteWord site;
+  uint32_t callee;  ///< the trace at its entry
+  Context parent;
+  Context context;  ///< the one that the callee runs in
+  uint64_t calls;
+  uint64_t inclusive;  ///< without the calls that have yet to return
+};
+
+/// A call that has yet to return.
+struct Frame {
+  uint32_t node;
+  Context context;
+  uint64_t entered;  ///< the thread's instructions until then
+  uint64_t stack_pointer;
+  uint64_t return_address;
+  /// Where translated code goes on. 0 for a frame that returns with the one below it.
+  uint64_t continuation;
+};
+
+struct Counts {
+  std::array<uint64_t, 16> engine;  ///< the translator's own
+  /// Their sum is the number of instructions so far. One total would chain every update to the last.
+  std::array<uint64_t, 4> totals;
+  uint64_t deadline;  ///< the total at which the translator next tends the contexts
+  uint32_t top;       ///< the offset in bytes of the innermost frame; the first is blank
+  uint32_t index_mask;
+  uint32_t callee;
+  uint32_t node_count;
+
+  uint32_t log_slot;
+  uint32_t log_serial;
+  int32_t pid;
+  int32_t tid;
+  std::array<char, 16> name;
+  std::atomic<bool> dumped;     ///< kept, whatever is zeroed later
+  std::atomic<bool> discarded;  ///< zeroed at the program's request
+
+  alignas(256) std::array<uint64_t, max_exits> exits;
+  std::array<Node, max_nodes> nodes;
+  std::array<uint32_t, 4 * max_nodes> index;  ///< a hash table of the nodes
+  std::array<Frame, max_frames> frames;
+
+  uint64_t total() const { return totals[0] + totals[1] + totals[2] + totals[3]; }
+  uint32_t depth() const { return top / sizeof(Frame); }
+};
+static_assert(sizeof(Counts) <= slot_size);
+
+}  // namespace strata::wire::count
