@@ -1,5 +1,6 @@
 #include "store/writer.h"
 
+#include <unistd.h>
 #include <zstd.h>
 
 #include <algorithm>
@@ -90,6 +91,8 @@ struct ProfileWriter::State {
 
   Result<> flush();
   Result<> flush_if_full() { return chunk.size() < chunk_target ? Result<>() : flush(); }
+  Result<> put_header();
+  Result<> put_end();
   Result<> put_locations(const Profile& profile);
   Result<> put_stacks(const Profile& profile);
   Result<> put_profile(const Profile& profile);
@@ -165,6 +168,17 @@ Result<> ProfileWriter::State::flush() {
   return write_all(file.get(), path, framed);
 }
 
+Result<> ProfileWriter::State::put_header() {
+  std::string header(schema::magic);
+  header.append(reinterpret_cast<const char*>(&schema::version), sizeof schema::version);
+  return write_all(file.get(), path, header);
+}
+
+Result<> ProfileWriter::State::put_end() {
+  pbf_writer(chunk).add_bool(schema::finished, true);
+  return flush();
+}
+
 Result<> ProfileWriter::State::put_locations(const Profile& profile) {
   std::vector<LocationId> waiting = std::exchange(unnamed, {});
   for (LocationId id : waiting) {
@@ -225,11 +239,25 @@ ProfileWriter::ProfileWriter(ProfileWriter&&) noexcept = default;
 ProfileWriter::~ProfileWriter() = default;
 
 Result<ProfileWriter> ProfileWriter::create(const std::string& path) {
-  Descriptor file = TRY(create_file(path));
-  std::string header(schema::magic);
-  header.append(reinterpret_cast<const char*>(&schema::version), sizeof schema::version);
-  TRY(write_all(file.get(), path, header));
-  return ProfileWriter(std::make_unique<State>(State{path, std::move(file)}));
+  ProfileWriter writer(std::make_unique<State>(State{path, TRY(create_file(path))}));
+  TRY(writer.state_->put_header());
+  return writer;
+}
+
+const std::string& ProfileWriter::path() const { return state_->path; }
+
+Result<> ProfileWriter::restart() {
+  if (ftruncate(state_->file.get(), 0) != 0 || lseek(state_->file.get(), 0, SEEK_SET) != 0)
+    return fail("cannot empty {}: {}", path(), system_message(errno));
+  *state_ = State{state_->path, std::move(state_->file)};
+  return state_->put_header();
+}
+
+Result<> ProfileWriter::copy_finished(const std::string& path) const {
+  Mapping written = TRY(map_file(fmt::format("/proc/self/fd/{}", state_->file.get())));
+  State copy{path, TRY(create_file(path))};
+  TRY(write_all(copy.file.get(), path, written.bytes()));
+  return copy.put_end();
 }
 
 Result<> ProfileWriter::append(Profile& profile) {
@@ -247,8 +275,7 @@ Result<> ProfileWriter::append(Profile& profile) {
 
 Result<> ProfileWriter::finish(const Profile& profile) {
   TRY(state_->put_profile(profile));
-  pbf_writer(state_->chunk).add_bool(schema::finished, true);
-  return state_->flush();
+  return state_->put_end();
 }
 
 Result<> write_profile(const Profile& profile, const std::string& path) {

@@ -24,6 +24,14 @@ class ProfileWriter {
   /// Writes as `append` does but removes nothing, and marks the file as complete.
   Result<> finish(const Profile& profile);
 
+  /// Empties the file. The next `append` writes the profile's tables again.
+  Result<> restart();
+
+  /// Saves what has been written so far as a complete file of its own.
+  Result<> copy_finished(const std::string& path) const;
+
+  const std::string& path() const;
+
  private:
   struct State;
   explicit ProfileWriter(std::unique_ptr<State> state);

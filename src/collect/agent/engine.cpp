@@ -9,6 +9,7 @@
 
 #include "collect/agent/followed_process.h"
 #include "collect/background_namer.h"
+#include "collect/control/steered_run.h"
 
 namespace strata {
 namespace {
@@ -61,9 +62,10 @@ class Recorder {
       : profile_(profile),
         plan_(plan),
         listener_(listener),
-        writer_(writer),
         builder_(profile),
-        recording_{builder_, CpuLedger(builder_, period()), Caveats(builder_), period(), started} {}
+        recording_{builder_, CpuLedger(builder_, period()), Caveats(builder_), period(), started},
+        run_(builder_, writer, 0, started,
+             [this] { recording_.ledger.settle(recording_.elapsed, false); }) {}
 
   /// Returns when the program ends, the planned time is up or the file cannot be written.
   Result<> follow(Child& child);
@@ -77,9 +79,9 @@ class Recorder {
   Profile& profile_;
   const SamplingPlan& plan_;
   AgentListener& listener_;
-  ProfileWriter& writer_;
   ProfileBuilder builder_;
   Recording recording_;
+  SteeredRun run_;
   std::list<FollowedProcess> processes_;
 };
 
@@ -115,7 +117,8 @@ Result<> Recorder::follow(Child& child) {
   for (int64_t next_write = 0;;) {
     bool child_ended = child.wait(0).has_value();
     drain();
-    if (child_ended || (plan_.duration && recording_.elapsed > *plan_.duration * second))
+    if (!run_.serve() || child_ended ||
+        (plan_.duration && recording_.elapsed > *plan_.duration * second))
       return finish(child_ended, namer);
     namer.exchange();
     for (FollowedProcess& process : processes_)
@@ -123,7 +126,7 @@ Result<> Recorder::follow(Child& child) {
     if (recording_.elapsed >= next_write) {
       next_write = recording_.elapsed + time_between_writes;
       recording_.ledger.settle(recording_.elapsed, false);
-      TRY(writer_.append(profile_));
+      TRY(run_.save());
     }
     std::array<pollfd, 2> sources{{{child.descriptor(), POLLIN}, {listener_.descriptor(), POLLIN}}};
     poll(sources.data(), sources.size(), milliseconds_between_drains);
@@ -139,11 +142,11 @@ Result<> Recorder::finish(bool child_ended, BackgroundNamer& namer) {
   processes_.clear();
   CpuLedger& ledger = recording_.ledger;
   ledger.settle(recording_.elapsed, true);
-  TRY(writer_.append(profile_));  // naming a large program's last addresses can take a while
+  TRY(run_.save());  // naming a large program's last addresses can take a while
   namer.finish();
   recording_.caveats.conclude(child_ended ? children_cpu_time() : 0, ledger.charged(),
                               ledger.unsampled());
-  return writer_.finish(profile_);
+  return run_.finish();
 }
 
 }  // namespace

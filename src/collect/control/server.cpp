@@ -1,0 +1,93 @@
+#include "collect/control/server.h"
+
+#include <cerrno>
+#include <filesystem>
+
+namespace strata {
+namespace {
+
+using wire::Action;
+
+/// A flood of requests must not keep the collector from its own work.
+constexpr int most_requests_at_once = 4096;
+
+void reply(const Descriptor& client, const Result<std::string>& answer) {
+  std::string text = answer ? '+' + *answer : '-' + answer.error().message;
+  if (text.size() > wire::longest_reply)
+    text = text.substr(0, wire::longest_reply - 32) + "\n[the rest is left out]";
+  send(client.get(), text.data(), text.size(), MSG_NOSIGNAL);
+}
+
+}  // namespace
+
+ControlServer::ControlServer(const std::string& profile_path, pid_t attached) {
+  std::error_code ignored;
+  std::filesystem::path path = std::filesystem::absolute(profile_path, ignored);
+  dump_stem_ = path.extension() == ".strata" ? path.replace_extension() : path;
+  for (pid_t pid : {getpid(), attached}) {
+    wire::ControlAddress address(pid);
+    Descriptor listener(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+    if (pid != 0 && bind(listener.get(), address.get(), address.size) == 0 &&
+        listen(listener.get(), SOMAXCONN) == 0)
+      sockets_.push_back(std::move(listener));
+  }
+}
+
+void ControlServer::serve(Controllable& run) {
+  for (const Descriptor& listener : sockets_) {
+    for (int i = 0; i < most_requests_at_once; ++i) {
+      Descriptor client(accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+      if (!client)
+        break;
+      if (wire::is_trusted_peer(client.get()))
+        clients_.push_back(std::move(client));
+    }
+  }
+  std::erase_if(clients_, [&](const Descriptor& client) { return !serve_client(client, run); });
+}
+
+bool ControlServer::serve_client(const Descriptor& client, Controllable& run) {
+  for (int i = 0; i < most_requests_at_once; ++i) {
+    wire::Request request{};
+    ssize_t size = recv(client.get(), &request, sizeof request, 0);
+    if (size != sizeof request)
+      return size < 0 && errno == EAGAIN;
+    request.region.back() = '\0';
+    if (request.action == Action::enter_region || request.action == Action::leave_region)
+      run.mark_region(request.tid, request.time, request.region.data());
+    else
+      reply(client, answer(request, run));
+  }
+  return true;
+}
+
+Result<std::string> ControlServer::answer(const wire::Request& request, Controllable& run) {
+  switch (request.action) {
+    case Action::status:
+      return run.status();
+    case Action::backtrace:
+      return run.backtrace();
+    case Action::dump: {
+      std::string path;
+      do {
+        path = fmt::format("{}.{}.strata", dump_stem_, ++dumps_);
+      } while (access(path.c_str(), F_OK) == 0);
+      TRY(run.dump(path));
+      return path;
+    }
+    case Action::zero:
+      TRY(run.zero(request.time));
+      return "zeroed";
+    case Action::pause:
+    case Action::resume:
+      TRY(run.set_paused(request.action == Action::pause, request.time));
+      return request.action == Action::pause ? "paused" : "resumed";
+    case Action::stop:
+      TRY(run.stop());
+      return "stopping";
+    default:
+      return fail("the run is of an older strata, which does not know this request");
+  }
+}
+
+}  // namespace strata

@@ -1,0 +1,50 @@
+// Writes a sampling engine's profile as it grows, and lets `strata control` steer it.
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "collect/control/server.h"
+#include "collect/control/timeline.h"
+#include "store/writer.h"
+
+namespace strata {
+
+/// An engine calls `serve` at each turn of its loop, and `save` and `finish` in place of the
+/// writer's `append` and `finish`. It keeps `Run::duration` current.
+class SteeredRun final : Controllable {
+ public:
+  /// `attached` is the process given by -p, or 0. Samples count their time from `started`, by
+  /// CLOCK_MONOTONIC. `settle` turns all that the engine still holds into rows of the profile.
+  SteeredRun(ProfileBuilder& builder, ProfileWriter& writer, pid_t attached, int64_t started,
+             std::function<void()> settle);
+
+  /// False once the run has been asked to stop.
+  bool serve();
+  Result<> save();
+  Result<> finish();
+
+ private:
+  Result<std::string> status() override;
+  Result<std::string> backtrace() override;
+  Result<> dump(const std::string& path) override;
+  Result<> zero(int64_t time) override;
+  Result<> set_paused(bool paused, int64_t time) override;
+  Result<> stop() override;
+  void mark_region(int32_t tid, int64_t time, std::string_view name) override;
+
+  void take_stock();
+
+  ProfileBuilder& builder_;
+  ProfileWriter& writer_;
+  pid_t attached_;
+  int64_t started_;
+  std::function<void()> settle_;
+  ControlServer server_;
+  Timeline timeline_;
+  uint64_t samples_ = 0;
+  bool stopping_ = false;
+  std::map<ThreadId, Sample> latest_;
+};
+
+}  // namespace strata
