@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "binary/debug_files.h"
+#include "symbols/held_files.h"
 #include "symbols/python/builtin_names.h"
 
 namespace strata {
@@ -28,6 +29,8 @@ Result<std::unique_ptr<ModuleSymbols>> ModuleSymbols::open(const Module& module)
   Result<ElfFile> file = module.path == "[vdso]" ? ElfFile::vdso() : ElfFile::open(module.path);
   if (file && !module.build_id.empty() && !is_same_build(file->build_id(), module.build_id))
     file = fail("{} has changed since it was profiled: its build id differs", module.path);
+  if (std::optional<std::string> held = file ? std::nullopt : held_file(module))
+    file = ElfFile::open(*held);
   if (std::optional<ElfFile> copy = file ? std::nullopt : find_by_build_id(module.build_id))
     file = std::move(*copy);
   return std::make_unique<ModuleSymbols>(TRY(std::move(file)), module.path);
