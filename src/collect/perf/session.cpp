@@ -1,0 +1,57 @@
+#include "collect/perf/session.h"
+
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <ctime>
+
+namespace strata {
+
+int64_t monotonic_now() {
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+}
+
+Launched<Session> Session::begin(const RecordPlan& plan) {
+  Session session;
+  session.duration_ = plan.duration;
+  if (plan.pid) {
+    session.target_ = Descriptor(static_cast<int>(syscall(SYS_pidfd_open, *plan.pid, 0)));
+    if (!session.target_)
+      return tl::unexpected(LaunchError{
+          fmt::format("cannot attach to {}: {}", *plan.pid, system_message(errno)), 125});
+  }
+  if (!plan.command.empty()) {
+    session.child_ = TRY(Child::start(plan.program, plan.command, current_environment()));
+    return session;
+  }
+  sigset_t endings;
+  sigemptyset(&endings);
+  for (int number : {SIGINT, SIGTERM, SIGHUP})
+    sigaddset(&endings, number);
+  sigprocmask(SIG_BLOCK, &endings, nullptr);
+  session.signals_ = Descriptor(signalfd(-1, &endings, SFD_CLOEXEC));
+  signal(SIGXFSZ, SIG_IGN);
+  return session;
+}
+
+void Session::pause(int milliseconds, const std::vector<int>& descriptors) {
+  std::vector<pollfd> sources = {{child_ ? child_->descriptor() : signals_.get(), POLLIN},
+                                 {target_.get(), POLLIN}};
+  for (int descriptor : descriptors)
+    sources.push_back({descriptor, POLLIN});
+  poll(sources.data(), sources.size(), milliseconds);
+}
+
+bool Session::is_over() {
+  std::array<pollfd, 2> endings{{{signals_.get(), POLLIN}, {target_.get(), POLLIN}}};
+  return command_has_ended() || poll(endings.data(), endings.size(), 0) > 0 ||
+         (duration_ && static_cast<double>(monotonic_now() - started_) >= *duration_ * 1e9);
+}
+
+}  // namespace strata

@@ -1,0 +1,95 @@
+// The few kernel structures that the programs read, and a task's ids and registers.
+#pragma once
+
+#include <linux/bpf.h>
+// libbpf's headers need the types of the one above.
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+#include "wire/bpf_records.h"
+
+// Only names and types matter here: libbpf takes the offsets from the running kernel's BTF.
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct ns_common {
+  unsigned int inum;
+};
+
+struct pid_namespace {
+  struct ns_common ns;
+};
+
+struct upid {
+  int nr;
+  struct pid_namespace* ns;
+};
+
+struct pid {
+  unsigned int level;
+  struct upid numbers[1];
+};
+
+struct mm_struct {
+  unsigned long start_stack;
+  unsigned long end_code;
+};
+
+struct thread_struct {
+  unsigned long fsbase;
+};
+
+struct task_struct {
+  unsigned int flags;
+  struct mm_struct* mm;
+  struct task_struct* group_leader;
+  struct pid* thread_pid;
+  struct thread_struct thread;
+};
+
+#pragma clang attribute pop
+
+/// Part of the kernel's interface to debuggers, so its layout is fixed.
+struct saved_registers {
+  __u64 r15, r14, r13, r12, rbp, rbx, r11, r10, r9, r8, rax, rcx, rdx, rsi, rdi;
+  __u64 system_call, rip, cs, flags, rsp, ss;
+};
+
+enum { deepest_pid_namespace = 32, kernel_thread_flag = 0x00200000, io_worker_flag = 0x10 };
+
+/// The task's id in the PID namespace with that inode, or 0 if it cannot be seen from there.
+static __always_inline int visible_id(struct task_struct* task, __u64 pid_namespace) {
+  struct pid* pid = BPF_CORE_READ(task, thread_pid);
+  unsigned int deepest = BPF_CORE_READ(pid, level);
+  struct upid* ids = (void*)pid + bpf_core_field_offset(struct pid, numbers);
+  for (unsigned int level = 0; level <= deepest_pid_namespace && level <= deepest; ++level) {
+    struct upid* id = (void*)ids + level * bpf_core_type_size(struct upid);
+    if (BPF_CORE_READ(id, ns, ns.inum) == pid_namespace)
+      return BPF_CORE_READ(id, nr);
+  }
+  return 0;
+}
+
+/// Kernel threads and io_uring's workers run no user code, and an ending task has given up its own.
+static __always_inline int has_user_state(struct task_struct* task) {
+  return task->mm && !(task->flags & (kernel_thread_flag | io_worker_flag));
+}
+
+/// The word at a user address, or 0 if it is not in memory.
+static __always_inline __u64 peek(__u64 address) {
+  __u64 value;
+  bpf_probe_read_user(&value, sizeof value, (void*)address);
+  return value;
+}
+
+/// What the task had when it last entered the kernel.
+static __always_inline void copy_registers(struct bpf_capture* capture, struct task_struct* task) {
+  struct saved_registers saved;
+  bpf_probe_read_kernel(&saved, sizeof saved, (void*)bpf_task_pt_regs(task));
+  __u64* next = capture->registers;
+  *next++ = saved.rax, *next++ = saved.rdx, *next++ = saved.rcx, *next++ = saved.rbx;
+  *next++ = saved.rsi, *next++ = saved.rdi, *next++ = saved.rbp, *next++ = saved.rsp;
+  *next++ = saved.r8, *next++ = saved.r9, *next++ = saved.r10, *next++ = saved.r11;
+  *next++ = saved.r12, *next++ = saved.r13, *next++ = saved.r14, *next++ = saved.r15;
+  *next = saved.rip;
+  capture->system_call = saved.system_call;
+}
