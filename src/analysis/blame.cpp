@@ -93,11 +93,9 @@ class Blamer {
     const Function& function = profile_.functions[id];
     if (function.language == Language::kernel)
       return Layer::system;
-    if (roles_[id] == Role::python)
-      return Layer::python;
-    if (roles_[id] == Role::builtin)
-      return Layer::builtin;
-    if (roles_[id] != Role::native)
+    if (function.language == Language::python)
+      return roles_[id] == Role::builtin ? Layer::builtin : Layer::python;
+    if (roles_[id] >= Role::plumbing)
       return trail.in_python ? trail.layer : Layer::python;
     return c_library_[function.module] && trail.layer != Layer::system ? trail.layer : Layer::native;
   }
@@ -122,6 +120,12 @@ class Blamer {
     if (trail.chore == Chore::none)
       trail.chore = chores_[frame.function];
     bool nameless = function.kind != FunctionKind::named && function.kind != FunctionKind::builtin;
+    // Without code of the user's, the last name outside the C library says who is at work.
+    if (trail.place == 0) {
+      if (!nameless && role != Role::plumbing && !c_library_[function.module] && function.language != Language::kernel)
+        trail.inside = frame.function;
+      return;
+    }
     if (trail.settled || nameless || role == Role::plumbing || function.name.ends_with("@plt") ||
         function.language == Language::kernel)
       return;
@@ -150,7 +154,7 @@ class Blamer {
     if (cost == 0)
       return;
     FunctionId leaf = trail.layer == Layer::system ? trail.user_leaf : FunctionId::none;
-    FunctionId inside = trail.place != 0 ? trail.inside : FunctionId::none;
+    FunctionId inside = trail.place != 0 || trail.layer == Layer::system ? trail.inside : FunctionId::none;
     auto [entry, added] = charge_ids_.try_emplace(
         {trail.place, trail.caller, inside, leaf, trail.layer, trail.chore}, charges_.size());
     if (added)

@@ -27,7 +27,9 @@ struct Charge {
   Place place;  ///< the innermost in the user's own code; none if there is no such code
   /// What led there: for native code the nearest Python line, if any, else the calling line.
   Place caller;
-  FunctionId inside{};    ///< the library function that `place` called or inlined, if any
+  /// The library function that `place` called or inlined, if any. For system time without a place,
+  /// the last named function outside the C library.
+  FunctionId inside{};
   FunctionId user_leaf{};  ///< for system time, the function that entered the kernel
   Layer layer = Layer::native;
   Chore chore = Chore::none;

@@ -62,7 +62,7 @@ std::vector<Group> by_thread(const Selection& selection, Grouping grouping) {
   return std::move(groups).sorted();
 }
 
-std::string module_name(const Profile& profile, const Function& function) {
+std::string module_path(const Profile& profile, const Function& function) {
   if (function.module != ModuleId::none)
     return profile.modules[function.module].path;
   if (function.language == Language::native)
@@ -88,7 +88,7 @@ class FrameGroups {
  private:
   Group describe(const Function& function, FileId file, uint32_t line) const {
     file = file == FileId::none ? function.file : file;
-    std::string module = module_name(profile_, function);
+    std::string module = module_path(profile_, function);
     if (grouping_ == Grouping::module)
       return {.name = module};
     std::string name = profile_.files[file].path;

@@ -66,6 +66,8 @@ class TreeBuilder {
                                                                       : child(node, frame);
       case Role::collector:
         return role_at(node) == Role::collector ? node : child(before_interpreter(node), frame);
+      case Role::nameless:
+        return role_at(node) == Role::builtin || role_at(node) == Role::nameless ? node : child(node, frame);
       case Role::native:
         break;
     }

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "analysis/arcs.h"
+#include "analysis/names.h"
 #include "analysis/ownership.h"
 #include "analysis/quality.h"
 #include "analysis/units.h"
-#include "base/file.h"
 
 namespace strata {
 namespace {
@@ -76,12 +77,12 @@ class Caveats {
                       share(counts.truncated_cost)));
   }
 
-  std::string remedy(const Module& module) const {
+  static std::string remedy(const Module& module) {
     if (module.naming == Naming::missing)
-      return "its file is gone or is another build";
+      return ", whose file is gone or is another build";
     if (!module.debug_package.empty())
-      return "install " + module.debug_package;
-    return module.naming == Naming::exports ? "it is stripped" : "";
+      return fmt::format(" (install {})", module.debug_package);
+    return module.naming == Naming::exports ? ", which is stripped" : "";
   }
 
   void missing_names(const Table<FunctionId, Cost>& self) {
@@ -96,16 +97,16 @@ class Caveats {
         modules.push_back(ModuleId{index});
     }
     std::ranges::stable_sort(modules, std::greater(), [&](ModuleId id) { return unnamed[id]; });
-    modules.resize(std::min<size_t>(modules.size(), 3));
-    for (ModuleId id : modules) {
-      const Module& module = profile_.modules[id];
-      std::string why = remedy(module);
-      add("symbols",
-          fmt::format("{} is in {}{}{} that have no names{}{}", share(unnamed[id]),
-                      module.interpreter ? "C functions" : "functions",
-                      module.path.empty() ? "" : " of ", base_name(module.path),
-                      why.empty() ? "" : "; ", why));
+    if (modules.empty())
+      return;
+    std::string text = fmt::format("{} is in functions without names",
+                                   share(std::accumulate(modules.begin(), modules.end(), Cost{0}, [&](Cost sum, ModuleId id) { return sum + unnamed[id]; })));
+    std::erase(modules, ModuleId::none);
+    for (size_t index = 0; index < std::min<size_t>(modules.size(), 3); ++index) {
+      const Module& module = profile_.modules[modules[index]];
+      text += fmt::format("{} in {}{}", index == 0 ? "," : ";", module_name(module), remedy(module));
     }
+    add("symbols", text);
   }
 
   void missing_lines(const Table<FunctionId, Cost>& self) {
@@ -118,7 +119,7 @@ class Caveats {
       if (module.naming == Naming::symbols && percent(costs[id], graph_.total) >= 10)
         add("lines", fmt::format("{} has no line information; compile it with -g, which does not "
                                  "slow it, to see the hot lines",
-                                 base_name(module.path)));
+                                 module_name(module)));
     }
   }
 

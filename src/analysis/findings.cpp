@@ -12,6 +12,7 @@
 #include "analysis/names.h"
 #include "analysis/ownership.h"
 #include "analysis/units.h"
+#include "base/file.h"
 
 namespace strata {
 namespace {
@@ -82,7 +83,7 @@ class Answers {
       return fmt::format("at {} in {}", position(profile_, place.file, place.line), name(place.function));
     std::string from = origin(profile_, place.function);
     bool redundant = from.empty() || name(place.function).starts_with(from);
-    return fmt::format("in {}{}", name(place.function), redundant ? "" : " (" + from + ")");
+    return fmt::format("in {}{}", name(place.function), redundant ? "" : fmt::format(" ({})", from));
   }
 
   std::string brief(const Place& place) const {
@@ -208,15 +209,28 @@ class Answers {
     Cost system = cost_in(Layer::system);
     if (python + builtin == 0 && !is(1, system))
       return;
-    std::string text = fmt::format("Of {}, ", metric_phrase(selection_.metric));
+    Cost native = cost_in(Layer::native) + builtin;
+    std::string text = fmt::format("Native code takes {}", share(native));
+    bool sees_system = system != 0 || profile_.run.tool == "record";
     if (python + builtin != 0)
-      text += fmt::format("{} is Python, ", format_share(python, graph_.total));
-    text += fmt::format("{} is native code", format_share(cost_in(Layer::native) + builtin, graph_.total));
+      text = fmt::format("Python takes {}{} native code {}", share(python), sees_system ? "," : " and", format_share(native, graph_.total));
     if (is(1, builtin))
       text += fmt::format(" ({} in built-ins)", format_share(builtin, graph_.total));
-    if (system != 0 || profile_.run.tool == "record")
-      text += fmt::format(", {} is system time", format_share(system, graph_.total));
+    if (sees_system)
+      text += fmt::format(" and the system {}", format_share(system, graph_.total));
     add("split", text);
+  }
+
+  /// System calls go through the C library. Other code enters the kernel by touching a new page.
+  bool is_page_fault(FunctionId entry) const {
+    const Function& function = profile_.functions[entry];
+    auto has = [&](std::string_view part) { return function.name.find(part) != std::string::npos; };
+    if (is_c_library(profile_.modules[function.module].path))
+      return has("memset") || has("memcpy") || has("memmove") || has("_int_malloc");
+    bool has_c_library = false;
+    for (ModuleId id : profile_.modules.ids())
+      has_c_library |= base_name(profile_.modules[id].path).starts_with("libc.so");
+    return has_c_library && function.module != ModuleId::none && !has("yscall") && !has("runtime.");
   }
 
   void system_time() {
@@ -224,21 +238,22 @@ class Answers {
     if (!is(notable, cost))
       return;
     auto in_system = [](const Charge& charge) { return charge.layer == Layer::system; };
-    auto [place, part] = rank(charges_, in_system, &Charge::place).front();
-    auto here = [&, place = place](const Charge& charge) { return in_system(charge) && charge.place == place; };
+    auto cause = [](const Charge& charge) { return charge.place ? charge.place : Place{charge.inside}; };
+    auto [place, part] = rank(charges_, in_system, cause).front();
+    auto here = [&, place = place](const Charge& charge) { return in_system(charge) && cause(charge) == place; };
     auto [entry, entered] = rank(charges_, here, &Charge::user_leaf).front();
-    FunctionId via = rank(charges_, here, &Charge::inside).front().first;
-    std::string text = fmt::format("{} is system time", share(cost));
     if (!place && entry == FunctionId::none)
       return;
-    if (!place)
-      return add("system", fmt::format("{}; {} of that is caused {}", text, portion(entered, cost), at({entry})), {entry});
-    text += fmt::format("; {} of that is caused {}", portion(part, cost), at(place));
+    std::string text = fmt::format("{} of the system time is caused {}", part < cost * 0.995 ? format_share(part, cost) : "All",
+                                   at(place ? place : Place{entry}));
+    text += place ? called_from(here, part) : "";
+    FunctionId via = rank(charges_, here, &Charge::inside).front().first;
+    via = via == place.function ? FunctionId::none : via;
     if (via != FunctionId::none)
       text += ", through " + name(via);
-    if (entered > part / 2 && own_functions(profile_)[entry])
-      text += ", probably by touching memory for the first time";
-    else if (entered > part / 2 && entry != via && profile_.functions[entry].kind == FunctionKind::named)
+    if (entered > part / 2 && is_page_fault(entry))
+      text += ", probably by touching new memory";
+    else if (entered > part / 2 && place && entry != via && entry != place.function && profile_.functions[entry].kind == FunctionKind::named)
       text += fmt::format("{} {}", via == FunctionId::none ? ", through" : " and", name(entry));
     add("system", text, place);
   }

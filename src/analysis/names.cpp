@@ -86,6 +86,30 @@ std::optional<std::string> shorten(std::string_view rest) {
   return name;
 }
 
+/// `fem.so` for `fem.cpython-311-x86_64-linux-gnu.so`.
+std::string without_python_tag(std::string_view name) {
+  size_t tag = name.find(".cpython-");
+  size_t end = name.find(".so", tag);
+  return end == std::string_view::npos ? std::string(name) : fmt::format("{}{}", name.substr(0, tag), name.substr(end));
+}
+
+/// libstdc++ implements `std::ranges::find` as `std::ranges::__find_fn::operator()`.
+std::string as_written(std::string name) {
+  constexpr std::string_view start = "std::ranges::__";
+  constexpr std::string_view end = "_fn::operator()";
+  if (name.starts_with(start) && name.ends_with(end))
+    name.erase(name.size() - end.size()).erase(start.size() - 2, 2);
+  return name;
+}
+
+/// Every package has an `__init__.py`, so that keeps its folder.
+std::string_view file_name(std::string_view path) {
+  std::string_view name = base_name(path);
+  if (name != "__init__.py" || name == path)
+    return name;
+  return path.substr(path.rfind('/', path.size() - name.size() - 2) + 1);
+}
+
 bool looks_demangled(std::string_view name) {
   if (name.empty() || !(is_word(name.front()) || name.starts_with("(anonymous")))
     return false;
@@ -101,10 +125,12 @@ bool looks_demangled(std::string_view name) {
 
 std::string short_name(std::string_view name) {
   std::optional<std::string> shortened = looks_demangled(name) ? shorten(name) : std::nullopt;
-  return shortened && !shortened->empty() ? *shortened : std::string(name);
+  return shortened && !shortened->empty() ? as_written(*shortened) : std::string(name);
 }
 
 std::string short_name(const Function& function) {
+  if (function.kind == FunctionKind::unnamed && !function.name.empty())
+    return without_python_tag(function.name);
   bool plain = function.language == Language::python || function.name.empty();
   return plain ? std::string(full_name(function)) : short_name(function.name);
 }
@@ -113,18 +139,20 @@ std::string_view full_name(const Function& function) {
   return function.name.empty() ? std::string_view("[unknown]") : function.name;
 }
 
+std::string module_name(const Module& module) { return without_python_tag(base_name(module.path)); }
+
 std::string origin(const Profile& profile, FunctionId function) {
   const Function& row = profile.functions[function];
   if (row.kind == FunctionKind::builtin)
     return "built-in";
-  std::string_view module = base_name(profile.modules[row.module].path);
-  std::string_view file = base_name(profile.files[row.file].path);
+  std::string module = module_name(profile.modules[row.module]);
+  std::string_view file = file_name(profile.files[row.file].path);
   return std::string(module.empty() || (row.language == Language::python && !file.empty()) ? file
                                                                                            : module);
 }
 
 std::string position(const Profile& profile, FileId file, uint32_t line) {
-  std::string_view name = base_name(profile.files[file].path);
+  std::string_view name = file_name(profile.files[file].path);
   return line == 0 ? std::string(name) : fmt::format("{}:{}", name, line);
 }
 

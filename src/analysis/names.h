@@ -19,6 +19,9 @@ std::string short_name(const Function& function);
 /// The name as it was recorded; `[unknown]` for none.
 std::string_view full_name(const Function& function);
 
+/// A module's file name, without Python's version tag.
+std::string module_name(const Module& module);
+
 /// Where a function is from, without folders: `solve.py` for Python, `libmesh.so` for the rest.
 std::string origin(const Profile& profile, FunctionId function);
 

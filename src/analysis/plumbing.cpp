@@ -23,6 +23,11 @@ Role interpreter_role(const Function& function) {
   return Role::service;
 }
 
+bool is_extension(const Module& module) {
+  static const RE2 pattern(R"(\.(cpython-[^/]*|abi3)\.so$|/libffi[^/]*$)");
+  return RE2::PartialMatch(module.path, pattern);
+}
+
 }  // namespace
 
 Table<FunctionId, Role> roles(const Profile& profile) {
@@ -34,10 +39,15 @@ Table<FunctionId, Role> roles(const Profile& profile) {
       continue;
     result[id] = function.kind == FunctionKind::builtin ? Role::builtin : Role::python;
     has_python |= result[id] == Role::python;
+    if (profile.files[function.file].path.starts_with("<frozen importlib") && function.name != "_find_and_load")
+      result[id] = Role::plumbing;
   }
   for (FunctionId id : profile.functions.ids()) {
-    if (has_python && is_interpreter_code(profile, profile.functions[id]))
-      result[id] = interpreter_role(profile.functions[id]);
+    const Function& function = profile.functions[id];
+    if (has_python && is_interpreter_code(profile, function))
+      result[id] = interpreter_role(function);
+    else if (has_python && function.kind == FunctionKind::unnamed && is_extension(profile.modules[function.module]))
+      result[id] = Role::nameless;
   }
   return result;
 }

@@ -1,55 +1,14 @@
 #include "views/json/report_json.h"
 
-#include <rapidjson/stringbuffer.h>
-#include <rapidjson/writer.h>
-
 #include "analysis/call_graph.h"
 #include "analysis/findings.h"
 #include "analysis/names.h"
 #include "analysis/quality.h"
-#include "analysis/units.h"
 #include "base/file.h"
-#include "base/printable.h"
+#include "views/json/json.h"
 
 namespace strata {
 namespace {
-
-class Json : public rapidjson::Writer<rapidjson::StringBuffer> {
- public:
-  using Writer::Writer;
-
-  void text(const char* key, std::string_view value) {
-    Key(key);
-    std::string valid = printable(value);
-    String(valid.data(), valid.size());
-  }
-
-  void number(const char* key, double value) {
-    Key(key);
-    std::string digits = format_exact(value);
-    RawValue(digits.data(), digits.size(), rapidjson::kNumberType);
-  }
-
-  void count(const char* key, std::optional<uint64_t> value) {
-    Key(key);
-    if (value)
-      Uint64(*value);
-    else
-      Null();
-  }
-
-  template <class Rows, class Write>
-  void objects(const char* key, const Rows& rows, Write write) {
-    Key(key);
-    StartArray();
-    for (const auto& row : rows) {
-      StartObject();
-      write(row);
-      EndObject();
-    }
-    EndArray();
-  }
-};
 
 void write_quality(Json& json, const Quality& quality) {
   json.Key("quality");
@@ -71,10 +30,8 @@ void write_function(Json& json, const Profile& profile, FunctionId id, const Fun
   json.number("self", cost.self);
   json.number("inclusive", cost.inclusive);
   json.count("calls", cost.calls);
-  if (cost.estimated) {
-    json.Key("estimated");
-    json.Bool(true);
-  }
+  if (cost.estimated)
+    json.flag("estimated", true);
 }
 
 void write_group(Json& json, const Group& group) {

@@ -75,6 +75,11 @@ std::vector<FunctionId> sorted_functions(const TextView& view, SortKey sort) {
   return order;
 }
 
+/// Every stack begins with these, so their inclusive cost says nothing.
+bool is_start_code(const Function& function) {
+  return function.name == "_start" || function.name.starts_with("__libc_start_") || function.name == "(below main)";
+}
+
 std::string per_call(const TextView& view, Cost cost, std::optional<uint64_t> calls) {
   if (!calls || view.selection.metric.name == calls_metric)
     return "";
@@ -87,9 +92,9 @@ std::string per_call(const TextView& view, Cost cost, std::optional<uint64_t> ca
 std::string flat_profile(const TextView& view, const FlatLayout& layout) {
   Grid grid({{"self %"},
              {"self", CellKind::number, 1},
-             {"cumul %", CellKind::number, 5},
+             {"cumul %", CellKind::number, 4},
              {"incl %"},
-             {"inclusive", CellKind::number, 4},
+             {"inclusive", CellKind::number, 5},
              {"calls"},
              {"self/call", CellKind::number, 2},
              {"incl/call", CellKind::number, 3},
@@ -99,7 +104,8 @@ std::string flat_profile(const TextView& view, const FlatLayout& layout) {
   bool any_estimate = false;
   for (FunctionId id : sorted_functions(view, layout.sort)) {
     const FunctionCost& cost = view.graph.functions[id];
-    if (!cutoff.admits(cost.self, layout.inclusive ? cost.inclusive : 0))
+    bool telling = layout.inclusive && !is_start_code(view.profile.functions[id]);
+    if (!cutoff.admits(cost.self, telling ? cost.inclusive : 0))
       continue;
     auto inclusive = [&](const std::string& cell) {
       return layout.inclusive && !cell.empty() ? (cost.estimated ? "~" : "") + cell : "";

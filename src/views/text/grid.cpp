@@ -11,7 +11,7 @@ namespace {
 constexpr size_t gap = 2;
 /// Without a limit on width, a name that is longer than this pushes its own row out.
 constexpr size_t widest_padding = 60;
-constexpr size_t narrowest_name = 24;
+constexpr size_t narrowest_name = 30;
 constexpr size_t narrowest_aside = 16;
 
 }  // namespace

@@ -1,7 +1,9 @@
 #include "views/text/overview.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_join.h>
 
+#include <algorithm>
 #include <set>
 
 #include "analysis/caveats.h"
@@ -21,7 +23,7 @@ std::string total_phrase(const Metric& metric) {
   if (seconds_per(metric.unit) || metric.unit == "bytes")
     return fmt::format("{} ({})", amount, metric.name);
   bool plain = metric.unit == "count" || metric.unit == metric.name || metric.unit.empty();
-  return fmt::format("{} {}{}", amount, metric.name, plain ? "" : " (" + metric.unit + ")");
+  return fmt::format("{} {}{}", amount, metric.name, plain ? "" : fmt::format(" ({})", metric.unit));
 }
 
 std::string other_metrics(const Selection& selection) {
@@ -33,11 +35,18 @@ std::string other_metrics(const Selection& selection) {
   return names;
 }
 
+enum class Urgency { always, soon, answer, last };
+
+Urgency urgency(const Finding& finding, bool is_first) {
+  if (finding.kind == "samples" || finding.kind == "symbols")
+    return Urgency::last;
+  if (is_first || finding.caveat)
+    return Urgency::always;
+  return finding.kind == "split" ? Urgency::soon : Urgency::answer;
+}
+
 std::string bullet(const TextView& view, const Finding& finding) {
-  std::string text = printable(finding.text);
-  if (!text.empty() && finding.caveat && absl::ascii_islower(text[0]) && text.starts_with("the "))
-    text[0] = 'T';
-  return wrap(text, view.style.width, finding.caveat ? "  ! " : "  * ", "    ");
+  return wrap(printable(finding.text), view.style.width, finding.caveat ? "  ! " : "  * ", "    ");
 }
 
 std::string source_line(const TextView& view, SourceFiles& sources, const Finding& finding) {
@@ -66,16 +75,27 @@ std::string heading(const TextView& view, std::string_view file) {
   return text;
 }
 
-std::string findings_section(const TextView& view) {
+std::string findings_section(const TextView& view, size_t lines) {
   SourceFiles sources(view.profile, {});
   std::set<std::pair<FileId, uint32_t>> quoted;
-  std::string text;
+  std::vector<std::string> texts;
+  std::vector<std::pair<Urgency, size_t>> order;
   for (const Finding& finding : findings(view.selection, view.graph)) {
-    text += bullet(view, finding);
+    order.emplace_back(urgency(finding, texts.empty()), texts.size());
+    texts.push_back(bullet(view, finding));
     if (finding.line != 0 && quoted.emplace(finding.file, finding.line).second)
-      text += source_line(view, sources, finding);
+      texts.back() += source_line(view, sources, finding);
   }
-  return text.empty() ? text : view.style.bold("Findings") + '\n' + text;
+  std::ranges::sort(order);
+  size_t used = 0;
+  for (auto [need, index] : order) {
+    size_t size = std::ranges::count(texts[index], '\n');
+    if (need == Urgency::always || used + size <= lines)
+      used += size;
+    else
+      texts[index].clear();
+  }
+  return texts.empty() ? "" : view.style.bold("Findings") + '\n' + absl::StrJoin(texts, "");
 }
 
 std::string caveats_section(const TextView& view) {

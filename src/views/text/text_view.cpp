@@ -40,7 +40,8 @@ std::string TextView::where(FunctionId function) const {
   if (row.file != FileId::none && row.kind == FunctionKind::named &&
       (own_[function] || row.language == Language::python))
     return position(profile, row.file, row.line);
-  return origin(profile, function);
+  std::string from = origin(profile, function);
+  return row.kind == FunctionKind::unnamed && short_name(row).starts_with(from) ? "" : from;
 }
 
 std::string TextView::amount(Cost cost) const { return format_cost(cost, selection.metric.unit); }

@@ -1,0 +1,42 @@
+// The flame graph of a profile, as an SVG.
+#include "views/flame/flamegraph.h"
+
+#include "analysis/reshape.h"
+#include "analysis/units.h"
+#include "views/exports/exporters.h"
+
+namespace strata {
+namespace {
+
+/// Up to this depth a picture can show recursion as it was.
+constexpr uint32_t deepest_uncollapsed = 200;
+
+Result<> write_flamegraph(const ExportRequest& request, ExportOutput& output) {
+  const Profile& profile = request.selection.profile;
+  const Metric& metric = request.selection.metric;
+  FlameOptions options{.title = request.title,
+                       .subtitle = fmt::format("{}: {}", metric.name, format_cost(metric.total(), metric.unit)),
+                       .unit = metric.unit,
+                       .threshold = request.threshold};
+  for (const Note& note : profile.notes) {
+    if (note.kind == "filter" || note.kind == "estimate")
+      options.subtitle += "; " + note.text;
+  }
+  CollapsedTree shown{call_tree(request.selection)};
+  if (shown.tree.estimated)
+    output.lose("the profile has no stacks, so the flame graph is estimated from its arcs");
+  if (depth_of(shown.tree) > deepest_uncollapsed) {
+    shown = without_recursion(shown.tree);
+    options.subtitle += "; recursion is collapsed";
+    options.remark = [&](NodeId id) {
+      return shown.rounds[id] == 0 ? "" : fmt::format("recursive, {} deep", format_count(shown.rounds[id]));
+    };
+  }
+  output.write(flamegraph_svg(profile, shown.tree, options));
+  return {};
+}
+
+const bool registered = register_exporter({"flamegraph", "an interactive flame graph, for a browser", ExportKind::picture, write_flamegraph});
+
+}  // namespace
+}  // namespace strata

@@ -1,0 +1,35 @@
+// Draws a call tree as a flame graph: an SVG that zooms and searches in a browser.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/call_tree.h"
+
+namespace strata {
+
+struct LegendEntry {
+  std::string label;
+  std::string colour;
+};
+
+struct FlameOptions {
+  std::string title;
+  std::string subtitle;
+  std::string unit;
+  std::optional<double> threshold;  ///< percent; narrower frames are not drawn
+  /// With `fill`, replaces the colouring by language.
+  std::vector<LegendEntry> legend;
+  std::function<std::string(NodeId)> fill;
+  /// More text for a frame's tooltip.
+  std::function<std::string(NodeId)> remark;
+};
+
+/// The root is at the top. Frames deeper than `deepest_flame` are not drawn, and the picture says so.
+std::string flamegraph_svg(const Profile& profile, const CallTree& tree, const FlameOptions& options);
+
+constexpr uint32_t deepest_flame = 500;
+
+}  // namespace strata
