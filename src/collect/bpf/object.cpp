@@ -1,5 +1,6 @@
 #include "collect/bpf/object.h"
 
+#include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <linux/capability.h>
 #include <sys/stat.h>

@@ -27,7 +27,10 @@ Launched<Session> Session::begin(const RecordPlan& plan) {
           fmt::format("cannot attach to {}: {}", *plan.pid, system_message(errno)), 125});
   }
   if (!plan.command.empty()) {
-    session.child_ = TRY(Child::start(plan.program, plan.command, current_environment()));
+    Launched<Child> child = Child::start(plan.program, plan.command, current_environment());
+    if (!child)
+      return tl::unexpected(child.error());
+    session.child_ = std::move(*child);
     return session;
   }
   sigset_t endings;
