@@ -53,12 +53,13 @@ struct Frame {
 struct Counts {
   std::array<uint64_t, 16> engine;  ///< the translator's own
   /// Their sum is the number of instructions so far. One total would chain every update to the last.
-  std::array<uint64_t, 4> totals;
+  std::array<uint64_t, 3> totals;
   uint64_t deadline;  ///< the total at which the translator next tends the contexts
   uint32_t top;       ///< the offset in bytes of the innermost frame; the first is blank
   uint32_t index_mask;
   uint32_t callee;
   uint32_t node_count;
+  uint32_t* index;  ///< a hash table of the nodes, in memory that can have huge pages
 
   uint32_t log_slot;
   uint32_t log_serial;
@@ -70,10 +71,9 @@ struct Counts {
 
   alignas(256) std::array<uint64_t, max_exits> exits;
   std::array<Node, max_nodes> nodes;
-  std::array<uint32_t, 4 * max_nodes> index;  ///< a hash table of the nodes
   std::array<Frame, max_frames> frames;
 
-  uint64_t total() const { return totals[0] + totals[1] + totals[2] + totals[3]; }
+  uint64_t total() const { return totals[0] + totals[1] + totals[2]; }
   uint32_t depth() const { return top / sizeof(Frame); }
 };
 static_assert(sizeof(Counts) <= slot_size);

@@ -4,6 +4,16 @@
 
 namespace strata::counting {
 
+// The markers come first: asked for a named location later, the builder would index all the others.
+CodeNamer::CodeNamer(ProfileBuilder& builder)
+    : builder_(builder),
+      folded_(builder.line(builder.function({.name = "[folded]", .kind = FunctionKind::marker}))),
+      cut_(builder.cut_stack()) {}
+
+CodeNamer::Chunk& CodeNamer::chunk_at(ModuleId module, uint64_t address) {
+  return chunks_[{module, address / Chunk().size()}];
+}
+
 ModuleId CodeNamer::module(std::string_view path, std::string_view build_id) {
   Table<ModuleId, Module>& modules = builder_.profile().modules;
   uint32_t known = modules.size();
@@ -23,8 +33,15 @@ void CodeNamer::name(LocationId location) {
 void CodeNamer::locate(ModuleId module, std::span<const uint64_t> addresses, LocationId* locations) {
   Profile& profile = builder_.profile();
   uint32_t known = profile.locations.size();
-  for (size_t i = 0; i < addresses.size(); ++i)
-    locations[i] = builder_.address(module, addresses[i]);
+  Chunk* chunk = nullptr;
+  for (size_t i = 0; i < addresses.size(); ++i) {
+    if (!chunk || (addresses[i] ^ addresses[i - 1]) >= chunk->size())
+      chunk = &chunk_at(module, addresses[i]);
+    LocationId& id = (*chunk)[addresses[i] % chunk->size()];
+    if (id == LocationId::none)
+      id = profile.locations.add({module, addresses[i]});
+    locations[i] = id;
+  }
   std::span ids(locations, addresses.size());
   if (profile.modules[module].path.starts_with("[generated:")) {
     for (; known < profile.locations.size(); ++known)

@@ -1,6 +1,9 @@
 // Gives the addresses that ran their locations in the profile, named at once.
 #pragma once
 
+#include <absl/container/node_hash_map.h>
+
+#include <array>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -12,7 +15,7 @@ namespace strata::counting {
 
 class CodeNamer {
  public:
-  explicit CodeNamer(ProfileBuilder& builder) : builder_(builder) {}
+  explicit CodeNamer(ProfileBuilder& builder);
 
   ProfileBuilder& builder() { return builder_; }
 
@@ -23,15 +26,27 @@ class CodeNamer {
   /// The function whose machine code holds `location`.
   FunctionId function_of(LocationId location) const;
 
+  /// The frame that stands for calls which were given no context.
+  LocationId folded() const { return folded_; }
+  StackId cut_stack() const { return cut_; }
+
   /// Names generated code, which a runtime may not describe until it exits.
   void finish();
 
  private:
+  /// The location at each address of a stretch of code. With a million instructions, hashing each
+  /// address would cost more than all else.
+  using Chunk = std::array<LocationId, 256>;
+
+  Chunk& chunk_at(ModuleId module, uint64_t address);
   void name(LocationId location);
 
   ProfileBuilder& builder_;
   Symbolizer symbolizer_;
   std::vector<LocationId> generated_;
+  absl::node_hash_map<std::pair<ModuleId, uint64_t>, Chunk> chunks_;
+  LocationId folded_;
+  StackId cut_;
 };
 
 }  // namespace strata::counting

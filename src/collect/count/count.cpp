@@ -88,14 +88,14 @@ std::string note_messages(const shared::Session& session, ProfileBuilder& builde
 }
 
 void note_folding(const counting::Harvester& harvester, ProfileBuilder& builder) {
-  double share = 100.0 * harvester.folded() / std::max<uint64_t>(harvester.instructions(), 1);
-  if (share < 1)
+  double percent = 100.0 / std::max<uint64_t>(harvester.instructions(), 1);
+  if (percent * harvester.folded() < 1)
     return;
   builder.note("count-folded",
-               fmt::format("{:.0f}% of the instructions are under [folded] in trees and flame "
-                           "graphs, which --contexts refines; counts by function, line and call "
-                           "are exact",
-                           share));
+               fmt::format("Trees and flame graphs end in [folded] for {:.0f}% of the instructions, "
+                           "at most {:.2g}% in one place; --contexts shows more. Counts by "
+                           "function, line and call are exact",
+                           percent * harvester.folded(), percent * harvester.largest_fold()));
 }
 
 int64_t nanoseconds(auto duration) { return std::chrono::nanoseconds(duration).count(); }

@@ -114,10 +114,7 @@ void Harvester::add_contexts(const std::vector<CallRow>& rows) {
     int64_t instructions = 0;
     uint64_t calls = 0;
   };
-  auto folded_under = [&](StackId stack) {
-    FunctionId marker = builder_.function({.name = "[folded]", .kind = FunctionKind::marker});
-    return builder_.stack(stack, builder_.line(marker));
-  };
+  auto folded_under = [&](StackId stack) { return builder_.stack(stack, namer_.folded()); };
   std::vector<StackId> stacks(rows.size());
   std::vector<Costs> costs(rows.size());
   for (size_t i = shared::first_node; i < rows.size(); ++i) {
@@ -127,11 +124,13 @@ void Harvester::add_contexts(const std::vector<CallRow>& rows) {
       costs[shared::no_context].calls += node.calls;
     if (node.parent == shared::no_context || node.parent == shared::jump_context)
       continue;
-    StackId outer = node.parent == shared::cut_context ? builder_.cut_stack() : stacks[node.parent];
+    StackId outer = node.parent == shared::cut_context ? namer_.cut_stack() : stacks[node.parent];
     bool is_fold = node.site == shared::folded_site;
     size_t context = is_fold ? i : node.context;
-    if (is_fold)
+    if (is_fold) {
       folded_ += node.inclusive;
+      largest_fold_ = std::max(largest_fold_, node.inclusive);
+    }
     if (context == i)
       stacks[i] = is_fold ? folded_under(outer) : row.is_call ? builder_.stack(outer, row.callee) : outer;
     costs[context].instructions += node.inclusive;

@@ -15,6 +15,7 @@ class Harvester {
   uint64_t instructions() const { return instructions_; }
   /// How many of them ran in calls that were given no context.
   uint64_t folded() const { return folded_; }
+  uint64_t largest_fold() const { return largest_fold_; }
 
  private:
   /// A node, with its calls in progress included.
@@ -40,6 +41,7 @@ class Harvester {
   size_t calls_metric_;
   uint64_t instructions_ = 0;
   uint64_t folded_ = 0;
+  uint64_t largest_fold_ = 0;
   ThreadId thread_{};
   size_t first_site_ = 0;            // of this thread
   std::vector<uint32_t> site_rows_;  // by location; those of other threads are out of date

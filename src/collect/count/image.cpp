@@ -69,6 +69,8 @@ size_t Image::read_record(std::string_view rest) {
     }
     case shared::Tag::exit:
       exits_.push_back(take<shared::ExitRecord>(rest));
+      if (exits_.back().may_call)
+        exits_.resize(exits_.size() + shared::numbers_per_call - 1);
       break;
     case shared::Tag::resolver:
       resolver_ = take<shared::ResolverRecord>(rest).trace;

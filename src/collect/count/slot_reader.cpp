@@ -115,7 +115,7 @@ void SlotReader::name_ahead() {
   const Counts& counts = at<Counts>(threads[turn_++ % threads.size()]);
   Image& image = *logs_[counts.log_serial].image;
   for (uint32_t number = 1; number < std::min(image.exit_count(), shared::max_exits); ++number) {
-    if (counts.exits[number])
+    if (image.exit(number).executed && counts.exits[number])
       image.locations(image.exit(number).trace, image.exit(number).executed);
   }
 }

@@ -22,7 +22,6 @@ Exit* exits = nullptr;
 
 namespace {
 
-constexpr size_t huge_page = size_t{2} << 20;
 constexpr size_t hot_size = size_t{640} << 20;
 constexpr size_t cold_size = size_t{256} << 20;
 constexpr size_t margin = size_t{1} << 20;
@@ -31,7 +30,7 @@ constexpr uint32_t max_traces = 1U << 23;
 constexpr size_t notes_size = size_t{1} << 30;
 
 /// Part of the translator's image, so that every gate is within reach of a 32-bit jump.
-std::array<uint8_t, huge_page + hot_size + cold_size> memory;
+std::array<uint8_t, huge_page_size + hot_size + cold_size> memory;
 uint64_t cache_start = 0;
 
 Trace* traces = nullptr;
@@ -104,7 +103,7 @@ uint32_t drop_listed(uint32_t first, Range range) {
 }  // namespace
 
 void create_cache() {
-  cache_start = (address_of(memory.data()) + huge_page - 1) & ~(huge_page - 1);
+  cache_start = (address_of(memory.data()) + huge_page_size - 1) & ~(huge_page_size - 1);
   if (failed(sys(SYS_mmap, cache_start, hot_size + cold_size, PROT_READ | PROT_WRITE | PROT_EXEC,
                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0)))
     stop(Text() << "this system forbids memory that is both writable and executable");
@@ -184,11 +183,12 @@ void publish_traces() {
 uint32_t add_exit(const Trace& trace, shared::ExitRecord record, Operation operation) {
   record.trace = trace.number;
   uint32_t number = log_exit(record);
-  if (number == shared::max_exits)
+  if (number + shared::numbers_per_call > shared::max_exits)
     cache_full();
   exits[number] = {.next = trace.address_at(record.executed),
                    .trace = trace.number,
                    .executed = record.executed,
+.may_call = record.may_call,
                    .operation = operation};
   return number << 8 | (record.executed + record.skipped);
 }

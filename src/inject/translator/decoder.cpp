@@ -200,6 +200,7 @@ void load_decoder(const char* path) {
 
 void decode_trace(uint64_t address, bool (*is_known)(uint64_t), DecodedTrace& trace) {
   trace.length = trace.size = 0;
+  trace.flags_pass_to = 0;
   trace.obstacle = Obstacle::none;
   trace.is_volatile = trace.flags_dead = trace.switches_stack = false;
   size_t available = fetch(address, trace);
@@ -223,6 +224,8 @@ void decode_trace(uint64_t address, bool (*is_known)(uint64_t), DecodedTrace& tr
       out.operation = Operation::client_request;
     trace.size += in.length;
     trace.switches_stack |= loads_stack_pointer(in);
+    if (!flags_read && unwritten && (out.operation == Operation::call || out.operation == Operation::jump))
+      trace.flags_pass_to = out.target;
     flags_read |= (in.cpu_flags->tested & unwritten) ||
                   (out.operation != Operation::plain && unwritten);
     unwritten &= ~flags_surely_written(in);

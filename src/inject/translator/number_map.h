@@ -59,7 +59,7 @@ class NumberMap {
   void grow() {
     Cell* old = cells_;
     uint64_t count = old ? 4 * (mask_of(old) + 1) : 256;
-    Cell* cells = reserve_array<Cell>(count + 1) + 1;
+    Cell* cells = static_cast<Cell*>(reserve_dense((count + 1) * sizeof(Cell))) + 1;
     cells[-1].key = count - 1;
     for (uint64_t i = 0; old && i <= mask_of(old); ++i) {
       if (old[i].used)

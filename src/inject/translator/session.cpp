@@ -124,7 +124,9 @@ uint32_t log_trace(const shared::TraceRecord& record, const uint8_t* lengths) {
 
 uint32_t log_exit(const shared::ExitRecord& record) {
   append(record);
-  return ++exit_count;
+  uint32_t number = exit_count + 1;
+  exit_count += record.may_call ? shared::numbers_per_call : 1;
+  return number;
 }
 
 void log_resolver(uint32_t trace) { append(shared::ResolverRecord{.trace = trace}); }

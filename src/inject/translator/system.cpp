@@ -18,13 +18,21 @@ std::atomic<uint64_t> reserved = 0;
 void* reserve(size_t size, int flags) {
   // Far from the libraries, which are faster to translate the nearer they lie to the code cache.
   static std::atomic<uint64_t> next = 0x6800'0000'0000;
-  uint64_t hint = flags & MAP_32BIT ? 0 : next.fetch_add(page_up(size) + page_size);
+  uint64_t alignment = size >= huge_page_size ? huge_page_size : page_size;
+  uint64_t hint = flags & MAP_32BIT ? 0 : (next.fetch_add(page_up(size) + alignment) + alignment) & -alignment;
   int64_t start = sys(SYS_mmap, hint, size, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | flags, -1, 0);
   if (failed(start))
     stop(Text() << "the translator has run out of memory");
   reserved += size;
   return pointer_to<void>(start);
+}
+
+void* reserve_dense(size_t size) {
+  void* start = reserve(size);
+  if (size >= huge_page_size)
+    sys(SYS_madvise, start, size, MADV_HUGEPAGE);
+  return start;
 }
 
 uint64_t reserved_bytes() { return reserved; }

@@ -13,6 +13,7 @@
 namespace strata::translator {
 
 constexpr uint64_t page_size = 4096;
+constexpr uint64_t huge_page_size = uint64_t{2} << 20;
 constexpr uint64_t page_down(uint64_t address) { return address & ~(page_size - 1); }
 constexpr uint64_t page_up(uint64_t address) { return page_down(address + page_size - 1); }
 
@@ -37,6 +38,8 @@ constexpr bool failed(int64_t result) { return result < 0 && result > -4096; }
 
 /// Zeroed pages that cost nothing until they are touched.
 void* reserve(size_t size, int flags = 0);
+/// The same, for a table that is read all over: a large one gets huge pages.
+void* reserve_dense(size_t size);
 void release(void* start, size_t size);
 template <class T>
 T* reserve_array(size_t count) {

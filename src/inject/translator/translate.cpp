@@ -53,6 +53,8 @@ Trace& prepare(uint64_t address) {
   if (known && (!known->dropped || revive_trace(*known)))
     return *known;
   decode_trace(address, is_translated, decoded);
+  if (const Trace* next = decoded.flags_pass_to ? find_trace(decoded.flags_pass_to) : nullptr)
+    decoded.flags_dead = next->flags_dead && !next->dropped;
   --allowance;
   return add_trace(address, decoded);
 }
@@ -125,12 +127,12 @@ void emit_exit(const Trace& from, uint8_t executed, ExitKind kind, uint64_t addr
   bool is_jump = kind != ExitKind::other;
   if (PltStub stub = is_jump ? plt_stub_at(address) : PltStub(); stub.pointer) {
     emit_load_pointer(hot, stub.pointer);
-    return emit_indirect_jump(add_exit(from, {.kind = ExitKind::indirect_jump, .executed = executed, .skipped = stub.instructions}),
+    return emit_indirect_jump(add_exit(from, {.kind = ExitKind::indirect_jump, .executed = executed, .skipped = stub.instructions, .may_call = true}),
                               false);
   }
   Trace& target = prepare(address);
   bool is_call = is_jump && is_tail_call(from.address_at(executed - 1), target);
-  uint32_t site = add_exit(from, {.kind = kind, .executed = executed, .target = target.number});
+  uint32_t site = add_exit(from, {.kind = kind, .executed = executed, .may_call = is_call, .target = target.number});
   tool::emit_exit(hot, site, target.flags_dead);
   if (is_call) {
     hot.store_word(SCRATCH_SITE, site);
@@ -160,7 +162,7 @@ void emit_call_pad(Trace& callee) {
 
 void emit_call(Trace& trace, uint64_t target) {
   PltStub stub = plt_stub_at(target);
-  uint32_t site = add_exit(trace, {.executed = trace.length, .skipped = stub.instructions});
+  uint32_t site = add_exit(trace, {.executed = trace.length, .skipped = stub.instructions, .may_call = true});
   if (stub.pointer) {
     trace.placements[trace.length - 1].borrowed = r11;
     emit_load_pointer(hot, stub.pointer);
@@ -215,12 +217,12 @@ void emit_transfer(Trace& trace, Instruction in, bool switches_stack) {
     case Operation::indirect_call:
       placement.borrowed = r11;
       emit_load_target(hot, in);
-      emit_indirect_call(add_exit(trace, {.executed = trace.length}));
+      emit_indirect_call(add_exit(trace, {.executed = trace.length, .may_call = true}));
       return emit_continuation(in.next());
     case Operation::indirect_jump:
       placement.borrowed = r11;
       emit_load_target(hot, in);
-      return emit_indirect_jump(add_exit(trace, {.kind = ExitKind::indirect_jump, .executed = trace.length}), switches_stack);
+      return emit_indirect_jump(add_exit(trace, {.kind = ExitKind::indirect_jump, .executed = trace.length, .may_call = true}), switches_stack);
     case Operation::return_: {
       uint32_t site = add_exit(trace, {.executed = trace.length});
       exits[site >> 8].popped = in.popped;

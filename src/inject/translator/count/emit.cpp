@@ -8,14 +8,14 @@
 
 namespace strata::translator::tool {
 
-extern "C" const char enter_call[], enter_tail_call[], leave_call[], read_return_address[],
+extern "C" const char enter_call[], enter_call_with_flags[], enter_tail_call[], enter_tail_call_with_flags[], leave_call[], read_return_address[],
     routines_end[], trapping_enter_call[], trapping_read_return_address[], return_gate[], jump_gate[];
 
 namespace {
 
 uint32_t counter_of(uint32_t site) { return COUNTS_EXITS + 8 * shared::exit_of(site); }
 /// The first total is left to calls and returns.
-uint32_t total_of(uint32_t site) { return COUNTS_TOTALS + 8 + 8 * (shared::exit_of(site) % 3); }
+uint32_t total_of(uint32_t site) { return COUNTS_TOTALS + 8 + 8 * (shared::exit_of(site) % 2); }
 
 /// Adds through rcx, which leaves the flags alone.
 void emit_quiet_count(Assembler& code, uint32_t site) {
@@ -60,12 +60,12 @@ void emit_indirect_exit(Assembler& code, uint32_t site) {
 
 void emit_call_entry(Assembler& code, const Trace& callee) {
   emit_callee(code, callee);
-  code.call(address_of(enter_call));
+  code.call(address_of(callee.flags_dead ? enter_call : enter_call_with_flags));
 }
 
 void emit_tail_entry(Assembler& code, const Trace& callee) {
   emit_callee(code, callee);
-  emit_side_call(code, enter_tail_call);
+  emit_side_call(code, callee.flags_dead ? enter_tail_call : enter_tail_call_with_flags);
 }
 
 void emit_return(Assembler& code, uint32_t site, unsigned popped) {
@@ -86,7 +86,7 @@ bool undo_stack_fault(Registers& registers) {
   if (host == address_of(read_return_address) || host == address_of(trapping_read_return_address))
     return true;
   if (!in_cache(host) || *pointer_to<uint8_t>(host) != 0xe8 ||
-      host + 5 + *pointer_to<int32_t>(host + 1) != address_of(enter_call))
+      in_cache(host + 5 + *pointer_to<int32_t>(host + 1)))
     return false;
   registers.rsp += 8;
   return true;

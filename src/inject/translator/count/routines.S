@@ -12,75 +12,96 @@
   GATE return_gate, on_slow_return
   GATE jump_gate, on_indirect_jump
 
-// The flags go to ax.
-.macro SAVE
-  mov gs:[SCRATCH_SPILLS], rax
-  mov gs:[SCRATCH_SPILLS + 8], r8
+// Frees r8 to r10, and unless the flags are dead, saves them in ax.
+.macro SAVE flags
   mov gs:[SCRATCH_SPILLS + 16], r9
   mov gs:[SCRATCH_SPILLS + 24], r10
+  .if \flags
+  mov gs:[SCRATCH_SPILLS], rax
   lahf
   seto al
+  .endif
 .endm
 
-.macro RESTORE
+.macro RESTORE flags
+  .if \flags
   add al, 127
   sahf
   mov rax, gs:[SCRATCH_SPILLS]
+  .endif
   mov r8, gs:[SCRATCH_SPILLS + 8]
   mov r9, gs:[SCRATCH_SPILLS + 16]
   mov r10, gs:[SCRATCH_SPILLS + 24]
-  mov r11, gs:[SCRATCH_SPILLS + 32]
 .endm
 
 // Adds the other totals to the first, which is in r10.
 .macro ADD_TOTALS
   add r10, gs:[COUNTS_TOTALS + 8]
   add r10, gs:[COUNTS_TOTALS + 16]
-  add r10, gs:[COUNTS_TOTALS + 24]
 .endm
 
-// Counts the exit that is being taken. Leaves its number in r8 and the sum of the totals in r10.
-.macro COUNT_EXIT
-  mov r8d, gs:[SCRATCH_SITE]
-  movzx r10d, r8b
-  shr r8d, 8
-  inc qword ptr gs:[r8 * 8 + COUNTS_EXITS]
+// Counts the exit that is being taken. Leaves its number in `number` and the instructions so far
+// in r10.
+.macro COUNT_EXIT number
+  mov \number\()d, gs:[SCRATCH_SITE]
+  movzx r10d, \number\()b
+  shr \number\()d, 8
+  inc qword ptr gs:[\number * 8 + COUNTS_EXITS]
   add r10, gs:[COUNTS_TOTALS]
   mov gs:[COUNTS_TOTALS], r10
   ADD_TOTALS
 .endm
 
-// With the top frame in r9, finds the call's node, counts it and begins the next frame with it.
-.macro PUSH_NODE missing
+// With the exit in r8 and the top frame in r9, begins the next frame with the call's node, and
+// counts the call. Most often that is the node which the exit had last time.
+.macro PUSH_NODE search, found
+  mov r10d, gs:[r8 * 8 + EXIT_LAST_NODE]
+  mov r8d, gs:[r9 + FRAME_CONTEXT]
+  cmp r8d, gs:[r10 + NODE_PARENT]
+  jne \search
+  mov r8d, gs:[COUNTS_CALLEE]
+  cmp r8d, gs:[r10 + NODE_CALLEE]
+  jne \search
+\found:
+  add r9d, FRAME_SIZE
+  inc qword ptr gs:[r10 + NODE_CALLS]
+  mov gs:[r9 + FRAME_NODE], r10d
+  mov r10d, gs:[r10 + NODE_CONTEXT]
+  mov gs:[r9 + FRAME_CONTEXT], r10d
+.endm
+
+// Looks the node up in the index, and leaves it in r10 and with the exit.
+.macro SEARCH found, missing
+  mov gs:[SCRATCH_SPILLS + 32], r11
+  mov gs:[SCRATCH_SPILLS + 40], rdx
   mov r8d, gs:[SCRATCH_SITE]
-  imul r10d, r8d, HASH_SITE
-  mov r11d, gs:[COUNTS_CALLEE]
-  imul r11d, r11d, HASH_CALLEE
-  add r10d, r11d
-  imul r11d, dword ptr gs:[r9 + FRAME_CONTEXT], HASH_PARENT
-  add r10d, r11d
-  shr r10d, 8
-  mov r11d, gs:[COUNTS_CALLEE]
-  shl r11, 32
-  or r8, r11
-  jmp 2f
+  mov r10d, gs:[COUNTS_CALLEE]
+  mov edx, gs:[r9 + FRAME_CONTEXT]
+  shl r10, 32
+  or r8, r10
+  imul r11, rdx, HASH_PARENT
+  add r11, r8
+  imul r11, [rip + hash_factor]
+  shr r11, 40
 1:
-  test r11d, r11d
-  jz \missing
-  inc r10d
+  and r11d, gs:[COUNTS_INDEX_MASK]
+  mov r10, gs:[COUNTS_INDEX]
+  mov r10d, [r10 + r11 * 4]
+  inc r11d
+  test r10d, r10d
+  jz 2f
+  cmp r8, gs:[r10 + NODE_KEY]
+  jne 1b
+  cmp edx, gs:[r10 + NODE_PARENT]
+  jne 1b
+  shr r8d, 8
+  mov gs:[r8 * 8 + EXIT_LAST_NODE], r10d
 2:
-  and r10d, gs:[COUNTS_INDEX_MASK]
-  mov r11d, gs:[r10 * 4 + COUNTS_INDEX]
-  cmp r8, gs:[r11 + NODE_KEY]
-  jne 1b
-  mov gs:[r9 + FRAME_SIZE + FRAME_NODE], r11d
-  mov r11d, gs:[r11 + NODE_PARENT]
-  cmp r11d, gs:[r9 + FRAME_CONTEXT]
-  mov r11d, gs:[r9 + FRAME_SIZE + FRAME_NODE]
-  jne 1b
-  inc qword ptr gs:[r11 + NODE_CALLS]
-  mov r10d, gs:[r11 + NODE_CONTEXT]
-  mov gs:[r9 + FRAME_SIZE + FRAME_CONTEXT], r10d
+  mov r11, gs:[SCRATCH_SPILLS + 32]
+  mov rdx, gs:[SCRATCH_SPILLS + 40]
+  test r10d, r10d
+  jz \missing
+  jmp \found
 .endm
 
 // Both twins have one layout, so that a signal handler can move a thread from one to the other.
@@ -94,77 +115,83 @@
   .endif
 .endm
 
-.macro ROUTINES prefix, traps
-  .globl \prefix\()enter_call, \prefix\()enter_tail_call, \prefix\()leave_call
-  .globl \prefix\()read_return_address, \prefix\()routines_end
-
-  // Called by the callee's pad, which the site has called.
+// Called by the callee's pad, which the site has called.
+.macro ENTER_CALL name, flags, traps
+  .globl \name
   .balign 64
-\prefix\()enter_call:
-  mov gs:[SCRATCH_SPILLS + 32], r11
-  SAVE
-  COUNT_EXIT
+\name:
+  mov gs:[SCRATCH_SPILLS + 8], r8
+  SAVE \flags
+  COUNT_EXIT r8
   cmp r10, gs:[COUNTS_DEADLINE]
   jae 9f
   mov r9d, gs:[COUNTS_TOP]
   mov gs:[r9 + FRAME_SIZE + FRAME_ENTERED], r10
-  shl r8d, 4
-  add r8, [rip + exits]
-  mov r8, [r8]
-  mov gs:[r9 + FRAME_SIZE + FRAME_RETURN_ADDRESS], r8
-  PUSH_NODE 9f
-  add r9d, FRAME_SIZE
+  mov r10, gs:[r8 * 8 + EXIT_RETURN_ADDRESS]
+  mov gs:[r9 + FRAME_SIZE + FRAME_RETURN_ADDRESS], r10
+  PUSH_NODE 8f, 7
   lea r10, [rsp + 8]
   mov gs:[r9 + FRAME_STACK_POINTER], r10
-  mov r11, [r10]
-  mov gs:[r9 + FRAME_CONTINUATION], r11
-  mov r8, gs:[r9 + FRAME_RETURN_ADDRESS]
-  mov [r10], r8
+  mov r10, [rsp + 8]
+  mov gs:[r9 + FRAME_CONTINUATION], r10
+  mov r10, gs:[r9 + FRAME_RETURN_ADDRESS]
+  mov [rsp + 8], r10
   mov gs:[COUNTS_TOP], r9d
-  RESTORE
+  RESTORE \flags
   FINISH \traps
+8:
+  SEARCH 7b, 9f
 9:
-  RESTORE
+  RESTORE \flags
   {disp32} jmp call_gate
+.endm
 
-  // Called on the side stack. A jump is a call only if it leaves nothing of its own on the stack.
+// Called on the side stack. A jump is a call only if it leaves nothing of its own on the stack.
+.macro ENTER_TAIL_CALL name, flags, traps
+  .globl \name
   .balign 64
-\prefix\()enter_tail_call:
-  mov gs:[SCRATCH_SPILLS + 32], r11
-  SAVE
+\name:
+  mov gs:[SCRATCH_SPILLS + 8], r8
+  SAVE \flags
   mov r9d, gs:[COUNTS_TOP]
   mov r8, gs:[SCRATCH_STACK_POINTER]
   cmp r8, gs:[r9 + FRAME_STACK_POINTER]
-  jne 8f
+  jne 6f
+  mov gs:[r9 + FRAME_SIZE + FRAME_STACK_POINTER], r8
   mov r10, gs:[COUNTS_TOTALS]
   ADD_TOTALS
   cmp r10, gs:[COUNTS_DEADLINE]
   jae 9f
   mov gs:[r9 + FRAME_SIZE + FRAME_ENTERED], r10
-  mov gs:[r9 + FRAME_SIZE + FRAME_STACK_POINTER], r8
-  PUSH_NODE 9f
   mov r8, gs:[r9 + FRAME_RETURN_ADDRESS]
-  add r9d, FRAME_SIZE
-  mov gs:[r9 + FRAME_RETURN_ADDRESS], r8
+  mov gs:[r9 + FRAME_SIZE + FRAME_RETURN_ADDRESS], r8
+  mov r8d, gs:[SCRATCH_SITE]
+  shr r8d, 8
+  PUSH_NODE 8f, 7
   mov qword ptr gs:[r9 + FRAME_CONTINUATION], 0
   mov gs:[COUNTS_TOP], r9d
-8:
-  RESTORE
+6:
+  RESTORE \flags
   FINISH \traps
+8:
+  SEARCH 7b, 9f
 9:
-  RESTORE
+  RESTORE \flags
   {disp32} jmp tail_gate
+.endm
 
-  // Jumped to in place of `ret`.
+// Jumped to in place of `ret`.
+.macro LEAVE_CALL name, first_read, traps
+  .globl \name, \first_read
   .balign 64
-\prefix\()leave_call:
-  mov gs:[SCRATCH_SPILLS + 32], r11
-\prefix\()read_return_address:
-  mov r11, [rsp]
-  SAVE
-  COUNT_EXIT
+\name:
+  mov gs:[SCRATCH_SPILLS + 8], r8
+\first_read:
+  mov r8, [rsp]
+  SAVE 1
+  COUNT_EXIT r9
   mov r9d, gs:[COUNTS_TOP]
-  cmp r11, gs:[r9 + FRAME_RETURN_ADDRESS]
+  cmp r8, gs:[r9 + FRAME_RETURN_ADDRESS]
   jne 9f
   cmp rsp, gs:[r9 + FRAME_STACK_POINTER]
   jne 9f
@@ -172,22 +199,38 @@
   jae 9f
 1:
   mov r8d, gs:[r9 + FRAME_NODE]
-  mov r11, r10
-  sub r11, gs:[r9 + FRAME_ENTERED]
-  add gs:[r8 + NODE_INCLUSIVE], r11
-  mov r11, gs:[r9 + FRAME_CONTINUATION]
+  sub r10, gs:[r9 + FRAME_ENTERED]
+  add gs:[r8 + NODE_INCLUSIVE], r10
+  mov r8, gs:[r9 + FRAME_CONTINUATION]
   sub r9d, FRAME_SIZE
   mov gs:[COUNTS_TOP], r9d
-  test r11, r11
-  jz 1b
-  mov [rsp], r11
-  RESTORE
+  test r8, r8
+  jz 2f
+  mov [rsp], r8
+  RESTORE 1
   FINISH \traps
+2:
+  add r10, gs:[r9 + FRAME_SIZE + FRAME_ENTERED]
+  jmp 1b
 9:
-  RESTORE
+  RESTORE 1
   {disp32} jmp return_gate
-\prefix\()routines_end:
+.endm
+
+.macro ROUTINES prefix, traps
+  ENTER_CALL \prefix\()enter_call, 0, \traps
+  ENTER_CALL \prefix\()enter_call_with_flags, 1, \traps
+  ENTER_TAIL_CALL \prefix\()enter_tail_call, 0, \traps
+  ENTER_TAIL_CALL \prefix\()enter_tail_call_with_flags, 1, \traps
+  LEAVE_CALL \prefix\()leave_call, \prefix\()read_return_address, \traps
 .endm
 
   ROUTINES , 0
+  .globl routines_end
+routines_end:
   ROUTINES trapping_, 1
+
+  .section .rodata
+  .balign 8
+hash_factor:
+  .quad HASH_FACTOR

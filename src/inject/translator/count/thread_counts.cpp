@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "inject/translator/cache.h"
 #include "inject/translator/count/offsets.h"
 
 namespace strata::translator::count {
@@ -24,7 +25,7 @@ static_assert(offsetof(Counts, totals) == COUNTS_TOTALS && offsetof(Counts, top)
 
 constexpr uint64_t instructions_per_context = 8192;
 constexpr uint32_t most_contexts = 1'000'000;
-constexpr uint32_t first_index_size = 1024;
+constexpr uint32_t first_index_size = 4096;
 constexpr uint32_t longest_unfolding = 4096;
 constexpr uint32_t longest_tail_chain = 64;
 
@@ -38,10 +39,21 @@ void ThreadCounts::begin(Counts& counts, uint32_t allowance) {
   earned_until_ = 0;
   deep_ = 4 * longest_tail_chain;
   counts.node_count = shared::first_node;
-  counts.index_mask = first_index_size - 1;
+  replace_index(first_index_size);
   counts.deadline = interval();
   counts.frames[0] = {.context = keeps_contexts_ ? shared::root_context : no_context,
                       .return_address = no_continuation};
+}
+
+void ThreadCounts::replace_index(size_t size) {
+  if (size == index_.size()) {
+    std::ranges::fill(index_, 0);
+  } else {
+    release(index_.data(), index_.size_bytes());
+    index_ = {static_cast<uint32_t*>(reserve_dense(size * sizeof(uint32_t))), size};
+  }
+  counts_->index = index_.data();
+  counts_->index_mask = size - 1;
 }
 
 Node& ThreadCounts::node_of(const Frame& frame) const {
@@ -50,7 +62,8 @@ Node& ThreadCounts::node_of(const Frame& frame) const {
 
 /// The cell that holds the node's offset in bytes, or else the empty one where it belongs.
 uint32_t* ThreadCounts::index_cell(SiteWord site, uint32_t callee, Context parent) const {
-  for (uint32_t i = (site * HASH_SITE + callee * HASH_CALLEE + parent * HASH_PARENT) >> 8;; ++i) {
+  uint64_t key = (uint64_t{callee} << 32 | site) + uint64_t{parent} * HASH_PARENT;
+  for (uint32_t i = key * HASH_FACTOR >> 40;; ++i) {
     uint32_t* cell = &counts_->index[i & counts_->index_mask];
     const Node& node = counts_->nodes[*cell / sizeof(Node)];
     if (!*cell || (node.site == site && node.callee == callee && node.parent == parent))
@@ -79,11 +92,12 @@ uint32_t ThreadCounts::add_node(SiteWord site, uint32_t callee, Context parent, 
   Counts& counts = *counts_;
   if (counts.node_count == shared::max_nodes)
     stop(Text() << "a thread has made more distinct calls than the translator can hold");
+  if (const Exit& exit = exits[shared::exit_of(site)]; exit.may_call)
+    counts.exits[shared::exit_of(site) + 2] = exit.next;  // for routines.S, once it finds the node
   counts.nodes[counts.node_count] = {site, callee, parent, context_for(callee, parent, is_tail)};
   uint32_t unindexed = counts.node_count++;
   if (4 * counts.node_count > counts.index_mask + 1) {
-    memset(counts.index.data(), 0, (counts.index_mask + 1) * sizeof(uint32_t));
-    counts.index_mask = 2 * counts.index_mask + 1;
+    replace_index(2 * index_.size());
     unindexed = shared::first_node;
   }
   for (; unindexed < counts.node_count; ++unindexed) {

@@ -56,6 +56,7 @@ class ThreadCounts {
   void tend();
 
  private:
+  void replace_index(size_t size);
   uint32_t* index_cell(shared::SiteWord site, uint32_t callee, shared::Context parent) const;
   uint32_t add_node(shared::SiteWord site, uint32_t callee, shared::Context parent, bool is_tail);
   uint32_t node_for(shared::SiteWord site, uint32_t callee, shared::Context parent,
@@ -68,6 +69,7 @@ class ThreadCounts {
   uint64_t interval() const;
 
   shared::Counts* counts_ = nullptr;
+  std::span<uint32_t> index_;
   NumberMap contexts_;
   Vector<shared::Frame> unfolding_;
   int64_t allowance_ = 0;

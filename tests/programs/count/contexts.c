@@ -1,0 +1,27 @@
+/* Tens of thousands of calling contexts, and then one long call that needs another. */
+#include "../awkward/common.h"
+
+static volatile uint64_t sink;
+
+KEEP void right(int depth);
+KEEP void left(int depth) {
+  if (depth > 0)
+    left(depth - 1), right(depth - 1);
+  sink++;
+}
+KEEP void right(int depth) {
+  if (depth > 0)
+    left(depth - 1), right(depth - 1);
+  sink--;
+}
+
+KEEP void late_leaf(void) { sink = spin(2 * MS, sink); }
+KEEP void late_phase(void) {
+  late_leaf();
+  sink++;
+}
+
+int main(void) {
+  left(15);
+  late_phase();
+}
