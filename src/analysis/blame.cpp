@@ -16,7 +16,8 @@ Chore chore_of(const Function& function, Role role) {
       "^(?:(_find_and_load)$|(_dl_start|_dl_map_object|_dl_relocate_object)$|"
       "((?:__libc_|__GI___libc_|c)?(?:malloc|calloc|realloc|free)(?:@|$)|operator (?:new|delete))|"
       "(__cxa_throw|__cxa_rethrow|_Unwind_Resume)$|"
-      "(gomp_\\w*barrier_wait|do_spin|__kmp_\\w*(?:wait|barrier)|opal_progress|pthread_spin_lock))");
+      "(gomp_\\w*barrier_wait|do_spin|__kmp_\\w*(?:wait|barrier)|opal_progress|pthread_spin_lock)"
+      ")");
   if (role == Role::collector)
     return Chore::collecting;
   re2::StringPiece importing;
@@ -43,6 +44,12 @@ bool knows_lines(const Profile& profile) {
     }
   }
   return false;
+}
+
+/// A decorator's inner function, or NumPy's dispatch: the name that the user wrote comes after it.
+bool is_wrapper(const Function& function) {
+  return function.name.find(".<locals>.") != std::string::npos ||
+         function.name.ends_with(".implement_array_function");
 }
 
 /// What is known of a stack, from its root to some frame. Places are positions in a list.
@@ -83,7 +90,8 @@ class Blamer {
  private:
   uint32_t place_of(const SourceFrame& frame) {
     uint32_t line = lines_ ? frame.line : 0;
-    auto [entry, added] = place_ids_.try_emplace({frame.function, frame.file, line}, places_.size());
+    auto [entry, added] =
+        place_ids_.try_emplace({frame.function, frame.file, line}, places_.size());
     if (added)
       places_.push_back({frame.function, frame.file, line});
     return entry->second;
@@ -97,7 +105,8 @@ class Blamer {
       return roles_[id] == Role::builtin ? Layer::builtin : Layer::python;
     if (roles_[id] >= Role::plumbing)
       return trail.in_python ? trail.layer : Layer::python;
-    return c_library_[function.module] && trail.layer != Layer::system ? trail.layer : Layer::native;
+    return c_library_[function.module] && trail.layer != Layer::system ? trail.layer
+                                                                       : Layer::native;
   }
 
   void enter_own(Trail& trail, const SourceFrame& frame) {
@@ -122,18 +131,19 @@ class Blamer {
     bool nameless = function.kind != FunctionKind::named && function.kind != FunctionKind::builtin;
     // Without code of the user's, the last name outside the C library says who is at work.
     if (trail.place == 0) {
-      if (!nameless && role != Role::plumbing && !c_library_[function.module] && function.language != Language::kernel)
+      if (!nameless && role != Role::plumbing && !c_library_[function.module] &&
+          function.language != Language::kernel)
         trail.inside = frame.function;
       return;
     }
     if (trail.settled || nameless || role == Role::plumbing || function.name.ends_with("@plt") ||
         function.language == Language::kernel)
       return;
-    bool in_interpreter = role == Role::service || role == Role::collector ||
-                          (c_library_[function.module] && trail.layer == Layer::python);
-    if (!in_interpreter || trail.inside == FunctionId::none)
+    bool passing = is_wrapper(function) || role == Role::service || role == Role::collector ||
+                   (c_library_[function.module] && trail.layer == Layer::python);
+    if (!passing || trail.inside == FunctionId::none)
       trail.inside = frame.function;
-    trail.settled = !in_interpreter;
+    trail.settled = !passing;
   }
 
   Trail follow(Trail trail, LocationId location) {
@@ -154,7 +164,8 @@ class Blamer {
     if (cost == 0)
       return;
     FunctionId leaf = trail.layer == Layer::system ? trail.user_leaf : FunctionId::none;
-    FunctionId inside = trail.place != 0 || trail.layer == Layer::system ? trail.inside : FunctionId::none;
+    FunctionId inside =
+        trail.place != 0 || trail.layer == Layer::system ? trail.inside : FunctionId::none;
     auto [entry, added] = charge_ids_.try_emplace(
         {trail.place, trail.caller, inside, leaf, trail.layer, trail.chore}, charges_.size());
     if (added)
@@ -165,8 +176,9 @@ class Blamer {
 
   /// With sites as well, stacks know a library's caller but sites know the user's line.
   bool by_site(LocationId leaf) const {
+    FunctionId function = enclosing_function(profile_, leaf);
     return !metric_.sites.empty() &&
-           (metric_.samples.empty() || own_[enclosing_function(profile_, leaf)]);
+           (metric_.samples.empty() || own_[function] || is_overflow(profile_.functions[function]));
   }
 
   void charge_stacks() {

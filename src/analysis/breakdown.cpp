@@ -25,7 +25,8 @@ class Groups {
   size_t size() const { return rows_.size(); }
 
   std::vector<Group> sorted() && {
-    std::erase_if(rows_, [](const Group& row) { return row.self == 0 && row.inclusive.value_or(0) == 0; });
+    std::erase_if(rows_,
+                  [](const Group& row) { return row.self == 0 && row.inclusive.value_or(0) == 0; });
     std::ranges::stable_sort(rows_, std::greater(),
                              [](const Group& row) { return std::pair(row.self, row.inclusive); });
     return std::move(rows_);
@@ -58,7 +59,8 @@ std::vector<Group> by_thread(const Selection& selection, Grouping grouping) {
     costs[profile.samples[row].thread] += metric.samples[row];
   Groups groups;
   for (uint32_t index = 0; index < costs.size(); ++index)
-    groups[groups.find(thread_group(profile, ThreadId{index}, grouping))].self += costs[ThreadId{index}];
+    groups[groups.find(thread_group(profile, ThreadId{index}, grouping))].self +=
+        costs[ThreadId{index}];
   return std::move(groups).sorted();
 }
 

@@ -50,11 +50,14 @@ class TreeBuilder {
   }
 
   NodeId child(NodeId node, const SourceFrame& frame) {
-    return lines_ ? children_(node, {.function = frame.function, .file = frame.file, .line = frame.line})
+    return lines_ ? children_(node,
+                              {.function = frame.function, .file = frame.file, .line = frame.line})
                   : children_(node, {.function = frame.function});
   }
 
   NodeId folded_child(NodeId node, const SourceFrame& frame) {
+    if (role_at(node) == Role::start && tree_.nodes[node].parent == NodeId::root)
+      node = NodeId::root;
     switch (roles_[frame.function]) {
       case Role::python:
       case Role::builtin:
@@ -62,13 +65,15 @@ class TreeBuilder {
       case Role::plumbing:
         return node == NodeId::root ? child(node, frame) : node;
       case Role::service:
-        return in_interpreter(node) || role_at(node) == Role::builtin ? node
-                                                                      : child(node, frame);
+        return in_interpreter(node) || role_at(node) == Role::builtin ? node : child(node, frame);
       case Role::collector:
         return role_at(node) == Role::collector ? node : child(before_interpreter(node), frame);
       case Role::nameless:
-        return role_at(node) == Role::builtin || role_at(node) == Role::nameless ? node : child(node, frame);
+        return role_at(node) == Role::builtin || role_at(node) == Role::nameless
+                   ? node
+                   : child(node, frame);
       case Role::native:
+      case Role::start:
         break;
     }
     return child(node, frame);

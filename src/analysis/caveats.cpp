@@ -99,12 +99,15 @@ class Caveats {
     std::ranges::stable_sort(modules, std::greater(), [&](ModuleId id) { return unnamed[id]; });
     if (modules.empty())
       return;
-    std::string text = fmt::format("{} is in functions without names",
-                                   share(std::accumulate(modules.begin(), modules.end(), Cost{0}, [&](Cost sum, ModuleId id) { return sum + unnamed[id]; })));
+    std::string text = fmt::format(
+        "{} is in functions without names",
+        share(std::accumulate(modules.begin(), modules.end(), Cost{0},
+                              [&](Cost sum, ModuleId id) { return sum + unnamed[id]; })));
     std::erase(modules, ModuleId::none);
     for (size_t index = 0; index < std::min<size_t>(modules.size(), 3); ++index) {
       const Module& module = profile_.modules[modules[index]];
-      text += fmt::format("{} in {}{}", index == 0 ? "," : ";", module_name(module), remedy(module));
+      text +=
+          fmt::format("{} in {}{}", index == 0 ? "," : ";", module_name(module), remedy(module));
     }
     add("symbols", text);
   }
@@ -125,8 +128,15 @@ class Caveats {
 
   void estimates() {
     if (graph_.estimated && graph_.total != 0)
-      add("estimate", "Inclusive costs are estimates: each function's cost is shared among its "
-                      "callers by their numbers of calls, as if every call cost the same");
+      add("estimate",
+          "Inclusive costs are estimates: each function's cost is shared among its "
+          "callers by their numbers of calls, as if every call cost the same");
+    auto is_estimate = [&](FunctionId id) { return graph_.functions[id].estimated; };
+    if (selection_.has_stacks() && !graph_.cycles.empty() &&
+        std::ranges::any_of(graph_.cycles.front().members, is_estimate))
+      add("cycle",
+          "Some calling contexts were not kept, so the inclusive cost of a function that is part "
+          "of a recursion is a lower bound");
     if (selection_.has_stacks() || graph_.cycles.empty() ||
         percent(graph_.cycles.front().inclusive, graph_.total) < 1)
       return;

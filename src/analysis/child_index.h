@@ -13,9 +13,9 @@ class ChildIndex {
 
   /// The child of `parent` with the function and line of `like`. A new one has no cost.
   NodeId operator()(NodeId parent, const CallNode& like) {
-    auto [entry, added] = children_.try_emplace(
-        {uint64_t{index_of(parent)} << 32 | index_of(like.function),
-         uint64_t{index_of(like.file)} << 32 | like.line});
+    auto [entry, added] =
+        children_.try_emplace({uint64_t{index_of(parent)} << 32 | index_of(like.function),
+                               uint64_t{index_of(like.file)} << 32 | like.line});
     if (added)
       entry->second = tree_.nodes.add({parent, like.function, 0, 0, like.file, like.line});
     return entry->second;

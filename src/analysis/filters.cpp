@@ -9,6 +9,7 @@
 #include "analysis/arcs.h"
 #include "analysis/estimated_stacks.h"
 #include "analysis/names.h"
+#include "analysis/plumbing.h"
 #include "analysis/selection.h"
 #include "analysis/units.h"
 #include "model/builder.h"
@@ -57,6 +58,7 @@ Result<> keep_threads(Profile& profile, const std::vector<std::string>& wanted) 
   keep_rows(profile, profile.sites, &Metric::sites, keep);
   keep_rows(profile, profile.arcs, &Metric::arcs, keep);
   std::erase_if(profile.jumps, std::not_fn(keep));
+  profile.distributions.clear();
   return {};
 }
 
@@ -75,6 +77,8 @@ Result<> keep_times(Profile& profile, const Metric& metric, const Filters& filte
   keep_rows(profile, profile.sites, &Metric::sites, nothing);
   keep_rows(profile, profile.arcs, &Metric::arcs, nothing);
   profile.jumps.clear();
+  profile.distributions.clear();
+  std::erase_if(profile.levels, [&](const Level& row) { return row.time < from || row.time > to; });
   return {};
 }
 
@@ -125,6 +129,7 @@ void focus(Profile& profile, const Matches& matches) {
             [&](const Sample& row) -> bool { return within[row.stack]; });
   keep_rows(profile, profile.arcs, &Metric::arcs, nothing);
   profile.jumps.clear();
+  std::erase_if(profile.distributions, [&](const Distribution& row) { return !within[row.stack]; });
   for (Metric& metric : profile.metrics) {
     if (!metric.sites.empty())
       scale_sites(profile, metric);
@@ -140,7 +145,8 @@ Table<LocationId, LocationId> without_frames(ProfileBuilder& builder, const Matc
     if (!has_match(profile, id, hidden))
       continue;
     Location location = profile.locations[id];
-    std::erase_if(location.frames, [&](const SourceFrame& frame) { return hidden[frame.function]; });
+    std::erase_if(location.frames,
+                  [&](const SourceFrame& frame) { return hidden[frame.function]; });
     if (!location.frames.empty())
       location.frames.front().inlined = false;
     result[id] = location.frames.empty() ? LocationId::none : builder.location(location);
@@ -186,21 +192,44 @@ void hide(Profile& profile, const Matches& hidden) {
     }
   }
 
-  std::erase_if(profile.arcs, [&](const Arc& arc) { return shown[arc.callee] == LocationId::none; });
+  for (Distribution& distribution : profile.distributions)
+    distribution.stack = shortened[distribution.stack];
+  std::erase_if(profile.arcs,
+                [&](const Arc& arc) { return shown[arc.callee] == LocationId::none; });
   for (Arc& arc : profile.arcs) {
     arc.call_site = shown[arc.call_site];
     arc.callee = shown[arc.callee];
   }
 }
 
+/// Sites lose the cost whose calling context a count had no room for, as no filter can place it.
+/// It goes to the stacks' own marker, so that both tables keep one total.
+void balance_sites(Profile& profile) {
+  ProfileBuilder builder(profile);
+  for (FunctionId id : profile.functions.ids()) {
+    if (!is_overflow(profile.functions[id]))
+      continue;
+    for (Metric& metric : profile.metrics) {
+      if (!metric.sites.empty())
+        metric.sites.add(builder.site(builder.line(id)),
+                         metric.samples.total() - metric.sites.total());
+    }
+    builder.note("estimate",
+                 "The filters cannot see into [folded], the calling contexts that were not kept, "
+                 "so other functions' costs and calls are lower bounds");
+  }
+}
+
 Result<> filter_stacks(Profile& profile, const Filters& filters) {
   if (add_estimated_stacks(profile))
-    profile.notes.push_back({"estimate", "The profile has no stacks, so what --focus and --hide "
-                                         "leave of each function is estimated from its arcs"});
+    profile.notes.push_back({"estimate",
+                             "The profile has no stacks, so what --focus and --hide "
+                             "leave of each function is estimated from its arcs"});
   if (!filters.focus.empty())
     focus(profile, TRY(matching_functions(profile, "--focus", filters.focus)));
   if (!filters.hide.empty())
     hide(profile, TRY(matching_functions(profile, "--hide", filters.hide)));
+  balance_sites(profile);
   return {};
 }
 

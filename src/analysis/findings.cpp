@@ -47,7 +47,10 @@ std::string portion(Cost part, Cost whole) {
 class Answers {
  public:
   Answers(const Selection& selection, const CallGraph& graph)
-      : selection_(selection), profile_(selection.profile), graph_(graph), charges_(charges(selection)) {}
+      : selection_(selection),
+        profile_(selection.profile),
+        graph_(graph),
+        charges_(charges(selection)) {}
 
   std::vector<Finding> list() {
     if (graph_.total <= 0)
@@ -70,7 +73,8 @@ class Answers {
   bool is(double least, Cost cost) const { return percent(cost, graph_.total) >= least; }
 
   std::string share(Cost cost) const {
-    return fmt::format("{} of {}", format_share(cost, graph_.total), metric_phrase(selection_.metric));
+    return fmt::format("{} of {}", format_share(cost, graph_.total),
+                       metric_phrase(selection_.metric));
   }
 
   std::string name(FunctionId function) const { return short_name(profile_.functions[function]); }
@@ -80,10 +84,12 @@ class Answers {
     if (place.line != 0 && name(place.function) == "<module>")
       return "at " + position(profile_, place.file, place.line);
     if (place.line != 0)
-      return fmt::format("at {} in {}", position(profile_, place.file, place.line), name(place.function));
+      return fmt::format("at {} in {}", position(profile_, place.file, place.line),
+                         name(place.function));
     std::string from = origin(profile_, place.function);
     bool redundant = from.empty() || name(place.function).starts_with(from);
-    return fmt::format("in {}{}", name(place.function), redundant ? "" : fmt::format(" ({})", from));
+    return fmt::format("in {}{}", name(place.function),
+                       redundant ? "" : fmt::format(" ({})", from));
   }
 
   std::string brief(const Place& place) const {
@@ -98,7 +104,8 @@ class Answers {
     std::string first = brief(callers.front().first);
     if (callers.front().second >= 0.9 * cost)
       return ", called from " + first;
-    std::string text = fmt::format(", called from {} ({})", first, format_share(callers.front().second, cost));
+    std::string text =
+        fmt::format(", called from {} ({})", first, format_share(callers.front().second, cost));
     if (callers.size() == 2 && callers.back().first)
       return fmt::format("{} and {}", text, brief(callers.back().first));
     return text + " and elsewhere";
@@ -108,9 +115,9 @@ class Answers {
   std::string inside(Keep keep, Cost cost) const {
     for (auto [function, part] : rank(charges_, keep, &Charge::inside)) {
       if (function != FunctionId::none && part >= cost / 3)
-        return fmt::format("; {} of that is {}", portion(part, cost),
-                           name(function) == "_find_and_load" ? "importing"
-                                                              : "inside " + name(function));
+        return fmt::format(
+            "; {} of that is {}", portion(part, cost),
+            name(function) == "_find_and_load" ? "importing" : "inside " + name(function));
     }
     return "";
   }
@@ -125,19 +132,22 @@ class Answers {
         break;
       auto here = [place = place](const Charge& charge) { return charge.place == place; };
       add(place.line != 0 ? "hot-line" : "hot-function",
-          fmt::format("{} is {}{}{}", share(cost), at(place), called_from(here, cost), inside(here, cost)),
+          fmt::format("{} is {}{}{}", share(cost), at(place), called_from(here, cost),
+                      inside(here, cost)),
           place);
       explained += cost;
       named[place.function] += cost;
     }
     // A loop of many lines can outweigh each of them.
-    auto functions = rank(charges_, has_place, [](const Charge& charge) { return charge.place.function; });
+    auto functions =
+        rank(charges_, has_place, [](const Charge& charge) { return charge.place.function; });
     if (functions.empty())
       return explained;
     auto [function, cost] = functions.front();
-    if (is(large, cost - named[function]) && cost > 1.5 * named[function] && name(function) != "<module>") {
-      add("hot-function",
-          fmt::format("{} is {}, over all its lines", share(cost), at({function})), {function});
+    if (is(large, cost - named[function]) && cost > 1.5 * named[function] &&
+        name(function) != "<module>") {
+      add("hot-function", fmt::format("{} is {}, over all its lines", share(cost), at({function})),
+          {function});
       explained += cost - named[function];
     }
     return explained;
@@ -147,10 +157,12 @@ class Answers {
   void any_code() {
     std::optional<CallGraph> refolded;
     if (!selection_.detail.fold && selection_.has_stacks())
-      refolded = call_graph(selection_.with(Detail{.fold = true, .inlines = selection_.detail.inlines}));
+      refolded =
+          call_graph(selection_.with(Detail{.fold = true, .inlines = selection_.detail.inlines}));
     const CallGraph& graph = refolded ? *refolded : graph_;
     std::vector<FunctionId> order = by_self_cost(graph, profile_);
-    std::erase_if(order, [&](FunctionId id) { return profile_.functions[id].kind == FunctionKind::marker; });
+    std::erase_if(
+        order, [&](FunctionId id) { return profile_.functions[id].kind == FunctionKind::marker; });
     if (order.empty())
       return;
     FunctionId top = order.front();
@@ -158,7 +170,8 @@ class Answers {
     if (!is(large, self))
       spread_out(graph, order);
     else if (std::ranges::count(found_, top, &Finding::function) == 0)
-      add("hot-function", fmt::format("{} is {} itself{}", share(self), at({top}), main_caller(graph, top)), {top});
+      add("hot-function",
+          fmt::format("{} is {} itself{}", share(self), at({top}), main_caller(graph, top)), {top});
   }
 
   std::string main_caller(const CallGraph& graph, FunctionId function) const {
@@ -178,11 +191,14 @@ class Answers {
     for (; count < order.size() && sum < graph.total / 2; ++count)
       sum += graph.functions[order[count]].self;
     if (count > 5 && sum >= graph.total / 2)
-      add("flat", fmt::format("No function stands out: the costliest, {}, has {}, and it takes {} to make up half",
-                              name(order.front()), share(graph.functions[order.front()].self),
-                              plural(count, "function")),
+      add("flat",
+          fmt::format(
+              "No function stands out: the costliest, {}, has {}, and it takes {} to make up half",
+              name(order.front()), share(graph.functions[order.front()].self),
+              plural(count, "function")),
           {order.front()});
-    // The least that still holds a third: callers come first on a tie, as they have less of their own.
+    // The least that still holds a third: callers come first on a tie, as they have less of their
+    // own.
     FunctionId narrowest = FunctionId::none;
     for (FunctionId id : order) {
       Cost inclusive = graph.functions[id].inclusive;
@@ -192,8 +208,10 @@ class Answers {
         narrowest = id;
     }
     if (narrowest != FunctionId::none)
-      add("hot-path", fmt::format("{} is {} and what it calls",
-                                  share(graph.functions[narrowest].inclusive), at({narrowest})), {narrowest});
+      add("hot-path",
+          fmt::format("{} is {} and what it calls", share(graph.functions[narrowest].inclusive),
+                      at({narrowest})),
+          {narrowest});
   }
 
   Cost cost_in(Layer layer) const {
@@ -213,7 +231,8 @@ class Answers {
     std::string text = fmt::format("Native code takes {}", share(native));
     bool sees_system = system != 0 || profile_.run.tool == "record";
     if (python + builtin != 0)
-      text = fmt::format("Python takes {}{} native code {}", share(python), sees_system ? "," : " and", format_share(native, graph_.total));
+      text = fmt::format("Python takes {}{} native code {}", share(python),
+                         sees_system ? "," : " and", format_share(native, graph_.total));
     if (is(1, builtin))
       text += fmt::format(" ({} in built-ins)", format_share(builtin, graph_.total));
     if (sees_system)
@@ -238,13 +257,18 @@ class Answers {
     if (!is(notable, cost))
       return;
     auto in_system = [](const Charge& charge) { return charge.layer == Layer::system; };
-    auto cause = [](const Charge& charge) { return charge.place ? charge.place : Place{charge.inside}; };
+    auto cause = [](const Charge& charge) {
+      return charge.place ? charge.place : Place{charge.inside};
+    };
     auto [place, part] = rank(charges_, in_system, cause).front();
-    auto here = [&, place = place](const Charge& charge) { return in_system(charge) && cause(charge) == place; };
+    auto here = [&, place = place](const Charge& charge) {
+      return in_system(charge) && cause(charge) == place;
+    };
     auto [entry, entered] = rank(charges_, here, &Charge::user_leaf).front();
     if (!place && entry == FunctionId::none)
       return;
-    std::string text = fmt::format("{} of the system time is caused {}", part < cost * 0.995 ? format_share(part, cost) : "All",
+    std::string text = fmt::format("{} of the system time is caused {}",
+                                   part < cost * 0.995 ? format_share(part, cost) : "All",
                                    at(place ? place : Place{entry}));
     text += place ? called_from(here, part) : "";
     FunctionId via = rank(charges_, here, &Charge::inside).front().first;
@@ -253,7 +277,8 @@ class Answers {
       text += ", through " + name(via);
     if (entered > part / 2 && is_page_fault(entry))
       text += ", probably by touching new memory";
-    else if (entered > part / 2 && place && entry != via && entry != place.function && profile_.functions[entry].kind == FunctionKind::named)
+    else if (entered > part / 2 && place && entry != via && entry != place.function &&
+             profile_.functions[entry].kind == FunctionKind::named)
       text += fmt::format("{} {}", via == FunctionId::none ? ", through" : " and", name(entry));
     add("system", text, place);
   }
@@ -268,14 +293,20 @@ class Answers {
     constexpr std::array advice = {
         Advice{Chore::importing, "imports", "importing modules", "import less, or later"},
         Advice{Chore::loading, "loading", "loading shared libraries", "start fewer processes"},
-        Advice{Chore::allocating, "allocation", "allocating and freeing memory", "reuse or reserve it"},
-        Advice{Chore::collecting, "garbage", "Python's garbage collector", "see gc.freeze and gc.set_threshold"},
-        Advice{Chore::throwing, "exceptions", "throwing C++ exceptions", "keep them for rare cases"},
-        Advice{Chore::spinning, "spinning", "spinning for other threads or ranks", "that is waiting, not work"}};
+        Advice{Chore::allocating, "allocation", "allocating and freeing memory",
+               "reuse or reserve it"},
+        Advice{Chore::collecting, "garbage", "Python's garbage collector",
+               "see gc.freeze and gc.set_threshold"},
+        Advice{Chore::throwing, "exceptions", "throwing C++ exceptions",
+               "keep them for rare cases"},
+        Advice{Chore::spinning, "spinning", "spinning for other threads or ranks",
+               "that is waiting, not work"}};
     if (selection_.metric.unit == "bytes" || selection_.metric.name == "allocations")
       return;
     for (const Advice& entry : advice) {
-      auto places = rank(charges_, [&](const Charge& charge) { return charge.chore == entry.chore; }, &Charge::place);
+      auto places = rank(
+          charges_, [&](const Charge& charge) { return charge.chore == entry.chore; },
+          &Charge::place);
       Cost cost = 0;
       for (const auto& row : places)
         cost += row.second;
@@ -285,7 +316,8 @@ class Answers {
       bool located = place && part >= cost / 3;
       add(entry.kind,
           fmt::format("{} goes to {}{}; {}", share(cost), entry.work,
-                      located ? fmt::format(", {} of that {}", portion(part, cost), at(place)) : "", entry.remedy),
+                      located ? fmt::format(", {} of that {}", portion(part, cost), at(place)) : "",
+                      entry.remedy),
           located ? place : Place{});
     }
   }
@@ -298,11 +330,13 @@ class Answers {
       most = graph_.functions[id].calls > graph_.functions[most].calls ? id : most;
     }
     const FunctionCost& cost = graph_.functions[most];
-    if (cost.calls.value_or(0) < 1000 || selection_.metric.name == calls_metric || !is(1, cost.inclusive))
+    if (cost.calls.value_or(0) < 1000 || selection_.metric.name == calls_metric ||
+        !is(1, cost.inclusive))
       return;
     add("calls",
-        fmt::format("{} is called most: {} ({} of all calls), for {}", name(most), plural(*cost.calls, "time"),
-                    format_share(*cost.calls, all), share(cost.inclusive)),
+        fmt::format("{} is called most: {} ({} of all calls), for {}", name(most),
+                    plural(*cost.calls, "time"), format_share(*cost.calls, all),
+                    share(cost.inclusive)),
         {most});
   }
 
@@ -314,19 +348,24 @@ class Answers {
       for (const Group& process : processes)
         programs[process.name.substr(0, process.name.rfind(" ("))] += process.self;
       auto top = std::ranges::max_element(programs, {}, [](const auto& row) { return row.second; });
-      add("processes", fmt::format("Of {} processes, {} takes {}", format_count(processes.size()),
-                                   programs.size() > 1 ? top->first : processes.front().name,
-                                   share(programs.size() > 1 ? top->second : processes.front().self)));
+      add("processes",
+          fmt::format("Of {} processes, {} takes {}", format_count(processes.size()),
+                      programs.size() > 1 ? top->first : processes.front().name,
+                      share(programs.size() > 1 ? top->second : processes.front().self)));
     } else if (threads.size() > 1 && is(notable, graph_.total - threads.front().self)) {
-      add("threads", fmt::format("Of {} threads, {} is the busiest, with {}", format_count(threads.size()),
-                                 threads.front().name, share(threads.front().self)));
+      add("threads",
+          fmt::format("Of {} threads, {} is the busiest, with {}", format_count(threads.size()),
+                      threads.front().name, share(threads.front().self)));
     }
     const Metric& metric = selection_.metric;
     double elapsed = profile_.run.duration;
-    if (metric.name == "cpu" && metric.unit == "nanoseconds" && elapsed > 2e8 && graph_.total < elapsed / 2 &&
+    if (metric.name == "cpu" && metric.unit == "nanoseconds" && elapsed > 2e8 &&
+        graph_.total < elapsed / 2 &&
         std::ranges::count(profile_.notes, "filter", &Note::kind) == 0)
-      add("waiting", fmt::format("The run took {} but used the CPU for {}; the rest is waiting, which CPU time does not show",
-                                 format_cost(elapsed, metric.unit), format_cost(graph_.total, metric.unit)));
+      add("waiting",
+          fmt::format("The run took {} but used the CPU for {}; the rest is waiting, which CPU "
+                      "time does not show",
+                      format_cost(elapsed, metric.unit), format_cost(graph_.total, metric.unit)));
   }
 
   const Selection& selection_;

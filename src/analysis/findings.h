@@ -10,8 +10,8 @@
 namespace strata {
 
 struct Finding {
-  std::string kind;  ///< such as `hot-line`
-  std::string text;  ///< holds names from the profile as they are, so escape it
+  std::string kind;       ///< such as `hot-line`
+  std::string text;       ///< holds names from the profile as they are, so escape it
   FunctionId function{};  ///< what it is about, if anything
   FileId file{};
   uint32_t line = 0;

@@ -35,6 +35,8 @@ class Merger {
       stacks_[id] = builder_.stack(stacks_[node.parent], locations_[node.location]);
     }
     add_costs();
+    add_distributions();
+    add_levels();
   }
 
  private:
@@ -75,7 +77,9 @@ class Merger {
     row.file = files_[row.file];
     auto fits = [&](FunctionId id) {
       const Function& known = to_.functions[id];
-      auto agree = [](auto a, auto b) { return a == b || a == decltype(a){} || b == decltype(a){}; };
+      auto agree = [](auto a, auto b) {
+        return a == b || a == decltype(a){} || b == decltype(a){};
+      };
       return known.language == row.language && agree(known.module, row.module) &&
              agree(known.file, row.file) &&
              (row.language != Language::python || agree(known.line, row.line));
@@ -147,6 +151,42 @@ class Merger {
                            row.executed, row.taken, row.conditional});
   }
 
+  void add_distributions() {
+    std::map<std::pair<std::string, StackId>, size_t> known;
+    for (size_t row = 0; row < to_.distributions.size(); ++row)
+      known.try_emplace({to_.distributions[row].name, to_.distributions[row].stack}, row);
+    for (const Distribution& row : from_.distributions) {
+      auto [entry, added] =
+          known.try_emplace({row.name, stacks_[row.stack]}, to_.distributions.size());
+      if (added)
+        to_.distributions.push_back({row.name, row.unit, stacks_[row.stack]});
+      std::vector<Bucket>& buckets = to_.distributions[entry->second].buckets;
+      auto range = [](const Bucket& bucket) {
+        return std::tie(bucket.low, bucket.high, bucket.label);
+      };
+      for (const Bucket& bucket : row.buckets) {
+        auto same = std::ranges::find(buckets, range(bucket), range);
+        if (same != buckets.end())
+          same->count += bucket.count;
+        else
+          buckets.insert(std::ranges::upper_bound(buckets, bucket.low, {}, &Bucket::low), bucket);
+      }
+    }
+  }
+
+  /// Each run has its own clock, so its curves stay apart: `in use`, `in use (2)`.
+  void add_levels() {
+    std::set<std::string> taken;
+    for (const Level& level : to_.levels)
+      taken.insert(level.name);
+    for (Level level : from_.levels) {
+      std::string name = level.name;
+      for (int run = 2; taken.contains(level.name); ++run)
+        level.name = fmt::format("{} ({})", name, run);
+      to_.levels.push_back(std::move(level));
+    }
+  }
+
   ProfileBuilder& builder_;
   Profile& to_;
   const Profile& from_;
@@ -187,8 +227,9 @@ void agree_on_shapes(std::vector<Profile>& profiles) {
       continue;
     if (add_estimated_stacks(profile))
       profile.notes.push_back(
-          {"estimate", "A file without stacks was added to one with them, so its stacks are "
-                       "estimated from its arcs"});
+          {"estimate",
+           "A file without stacks was added to one with them, so its stacks are "
+           "estimated from its arcs"});
     for (Metric& metric : profile.metrics) {
       if (mixed(metric))
         metric.sites = metric.arcs = {};

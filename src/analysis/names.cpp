@@ -34,8 +34,8 @@ size_t operator_length(std::string_view text) {
   std::string_view rest = text.substr(keyword);
   if (rest.starts_with("()"))
     return keyword + 2;
-  size_t length = rest.starts_with(' ') ? rest.find_first_of("(<")
-                                        : rest.find_first_not_of("+-*/%^&|~!=<>,[]");
+  size_t length =
+      rest.starts_with(' ') ? rest.find_first_of("(<") : rest.find_first_not_of("+-*/%^&|~!=<>,[]");
   length = std::min(length, rest.size());
   if (length > 1 && rest[length - 1] == '<' && length < rest.size() && is_word(rest[length]))
     --length;
@@ -90,7 +90,8 @@ std::optional<std::string> shorten(std::string_view rest) {
 std::string without_python_tag(std::string_view name) {
   size_t tag = name.find(".cpython-");
   size_t end = name.find(".so", tag);
-  return end == std::string_view::npos ? std::string(name) : fmt::format("{}{}", name.substr(0, tag), name.substr(end));
+  return end == std::string_view::npos ? std::string(name)
+                                       : fmt::format("{}{}", name.substr(0, tag), name.substr(end));
 }
 
 /// libstdc++ implements `std::ranges::find` as `std::ranges::__find_fn::operator()`.
@@ -147,8 +148,8 @@ std::string origin(const Profile& profile, FunctionId function) {
     return "built-in";
   std::string module = module_name(profile.modules[row.module]);
   std::string_view file = file_name(profile.files[row.file].path);
-  return std::string(module.empty() || (row.language == Language::python && !file.empty()) ? file
-                                                                                           : module);
+  return std::string(
+      module.empty() || (row.language == Language::python && !file.empty()) ? file : module);
 }
 
 std::string position(const Profile& profile, FileId file, uint32_t line) {
@@ -157,7 +158,9 @@ std::string position(const Profile& profile, FileId file, uint32_t line) {
 }
 
 std::string_view language_name(Language language) {
-  return language == Language::python ? "python" : language == Language::kernel ? "kernel" : "native";
+  return language == Language::python   ? "python"
+         : language == Language::kernel ? "kernel"
+                                        : "native";
 }
 
 std::string thread_label(const Profile& profile, ThreadId thread) {

@@ -30,6 +30,17 @@ bool is_extension(const Module& module) {
 
 }  // namespace
 
+bool is_start_code(const Function& function) {
+  std::string_view name = function.name;
+  return name == "_start" || name.starts_with("__libc_start_") || name == "(below main)" ||
+         name == "start_thread" || name == "clone3" || name == "__clone3" || name == "clone" ||
+         name == "__clone";
+}
+
+bool is_overflow(const Function& function) {
+  return function.kind == FunctionKind::marker && function.name == "[folded]";
+}
+
 Table<FunctionId, Role> roles(const Profile& profile) {
   Table<FunctionId, Role> result(profile.functions.size(), Role::native);
   bool has_python = false;
@@ -39,14 +50,18 @@ Table<FunctionId, Role> roles(const Profile& profile) {
       continue;
     result[id] = function.kind == FunctionKind::builtin ? Role::builtin : Role::python;
     has_python |= result[id] == Role::python;
-    if (profile.files[function.file].path.starts_with("<frozen importlib") && function.name != "_find_and_load")
+    if (profile.files[function.file].path.starts_with("<frozen importlib") &&
+        function.name != "_find_and_load")
       result[id] = Role::plumbing;
   }
   for (FunctionId id : profile.functions.ids()) {
     const Function& function = profile.functions[id];
-    if (has_python && is_interpreter_code(profile, function))
+    if (function.language == Language::native && is_start_code(function))
+      result[id] = Role::start;
+    else if (has_python && is_interpreter_code(profile, function))
       result[id] = interpreter_role(function);
-    else if (has_python && function.kind == FunctionKind::unnamed && is_extension(profile.modules[function.module]))
+    else if (has_python && function.kind == FunctionKind::unnamed &&
+             is_extension(profile.modules[function.module]))
       result[id] = Role::nameless;
   }
   return result;

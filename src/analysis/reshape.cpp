@@ -15,7 +15,8 @@ NodeId earlier_round(const CallTree& tree, NodeId parent, const CallNode& like) 
   std::array<const CallNode*, 2 * longest_round> chain{&like};
   std::array<NodeId, 2 * longest_round> ids{};
   size_t length = 1;
-  for (NodeId id = parent; id != NodeId::root && length < chain.size(); id = tree.nodes[id].parent) {
+  for (NodeId id = parent; id != NodeId::root && length < chain.size();
+       id = tree.nodes[id].parent) {
     ids[length] = id;
     chain[length++] = &tree.nodes[id];
   }

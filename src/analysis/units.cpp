@@ -16,7 +16,9 @@ std::string scaled(double value, double step, std::span<const std::string_view> 
   for (; std::abs(value) >= 999.5 && unit + 1 < units.size(); ++unit)
     value /= step;
   double size = std::abs(value);
-  int decimals = size >= 99.95 || (unit == 0 && size == std::round(size)) ? 0 : size >= 9.995 ? 1 : 2;
+  int decimals = size >= 99.95 || (unit == 0 && size == std::round(size)) ? 0
+                 : size >= 9.995                                          ? 1
+                                                                          : 2;
   return fmt::format("{:.{}f} {}", value, decimals, units[unit]);
 }
 

@@ -40,14 +40,14 @@ class Export : public Command {
       return fail("{} is a binary format; name a file with -o", format_);
     reading_.raw |= exporter->kind != ExportKind::picture;
     Profile profile = TRY(reading_.load());
-    ExportRequest request{.selection = TRY(reading_.select(profile)),
-                          .title = title_.value_or(profile.run.command.empty()
-                                                       ? reading_.files.front()
-                                                       : command_line(profile.run)),
-                          .threshold = reading_.threshold,
-                          .node_threshold = node_threshold_,
-                          .edge_threshold = edge_threshold_,
-                          .nodes = nodes_};
+    ExportRequest request{
+        .selection = TRY(reading_.select(profile)),
+        .title = title_.value_or(profile.run.command.empty() ? reading_.files.front()
+                                                             : command_line(profile.run)),
+        .threshold = reading_.threshold,
+        .node_threshold = node_threshold_,
+        .edge_threshold = edge_threshold_,
+        .nodes = nodes_};
     ExportOutput output(output_);
     TRY(exporter->write(request, output));
     TRY(output.finish());

@@ -23,16 +23,23 @@ const std::map<std::string, Grouping> groupings = {
     {"thread", Grouping::thread}, {"process", Grouping::process}, {"rank", Grouping::rank}};
 
 /// strata's own keys, and cProfile's.
-const std::map<std::string, SortKey> sort_keys = {
-    {"self", SortKey::self},           {"time", SortKey::self},
-    {"tottime", SortKey::self},        {"overhead", SortKey::self},
-    {"inclusive", SortKey::inclusive}, {"cumulative", SortKey::inclusive},
-    {"cumtime", SortKey::inclusive},   {"calls", SortKey::calls},
-    {"ncalls", SortKey::calls},        {"pcalls", SortKey::calls},
-    {"name", SortKey::name},           {"nfl", SortKey::name},
-    {"file", SortKey::file},           {"filename", SortKey::file},
-    {"module", SortKey::file},         {"stdname", SortKey::file},
-    {"line", SortKey::line}};
+const std::map<std::string, SortKey> sort_keys = {{"self", SortKey::self},
+                                                  {"time", SortKey::self},
+                                                  {"tottime", SortKey::self},
+                                                  {"overhead", SortKey::self},
+                                                  {"inclusive", SortKey::inclusive},
+                                                  {"cumulative", SortKey::inclusive},
+                                                  {"cumtime", SortKey::inclusive},
+                                                  {"calls", SortKey::calls},
+                                                  {"ncalls", SortKey::calls},
+                                                  {"pcalls", SortKey::calls},
+                                                  {"name", SortKey::name},
+                                                  {"nfl", SortKey::name},
+                                                  {"file", SortKey::file},
+                                                  {"filename", SortKey::file},
+                                                  {"module", SortKey::file},
+                                                  {"stdname", SortKey::file},
+                                                  {"line", SortKey::line}};
 
 /// perf's sort keys say what a row is. Each maps to a value of `--by`.
 const std::map<std::string, std::string> perf_keys = {
@@ -50,12 +57,14 @@ class Report : public Command {
     options.choice("--by", by_, {"function", "line", "file", "module", "thread", "process", "rank"},
                    "What a row of the flat profile is");
     options.flag("--json", json_, "Every function, for programs");
-    options.value("-s,--sort", sort_, "KEY", "self, inclusive, calls, name or file; or one of cProfile's or perf's keys");
+    options.value("-s,--sort", sort_, "KEY",
+                  "self, inclusive, calls, name or file; or one of cProfile's or perf's keys");
     options.value("--limit", limit_, "ROWS", "Show at most this many rows");
     options.flag("--full-names", full_names_, "Keep parameters and template arguments");
     reading_.declare_shared(options);
     reading_.declare_detail(options);
-    options.value("-g,--call-graph", call_graph_, "TYPE", "As in perf: graph[,PERCENT][,caller|callee] or none");
+    options.value("-g,--call-graph", call_graph_, "TYPE",
+                  "As in perf: graph[,PERCENT][,caller|callee] or none");
     options.flag("--children", children_, "As in perf: sort by inclusive cost");
     options.flag("--no-children", no_children_, "As in perf: show self cost only");
     options.flag("--stdio", stdio_, "As in perf; the report is always plain text");
@@ -104,7 +113,8 @@ class Report : public Command {
         from_callee = word == "callee";
       else if (absl::SimpleAtod(word, &least))
         reading_.threshold = reading_.threshold.value_or(least);
-      else if (word != "graph" && word != "fractal" && word != "flat" && word != "function" && word != "percent")
+      else if (word != "graph" && word != "fractal" && word != "flat" && word != "function" &&
+               word != "percent")
         return fail("-g takes graph[,PERCENT][,caller|callee] or none, not '{}'", word);
     }
     (from_callee ? bottom_up_ : tree_) = true;
@@ -132,8 +142,9 @@ class Report : public Command {
   Result<std::string> text(const Selection& selection) const {
     TextView view(selection, {style_for(STDOUT_FILENO), reading_.threshold, limit_, full_names_});
     bool is_flat = !tree_ && !bottom_up_ && !callers_ && !graph_;
-    std::vector<std::string> sections = {heading(view, absl::StrJoin(reading_.files, " ")),
-                                         is_flat || graph_ ? findings_section(view) : caveats_section(view)};
+    std::vector<std::string> sections = {
+        heading(view, absl::StrJoin(reading_.files, " ")),
+        is_flat || graph_ ? findings_section(view) : caveats_section(view)};
     if (is_flat || graph_ || !call_graph_.empty())
       sections.push_back(table(view));
     if (tree_)

@@ -11,11 +11,13 @@
 namespace strata {
 
 void print_summary(const Profile& profile, const std::string& path) {
-  TextView view(*select(profile, {}, {.fold = true}), {.style = style_for(STDERR_FILENO), .threshold = 1, .limit = 5});
+  TextView view(*select(profile, {}, {.fold = true}),
+                {.style = style_for(STDERR_FILENO), .threshold = 1, .limit = 5});
   std::string table = flat_profile(view, {.footer = false});
   std::string next = fmt::format("Saved {}; see more with 'strata report' or 'strata view'", path);
-  std::string text = fmt::format("\n{}\n{}\n{}{}{}", heading(view, path), findings_section(view, 10), table,
-                                 table.empty() ? "" : "\n", wrap(printable(next), view.style.width, "", ""));
+  std::string text =
+      fmt::format("\n{}\n{}\n{}{}{}", heading(view, path), findings_section(view, 10), table,
+                  table.empty() ? "" : "\n", wrap(printable(next), view.style.width, "", ""));
   std::fputs(text.c_str(), stderr);
 }
 

@@ -22,7 +22,15 @@ function element<T extends Element>(selector: string, within: ParentNode = docum
 function readFrame(group: SVGGElement): Frame {
   const [fullName, figures] = (element("title", group).textContent ?? "").split("\n");
   const { left, share, depth, name = "" } = group.dataset;
-  return { group, left: Number(left), share: Number(share), depth: Number(depth), name, fullName, figures };
+  return {
+    group,
+    left: Number(left),
+    share: Number(share),
+    depth: Number(depth),
+    name,
+    fullName,
+    figures,
+  };
 }
 
 /** Callers come before their callees. */
@@ -89,7 +97,8 @@ function highlight(): void {
   let outermost: Frame | undefined;
   let share = 0;
   for (const frame of frames) {
-    const found = search.value !== "" && frame.depth > 0 && (matches(frame.fullName) || matches(frame.name));
+    const found =
+      search.value !== "" && frame.depth > 0 && (matches(frame.fullName) || matches(frame.name));
     frame.group.classList.toggle("match", found);
     if (found && !(outermost && covers(outermost, frame))) {
       outermost = frame;
@@ -110,7 +119,10 @@ function onKey(event: KeyboardEvent): void {
     search.value = "";
     highlight();
     zoom(frames[0]);
-  } else if (event.target !== search && (event.key === "/" || (event.ctrlKey && event.key === "f"))) {
+  } else if (
+    event.target !== search &&
+    (event.key === "/" || (event.ctrlKey && event.key === "f"))
+  ) {
     event.preventDefault();
     search.focus();
   }

@@ -14,10 +14,11 @@ constexpr uint32_t deepest_uncollapsed = 200;
 Result<> write_flamegraph(const ExportRequest& request, ExportOutput& output) {
   const Profile& profile = request.selection.profile;
   const Metric& metric = request.selection.metric;
-  FlameOptions options{.title = request.title,
-                       .subtitle = fmt::format("{}: {}", metric.name, format_cost(metric.total(), metric.unit)),
-                       .unit = metric.unit,
-                       .threshold = request.threshold};
+  FlameOptions options{
+      .title = request.title,
+      .subtitle = fmt::format("{}: {}", metric.name, format_cost(metric.total(), metric.unit)),
+      .unit = metric.unit,
+      .threshold = request.threshold};
   for (const Note& note : profile.notes) {
     if (note.kind == "filter" || note.kind == "estimate")
       options.subtitle += "; " + note.text;
@@ -29,14 +30,18 @@ Result<> write_flamegraph(const ExportRequest& request, ExportOutput& output) {
     shown = without_recursion(shown.tree);
     options.subtitle += "; recursion is collapsed";
     options.remark = [&](NodeId id) {
-      return shown.rounds[id] == 0 ? "" : fmt::format("recursive, {} deep", format_count(shown.rounds[id]));
+      return shown.rounds[id] == 0
+                 ? ""
+                 : fmt::format("recursive, {} deep", format_count(shown.rounds[id]));
     };
   }
   output.write(flamegraph_svg(profile, shown.tree, options));
   return {};
 }
 
-const bool registered = register_exporter({"flamegraph", "an interactive flame graph, for a browser", ExportKind::picture, write_flamegraph});
+const bool registered =
+    register_exporter({"flamegraph", "an interactive flame graph, for a browser",
+                       ExportKind::picture, write_flamegraph});
 
 }  // namespace
 }  // namespace strata

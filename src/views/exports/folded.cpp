@@ -54,8 +54,8 @@ Result<> write_folded(const ExportRequest& request, ExportOutput& output) {
   return {};
 }
 
-const bool registered =
-    register_exporter({"folded", "folded stacks, for flamegraph.pl", ExportKind::text, write_folded});
+const bool registered = register_exporter(
+    {"folded", "folded stacks, for flamegraph.pl", ExportKind::text, write_folded});
 
 }  // namespace
 }  // namespace strata

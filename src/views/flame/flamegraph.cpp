@@ -52,14 +52,22 @@ size_t family_of(const Function& function) {
 }
 
 std::string xml(std::string_view text) {
-  return absl::StrReplaceAll(printable(text), {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"},
-                                               {"\uFFFE", "\uFFFD"}, {"\uFFFF", "\uFFFD"}});
+  return absl::StrReplaceAll(printable(text), {{"&", "&amp;"},
+                                               {"<", "&lt;"},
+                                               {">", "&gt;"},
+                                               {"\"", "&quot;"},
+                                               {"\uFFFE", "\uFFFD"},
+                                               {"\uFFFF", "\uFFFD"}});
 }
 
 class Painter {
  public:
   Painter(const Profile& profile, const CallTree& tree, const FlameOptions& options)
-      : profile_(profile), tree_(tree), options_(options), total_(tree.nodes[NodeId::root].inclusive), widths_(tree.nodes.size()) {
+      : profile_(profile),
+        tree_(tree),
+        options_(options),
+        total_(tree.nodes[NodeId::root].inclusive),
+        widths_(tree.nodes.size()) {
     // A negative cost has no width, and takes none from its neighbours.
     for (uint32_t index = tree.nodes.size() - 1; index > 0; --index) {
       const CallNode& node = tree.nodes[NodeId{index}];
@@ -108,7 +116,8 @@ class Painter {
       starts.push_back(start);
       return true;
     };
-    walk(Children(tree_, profile_, ChildOrder::by_name), enter, [&](NodeId /*id*/) { starts.pop_back(); });
+    walk(Children(tree_, profile_, ChildOrder::by_name), enter,
+         [&](NodeId /*id*/) { starts.pop_back(); });
     return text;
   }
 
@@ -124,13 +133,17 @@ class Painter {
 
   std::string tooltip(NodeId id) const {
     const CallNode& node = tree_.nodes[id];
-    std::string figures = fmt::format("{} ({:.1f}%)", format_cost(node.inclusive, options_.unit), percent(node.inclusive, total_));
+    std::string figures = fmt::format("{} ({:.1f}%)", format_cost(node.inclusive, options_.unit),
+                                      percent(node.inclusive, total_));
     if (id == NodeId::root)
       return "all\n" + figures;
     figures += ", self " + format_cost(node.self, options_.unit);
-    for (const std::string& more : {origin(profile_, node.function), options_.remark ? options_.remark(id) : ""})
+    for (const std::string& more :
+         {origin(profile_, node.function), options_.remark ? options_.remark(id) : ""})
       figures += more.empty() ? "" : "; " + more;
-    return fmt::format("{}\n{}", xml(elide(printable(full_name(profile_.functions[node.function])), 400)), xml(figures));
+    return fmt::format("{}\n{}",
+                       xml(elide(printable(full_name(profile_.functions[node.function])), 400)),
+                       xml(figures));
   }
 
   std::string frame(NodeId id, Cost start, int depth) {
@@ -141,13 +154,18 @@ class Painter {
     double x = margin + left * (page_width - 2 * margin);
     double width = share * (page_width - 2 * margin);
     int y = header_height + depth * row_height;
-    std::string name = id == NodeId::root ? "all" : elide(printable(short_name(profile_.functions[tree_.nodes[id].function])), 200);
+    std::string name =
+        id == NodeId::root
+            ? "all"
+            : elide(printable(short_name(profile_.functions[tree_.nodes[id].function])), 200);
     size_t letters = std::max(0.0, (width - 6) / letter_width);
     return fmt::format(
-        "<g data-left=\"{:.9f}\" data-share=\"{:.9f}\" data-depth=\"{}\" data-name=\"{}\"><title>{}</title>"
-        "<rect x=\"{:.1f}\" y=\"{}\" width=\"{:.1f}\" height=\"{}\" fill=\"{}\"/><text x=\"{:.1f}\" y=\"{}\">{}</text></g>\n",
-        left, share, depth, xml(name), tooltip(id), x, y, width, row_height - 1, fill(id), x + 3, y + 12,
-        letters < 3 ? "" : xml(elide(name, letters)));
+        "<g data-left=\"{:.9f}\" data-share=\"{:.9f}\" data-depth=\"{}\" "
+        "data-name=\"{}\"><title>{}</title>"
+        "<rect x=\"{:.1f}\" y=\"{}\" width=\"{:.1f}\" height=\"{}\" fill=\"{}\"/><text "
+        "x=\"{:.1f}\" y=\"{}\">{}</text></g>\n",
+        left, share, depth, xml(name), tooltip(id), x, y, width, row_height - 1, fill(id), x + 3,
+        y + 12, letters < 3 ? "" : xml(elide(name, letters)));
   }
 
   std::string legend() const {
@@ -157,8 +175,10 @@ class Painter {
     std::string text;
     double x = margin;
     for (const LegendEntry& entry : entries) {
-      text += fmt::format("<rect x=\"{}\" y=\"50\" width=\"12\" height=\"12\" fill=\"{}\"/><text x=\"{}\" y=\"60\">{}</text>\n",
-                          x, entry.colour, x + 16, xml(entry.label));
+      text += fmt::format(
+          "<rect x=\"{}\" y=\"50\" width=\"12\" height=\"12\" fill=\"{}\"/><text x=\"{}\" "
+          "y=\"60\">{}</text>\n",
+          x, entry.colour, x + 16, xml(entry.label));
       x += 34 + 7 * entry.label.size();
     }
     return text;
@@ -171,9 +191,11 @@ class Painter {
     if (too_deep_)
       subtitle += fmt::format("; frames deeper than {} are not drawn", deepest_flame);
     return fmt::format(
-        "<text id=\"title\" x=\"10\" y=\"22\">{}</text>\n<text class=\"minor\" x=\"10\" y=\"40\">{}</text>\n{}"
+        "<text id=\"title\" x=\"10\" y=\"22\">{}</text>\n<text class=\"minor\" x=\"10\" "
+        "y=\"40\">{}</text>\n{}"
         "<text id=\"details\" x=\"10\" y=\"83\"/>\n"
-        "<g id=\"controls\" class=\"hidden\"><text id=\"reset\" x=\"-80\" y=\"60\">Reset zoom</text>"
+        "<g id=\"controls\" class=\"hidden\"><text id=\"reset\" x=\"-80\" y=\"60\">Reset "
+        "zoom</text>"
         "<text id=\"matched\" x=\"-330\" y=\"60\" text-anchor=\"end\"/>"
         "<foreignObject x=\"-320\" y=\"45\" width=\"225\" height=\"24\">"
         "<input xmlns=\"http://www.w3.org/1999/xhtml\" id=\"search\" type=\"search\" "
@@ -193,7 +215,8 @@ class Painter {
 
 }  // namespace
 
-std::string flamegraph_svg(const Profile& profile, const CallTree& tree, const FlameOptions& options) {
+std::string flamegraph_svg(const Profile& profile, const CallTree& tree,
+                           const FlameOptions& options) {
   return Painter(profile, tree, options).paint();
 }
 

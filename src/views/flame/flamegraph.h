@@ -27,8 +27,10 @@ struct FlameOptions {
   std::function<std::string(NodeId)> remark;
 };
 
-/// The root is at the top. Frames deeper than `deepest_flame` are not drawn, and the picture says so.
-std::string flamegraph_svg(const Profile& profile, const CallTree& tree, const FlameOptions& options);
+/// The root is at the top. Frames deeper than `deepest_flame` are not drawn, and the picture says
+/// so.
+std::string flamegraph_svg(const Profile& profile, const CallTree& tree,
+                           const FlameOptions& options);
 
 constexpr uint32_t deepest_flame = 500;
 

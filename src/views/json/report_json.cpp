@@ -63,7 +63,8 @@ std::string report_json(const Selection& selection, std::optional<Grouping> grou
   json.objects("functions", by_self_cost(graph, profile),
                [&](FunctionId id) { write_function(json, profile, id, graph.functions[id]); });
   if (grouping)
-    json.objects("groups", breakdown(whole, *grouping), [&](const Group& group) { write_group(json, group); });
+    json.objects("groups", breakdown(whole, *grouping),
+                 [&](const Group& group) { write_group(json, group); });
   json.objects("findings", findings(whole, graph), [&](const Finding& finding) {
     json.text("kind", finding.kind);
     json.text("text", finding.text);

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "analysis/names.h"
+#include "analysis/plumbing.h"
 #include "analysis/units.h"
 #include "views/text/grid.h"
 
@@ -21,10 +22,12 @@ class Cutoff {
   Cutoff(const TextView& view, bool by_cost)
       : view_(view),
         threshold_(by_cost && !view.options.limit ? default_threshold : 0),
-        limit_(view.options.limit.value_or(view.options.threshold || !by_cost ? SIZE_MAX : default_limit)) {}
+        limit_(view.options.limit.value_or(view.options.threshold || !by_cost ? SIZE_MAX
+                                                                              : default_limit)) {}
 
   bool admits(Cost self, Cost inclusive) {
-    bool shown = shown_ < limit_ && view_.reaches(std::max(std::abs(self), std::abs(inclusive)), threshold_);
+    bool shown =
+        shown_ < limit_ && view_.reaches(std::max(std::abs(self), std::abs(inclusive)), threshold_);
     ++(shown ? shown_ : hidden_);
     (shown ? cumulative_ : rest_) += self;
     return shown;
@@ -35,9 +38,10 @@ class Cutoff {
   std::string footer(std::string_view noun) const {
     if (hidden_ == 0)
       return "";
-    std::string more = noun == "process" && hidden_ > 1 ? "more processe" : fmt::format("more {}", noun);
-    return view_.remark(fmt::format("{} with {} self; --threshold 0 shows all", plural(hidden_, more),
-                                    view_.share(rest_)));
+    std::string more =
+        noun == "process" && hidden_ > 1 ? "more processe" : fmt::format("more {}", noun);
+    return view_.remark(fmt::format("{} with {} self; --threshold 0 shows all",
+                                    plural(hidden_, more), view_.share(rest_)));
   }
 
  private:
@@ -54,7 +58,9 @@ std::vector<FunctionId> sorted_functions(const TextView& view, SortKey sort) {
   std::vector<FunctionId> order = by_self_cost(view.graph, view.profile);
   auto cost = [&](FunctionId id) -> const FunctionCost& { return view.graph.functions[id]; };
   auto row = [&](FunctionId id) -> const Function& { return view.profile.functions[id]; };
-  auto file = [&](FunctionId id) { return std::string_view(view.profile.files[row(id).file].path); };
+  auto file = [&](FunctionId id) {
+    return std::string_view(view.profile.files[row(id).file].path);
+  };
   std::ranges::stable_sort(order, [&](FunctionId a, FunctionId b) {
     switch (sort) {
       case SortKey::inclusive:
@@ -73,11 +79,6 @@ std::vector<FunctionId> sorted_functions(const TextView& view, SortKey sort) {
     return false;
   });
   return order;
-}
-
-/// Every stack begins with these, so their inclusive cost says nothing.
-bool is_start_code(const Function& function) {
-  return function.name == "_start" || function.name.starts_with("__libc_start_") || function.name == "(below main)";
 }
 
 std::string per_call(const TextView& view, Cost cost, std::optional<uint64_t> calls) {
@@ -104,6 +105,7 @@ std::string flat_profile(const TextView& view, const FlatLayout& layout) {
   bool any_estimate = false;
   for (FunctionId id : sorted_functions(view, layout.sort)) {
     const FunctionCost& cost = view.graph.functions[id];
+    // Every stack begins with the same code, so its inclusive cost says nothing.
     bool telling = layout.inclusive && !is_start_code(view.profile.functions[id]);
     if (!cutoff.admits(cost.self, telling ? cost.inclusive : 0))
       continue;
@@ -111,11 +113,13 @@ std::string flat_profile(const TextView& view, const FlatLayout& layout) {
       return layout.inclusive && !cell.empty() ? (cost.estimated ? "~" : "") + cell : "";
     };
     any_estimate |= cost.estimated && layout.inclusive;
-    grid.add({view.hot_share(cost.self), view.amount(cost.self), view.share(cutoff.cumulative()),
-              inclusive(view.share(cost.inclusive)),
-              inclusive(view.amount(cost.estimated && cost.inclusive > 100 ? std::round(cost.inclusive) : cost.inclusive)),
-              cost.calls ? format_count(*cost.calls) : "", per_call(view, cost.self, cost.calls),
-              inclusive(per_call(view, cost.inclusive, cost.calls)), view.name(id), view.where(id)});
+    grid.add(
+        {view.hot_share(cost.self), view.amount(cost.self), view.share(cutoff.cumulative()),
+         inclusive(view.share(cost.inclusive)),
+         inclusive(view.amount(cost.estimated && cost.inclusive > 100 ? std::round(cost.inclusive)
+                                                                      : cost.inclusive)),
+         cost.calls ? format_count(*cost.calls) : "", per_call(view, cost.self, cost.calls),
+         inclusive(per_call(view, cost.inclusive, cost.calls)), view.name(id), view.where(id)});
   }
   return grid.render(view.style) + (layout.footer ? cutoff.footer("function") : "") +
          (any_estimate ? view.remark("~ marks an estimate") : "");
@@ -143,9 +147,11 @@ std::string breakdown_table(const TextView& view, Grouping grouping, const FlatL
     bool inclusive = layout.inclusive && group.inclusive;
     if (!cutoff.admits(group.self, inclusive ? *group.inclusive : 0))
       continue;
-    bool shorten = grouping == Grouping::line && group.file != FileId::none && !view.options.full_names;
+    bool shorten =
+        grouping == Grouping::line && group.file != FileId::none && !view.options.full_names;
     grid.add({view.hot_share(group.self), view.amount(group.self), view.share(cutoff.cumulative()),
-              inclusive ? view.share(*group.inclusive) : "", inclusive ? view.amount(*group.inclusive) : "",
+              inclusive ? view.share(*group.inclusive) : "",
+              inclusive ? view.amount(*group.inclusive) : "",
               shorten ? position(view.profile, group.file, group.line) : group.name, group.detail});
   }
   return grid.render(view.style) + cutoff.footer(noun);

@@ -36,12 +36,14 @@ class GraphPrinter {
         cycle_called_(graph_.cycles.size() + 1) {
     count_calls();
     number_entries();
-    cost_width_ = std::max<size_t>(7, fmt::format("{:.{}f}", graph_.total * scale_, decimals_).size());
+    cost_width_ =
+        std::max<size_t>(7, fmt::format("{:.{}f}", graph_.total * scale_, decimals_).size());
   }
 
   GprofGraph print() {
-    std::string text = fmt::format("index % time {:>{}} {:>{}} {:>{}}{:{}}name\n", "self", cost_width_,
-                                   "children", cost_width_ + 2, "called", calls_width_ + 2, "", calls_width_ - 2);
+    std::string text =
+        fmt::format("index % time {:>{}} {:>{}} {:>{}}{:{}}name\n", "self", cost_width_, "children",
+                    cost_width_ + 2, "called", calls_width_ + 2, "", calls_width_ - 2);
     for (size_t index = 0; index < shown_; ++index) {
       const Entry& entry = entries_[index];
       text += entry.cycle != 0 ? cycle_entry(entry, index + 1) : function_entry(entry);
@@ -54,7 +56,8 @@ class GraphPrinter {
   uint32_t cycle_of(FunctionId id) const { return graph_.functions[id].cycle; }
 
   bool is_inner(const Edge& edge) const {
-    return edge.caller == edge.callee || (cycle_of(edge.callee) != 0 && cycle_of(edge.caller) == cycle_of(edge.callee));
+    return edge.caller == edge.callee ||
+           (cycle_of(edge.callee) != 0 && cycle_of(edge.caller) == cycle_of(edge.callee));
   }
 
   void count_calls() {
@@ -73,16 +76,19 @@ class GraphPrinter {
 
   void number_entries() {
     for (uint32_t cycle = 1; cycle <= graph_.cycles.size(); ++cycle)
-      entries_.push_back({{}, cycle, graph_.cycles[cycle - 1].self, graph_.cycles[cycle - 1].inclusive});
+      entries_.push_back(
+          {{}, cycle, graph_.cycles[cycle - 1].self, graph_.cycles[cycle - 1].inclusive});
     for (FunctionId id : by_self_cost(graph_, view_.profile))
       entries_.push_back({id, 0, graph_.functions[id].self, graph_.functions[id].inclusive});
     std::ranges::stable_sort(entries_, std::greater(), [&](const Entry& entry) {
-      return std::tuple(entry.inclusive, entry.cycle != 0, -entry.self, called_[entry.function].others);
+      return std::tuple(entry.inclusive, entry.cycle != 0, -entry.self,
+                        called_[entry.function].others);
     });
     for (size_t index = 0; index < entries_.size(); ++index) {
       if (entries_[index].cycle == 0)
         number_[entries_[index].function] = index + 1;
-      if (view_.reaches(entries_[index].inclusive, 0) && index < view_.options.limit.value_or(SIZE_MAX))
+      if (view_.reaches(entries_[index].inclusive, 0) &&
+          index < view_.options.limit.value_or(SIZE_MAX))
         shown_ = index + 1;
     }
   }
@@ -96,42 +102,54 @@ class GraphPrinter {
     std::string cycle = cycle_of(id) != 0 ? fmt::format(" <cycle {}>", cycle_of(id)) : "";
     std::string suffix = fmt::format("{} {}", cycle, reference(number_[id]));
     size_t taken = 19 + 2 * (cost_width_ + calls_width_) + 2 + suffix.size();
-    return elide(printable(view_.name(id)), std::max(view_.style.width, taken + 20) - taken) + suffix;
+    return elide(printable(view_.name(id)), std::max(view_.style.width, taken + 20) - taken) +
+           suffix;
   }
 
   std::string costs(Cost self, Cost inclusive) const {
     return fmt::format("{:{}.{}f} {:{}.{}f}", self * scale_, cost_width_, decimals_,
-                       std::max(inclusive - self, std::min(inclusive, 0.0)) * scale_, cost_width_, decimals_);
+                       std::max(inclusive - self, std::min(inclusive, 0.0)) * scale_, cost_width_,
+                       decimals_);
   }
 
   std::string calls(uint64_t first, char separator, uint64_t second) const {
     bool blank = first == 0 && second == 0;
     return fmt::format("{:>{}}{:<{}}", blank ? "" : std::to_string(first), calls_width_,
-                       second == 0 ? "" : separator + std::to_string(second), calls_width_ + 1);
+                       second == 0 ? "" : fmt::format("{}{}", separator, second), calls_width_ + 1);
   }
 
-  std::string relative(const std::string& costs, const std::string& calls, const std::string& name) const {
-    return fmt::format("{:12} {:>{}} {:{}}     {}\n", "", costs, 2 * cost_width_ + 1, calls, 2 * calls_width_ + 1, name);
+  std::string relative(const std::string& costs, const std::string& calls,
+                       const std::string& name) const {
+    return fmt::format("{:12} {:>{}} {:{}}     {}\n", "", costs, 2 * cost_width_ + 1, calls,
+                       2 * calls_width_ + 1, name);
   }
 
   std::string edge_line(const Edge& edge, FunctionId other) const {
     uint64_t count = edge.calls.value_or(0);
     // gprof gives calls within a cycle no cost. Where there are no calls, stacks have measured it.
     if (is_inner(edge))
-      return relative(edge.calls ? "" : costs(edge.self, edge.inclusive), calls(count, '/', 0), name(other));
+      return relative(edge.calls ? "" : costs(edge.self, edge.inclusive), calls(count, '/', 0),
+                      name(other));
     uint32_t cycle = cycle_of(edge.callee);
     uint64_t all = cycle != 0 ? cycle_called_[cycle].others : called_[edge.callee].others;
-    return relative(costs(edge.self, edge.inclusive), calls(count, '/', edge.calls ? all : 0), name(other));
+    return relative(costs(edge.self, edge.inclusive), calls(count, '/', edge.calls ? all : 0),
+                    name(other));
   }
 
-  std::string primary(const Entry& entry, size_t number, Called called, const std::string& name) const {
-    return view_.style.bold(fmt::format("{:<6} {:5.1f} {} {} {}", reference(number), percent(entry.inclusive, graph_.total),
-                                        costs(entry.self, entry.inclusive), calls(called.others, '+', called.itself), name)) + '\n';
+  std::string primary(const Entry& entry, size_t number, Called called,
+                      const std::string& name) const {
+    return view_.style.bold(fmt::format("{:<6} {:5.1f} {} {} {}", reference(number),
+                                        percent(entry.inclusive, graph_.total),
+                                        costs(entry.self, entry.inclusive),
+                                        calls(called.others, '+', called.itself), name)) +
+           '\n';
   }
 
   /// Away from the entry's own line: calls from or to elsewhere by falling cost, then inner ones.
   std::vector<const Edge*> outwards(std::vector<const Edge*> edges) const {
-    std::ranges::stable_sort(edges, {}, [&](const Edge* edge) { return is_inner(*edge) + (edge->caller == edge->callee); });
+    std::ranges::stable_sort(edges, {}, [&](const Edge* edge) {
+      return is_inner(*edge) + (edge->caller == edge->callee);
+    });
     return edges;
   }
 
@@ -143,7 +161,8 @@ class GraphPrinter {
     for (auto edge = parents.rbegin(); edge != parents.rend(); ++edge)
       text += edge_line(**edge, (*edge)->caller);
     text += primary(entry, number_[id], called_[id], name(id));
-    for (const Edge* edge : id == FunctionId::none ? std::vector<const Edge*>() : outwards(around_.callees[id]))
+    for (const Edge* edge :
+         id == FunctionId::none ? std::vector<const Edge*>() : outwards(around_.callees[id]))
       text += edge_line(*edge, edge->callee);
     return text;
   }
@@ -155,7 +174,8 @@ class GraphPrinter {
     std::ranges::sort(members, {}, [&](FunctionId id) { return number_[id]; });
     for (FunctionId id : members) {
       const FunctionCost& cost = graph_.functions[id];
-      text += relative(costs(cost.self, cost.inclusive), calls(called_[id].others, '+', called_[id].itself), name(id));
+      text += relative(costs(cost.self, cost.inclusive),
+                       calls(called_[id].others, '+', called_[id].itself), name(id));
     }
     return text;
   }
@@ -200,6 +220,8 @@ class GraphPrinter {
 
 }  // namespace
 
-GprofGraph gprof_graph(const TextView& view, int decimals) { return GraphPrinter(view, decimals).print(); }
+GprofGraph gprof_graph(const TextView& view, int decimals) {
+  return GraphPrinter(view, decimals).print();
+}
 
 }  // namespace strata

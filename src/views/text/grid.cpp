@@ -43,7 +43,8 @@ std::vector<size_t> Grid::widths(size_t room) const {
       sum += size > 0 ? size + gap : 0;
     return sum - std::min(sum, gap);
   };
-  for (int rank = std::ranges::max(columns_, {}, &GridColumn::dispensable).dispensable; rank > 0; --rank) {
+  for (int rank = std::ranges::max(columns_, {}, &GridColumn::dispensable).dispensable; rank > 0;
+       --rank) {
     for (size_t column = 0; column < columns_.size() && used() > room; ++column)
       sizes[column] = columns_[column].dispensable == rank ? 0 : sizes[column];
   }
@@ -67,12 +68,15 @@ std::string Grid::render(const TextStyle& style) const {
       if (sizes[column] == 0)
         continue;
       CellKind kind = columns_[column].kind;
-      std::string cell = kind == CellKind::number ? cells[column] : elide(cells[column], sizes[column]);
-      size_t size = style.width == any_width ? std::min(sizes[column], widest_padding) : sizes[column];
+      std::string cell =
+          kind == CellKind::number ? cells[column] : elide(cells[column], sizes[column]);
+      size_t size =
+          style.width == any_width ? std::min(sizes[column], widest_padding) : sizes[column];
       size_t padding = size - std::min(size, display_width(cell));
       owed += kind == CellKind::number ? padding : 0;
       if (!cell.empty())
-        text.append(std::exchange(owed, 0), ' ').append(kind == CellKind::aside && !is_heading ? style.dim(cell) : cell);
+        text.append(std::exchange(owed, 0), ' ')
+            .append(kind == CellKind::aside && !is_heading ? style.dim(cell) : cell);
       owed += gap + (kind == CellKind::number ? 0 : padding);
     }
     return (is_heading ? style.bold(text) : text) + '\n';

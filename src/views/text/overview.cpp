@@ -23,7 +23,8 @@ std::string total_phrase(const Metric& metric) {
   if (seconds_per(metric.unit) || metric.unit == "bytes")
     return fmt::format("{} ({})", amount, metric.name);
   bool plain = metric.unit == "count" || metric.unit == metric.name || metric.unit.empty();
-  return fmt::format("{} {}{}", amount, metric.name, plain ? "" : fmt::format(" ({})", metric.unit));
+  return fmt::format("{} {}{}", amount, metric.name,
+                     plain ? "" : fmt::format(" ({})", metric.unit));
 }
 
 std::string other_metrics(const Selection& selection) {
@@ -55,7 +56,8 @@ std::string source_line(const TextView& view, SourceFiles& sources, const Findin
     return "";
   std::string code(absl::StripAsciiWhitespace(source.lines[finding.line - 1]));
   std::string number = fmt::format("{:>10} | ", finding.line);
-  return view.style.dim(number) + elide(code, std::min<size_t>(view.style.width, 160) - number.size()) + '\n';
+  return view.style.dim(number) +
+         elide(code, std::min<size_t>(view.style.width, 160) - number.size()) + '\n';
 }
 
 }  // namespace

@@ -77,12 +77,14 @@ std::string elide(std::string_view text, size_t width) {
   std::string_view start = head(text, width / 2);
   size_t room = width - std::min(width, display_width(start) + 1);
   size_t end = text.size() - std::min(text.size(), 4 * room);
-  while (end < text.size() && (continues_character(text[end]) || display_width(text.substr(end)) > room))
+  while (end < text.size() &&
+         (continues_character(text[end]) || display_width(text.substr(end)) > room))
     ++end;
   return fmt::format("{}…{}", start, text.substr(end));
 }
 
-std::string wrap(std::string_view text, size_t width, std::string_view prefix, std::string_view indent) {
+std::string wrap(std::string_view text, size_t width, std::string_view prefix,
+                 std::string_view indent) {
   std::string result(prefix);
   size_t used = display_width(prefix);
   bool first = true;

@@ -33,6 +33,7 @@ size_t display_width(std::string_view text);
 std::string elide(std::string_view text, size_t width);
 
 /// Whole lines of at most `width`. The first begins with `prefix`, the others with `indent`.
-std::string wrap(std::string_view text, size_t width, std::string_view prefix, std::string_view indent);
+std::string wrap(std::string_view text, size_t width, std::string_view prefix,
+                 std::string_view indent);
 
 }  // namespace strata

@@ -46,9 +46,13 @@ std::string TextView::where(FunctionId function) const {
 
 std::string TextView::amount(Cost cost) const { return format_cost(cost, selection.metric.unit); }
 
-std::string TextView::share(Cost cost) const { return fmt::format("{:.1f}%", percent(cost, graph.total)); }
+std::string TextView::share(Cost cost) const {
+  return fmt::format("{:.1f}%", percent(cost, graph.total));
+}
 
-std::string TextView::hot_share(Cost cost) const { return style.heat(share(cost), percent(cost, graph.total)); }
+std::string TextView::hot_share(Cost cost) const {
+  return style.heat(share(cost), percent(cost, graph.total));
+}
 
 bool TextView::reaches(Cost cost, double fallback) const {
   return std::abs(cost) * 100 >= options.threshold.value_or(fallback) * std::abs(graph.total);

@@ -21,7 +21,10 @@ constexpr size_t most_functions = 5;
 class TreePrinter {
  public:
   TreePrinter(const TextView& view, const CallTree& tree, double threshold)
-      : view_(view), tree_(tree), children_(tree, view.profile), threshold_(threshold),
+      : view_(view),
+        tree_(tree),
+        children_(tree, view.profile),
+        threshold_(threshold),
         levels_(std::clamp<size_t>((view.style.width - 40) / 4, 4, 30)) {}
 
   /// `rounds` marks collapsed recursion. A tree that runs outwards has none, nor any self cost.
@@ -40,7 +43,8 @@ class TreePrinter {
         label += fmt::format(" (recursive, {} deep)", format_count((*rounds)[id]));
       grid.add({view_.hot_share(node.inclusive), view_.amount(node.inclusive),
                 rounds && node.self != 0 ? view_.share(node.self) : "", label,
-                node.line != 0 ? position(view_.profile, node.file, node.line) : view_.where(node.function)});
+                node.line != 0 ? position(view_.profile, node.file, node.line)
+                               : view_.where(node.function)});
       return true;
     };
     walk(children_, enter, [&](NodeId /*id*/) { open_.pop_back(); });
@@ -53,7 +57,8 @@ class TreePrinter {
   /// The lines to the left of a node. Past `levels_` they start afresh, after the depth so far.
   std::string branch(NodeId id) {
     std::span<const NodeId> siblings = children_[tree_.nodes[id].parent];
-    auto last = std::find_if(siblings.rbegin(), siblings.rend(), [&](NodeId other) { return is_shown(other); });
+    auto last = std::find_if(siblings.rbegin(), siblings.rend(),
+                             [&](NodeId other) { return is_shown(other); });
     size_t depth = open_.size();
     open_.push_back(*last != id);
     if (depth == 0)
@@ -82,16 +87,22 @@ CollapsedTree collapsed(const TextView& view, bool by_line) {
 std::string tree_remarks(const TextView& view, const CallTree& tree) {
   std::string text;
   if (tree.estimated)
-    text += view.remark("This tree is an estimate: the profile has calls but no stacks, so it assumes that a function does the same whoever calls it");
+    text += view.remark(
+        "This tree is an estimate: the profile has calls but no stacks, so it assumes that a "
+        "function does the same whoever calls it");
   if (double least = view.options.threshold.value_or(tree_threshold); least > 0)
     text += view.remark(fmt::format("Branches below {:g}% are left out; see --threshold", least));
   return text;
 }
 
-std::string edge_table(const TextView& view, const std::vector<const Edge*>& edges, FunctionId Edge::*end,
-                       const std::string& heading, Cost whole) {
-  Grid grid({{"of it"}, {"incl %"}, {"inclusive", CellKind::number, 1}, {"calls"},
-             {heading, CellKind::name}, {"where", CellKind::aside, 2}});
+std::string edge_table(const TextView& view, const std::vector<const Edge*>& edges,
+                       FunctionId Edge::*end, const std::string& heading, Cost whole) {
+  Grid grid({{"of it"},
+             {"incl %"},
+             {"inclusive", CellKind::number, 1},
+             {"calls"},
+             {heading, CellKind::name},
+             {"where", CellKind::aside, 2}});
   size_t shown = 0;
   for (const Edge* edge : edges) {
     bool small = view.options.threshold ? !view.reaches(edge->inclusive, 0) : shown >= 15;
@@ -99,23 +110,27 @@ std::string edge_table(const TextView& view, const std::vector<const Edge*>& edg
       continue;
     ++shown;
     std::string name = view.name(edge->*end) + (edge->caller == edge->callee ? " (itself)" : "");
-    grid.add({fmt::format("{:.1f}%", percent(edge->inclusive, whole)), view.hot_share(edge->inclusive),
-              view.amount(edge->inclusive), edge->calls ? format_count(*edge->calls) : "", name, view.where(edge->*end)});
+    grid.add({fmt::format("{:.1f}%", percent(edge->inclusive, whole)),
+              view.hot_share(edge->inclusive), view.amount(edge->inclusive),
+              edge->calls ? format_count(*edge->calls) : "", name, view.where(edge->*end)});
   }
   std::string text = grid.render(view.style);
   if (shown < edges.size())
-    text += view.remark(fmt::format("{}; --threshold 0 shows all", plural(edges.size() - shown, "more " + heading)));
+    text += view.remark(fmt::format("{}; --threshold 0 shows all",
+                                    plural(edges.size() - shown, "more " + heading)));
   return text.empty() ? text : '\n' + text;
 }
 
 std::string function_heading(const TextView& view, FunctionId id) {
   const FunctionCost& cost = view.graph.functions[id];
   std::string title = fmt::format("{}  {}", full_name(view.profile.functions[id]), view.where(id));
-  std::string figures = fmt::format("inclusive {} ({}), self {} ({})", view.amount(cost.inclusive),
-                                    view.share(cost.inclusive), view.amount(cost.self), view.share(cost.self));
+  std::string figures =
+      fmt::format("inclusive {} ({}), self {} ({})", view.amount(cost.inclusive),
+                  view.share(cost.inclusive), view.amount(cost.self), view.share(cost.self));
   if (cost.calls)
     figures += ", " + plural(*cost.calls, "call");
-  return view.style.bold(elide(printable(title), view.style.width)) + '\n' + wrap(figures, view.style.width, "", "");
+  return view.style.bold(elide(printable(title), view.style.width)) + '\n' +
+         wrap(figures, view.style.width, "", "");
 }
 
 }  // namespace
@@ -144,10 +159,13 @@ Result<std::string> callers_section(const TextView& view, std::string_view name)
     text += edge_table(view, around.callees[id], &Edge::callee, "callee", inclusive);
     CallTree chains = callers_tree(tree, id, outward_depth);
     if (depth_of(chains) > 1)
-      text += '\n' + TreePrinter(view, chains, std::abs(percent(inclusive, view.graph.total)) / 20).print(nullptr);
+      text += '\n' + TreePrinter(view, chains, std::abs(percent(inclusive, view.graph.total)) / 20)
+                         .print(nullptr);
   }
   if (functions.size() > most_functions)
-    text += '\n' + view.remark(fmt::format("'{}' also fits {}", name, plural(functions.size() - most_functions, "cheaper function")));
+    text += '\n' +
+            view.remark(fmt::format("'{}' also fits {}", name,
+                                    plural(functions.size() - most_functions, "cheaper function")));
   return text;
 }
 
