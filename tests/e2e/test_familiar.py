@@ -24,6 +24,9 @@ def callgrind(tmp_path_factory):
     run("gcc", "-g", "cycle.c", cwd=folder)
     run("valgrind", "--tool=callgrind", "--cache-sim=yes", "--separate-recs=1",
         "--callgrind-out-file=callgrind.out.1", "./a.out", cwd=folder)
+    # When it simulates caches, callgrind's summary is a little more than the sum of its costs.
+    profile = folder / "callgrind.out.1"
+    profile.write_text(re.sub(r"(?m)^summary:.*\n", "", profile.read_text()))
     return folder
 
 
