@@ -59,7 +59,7 @@ def jobs_for(files: list[str], fix: bool) -> list[tuple[list[str], Path]]:
     for top in sorted({name.split("/")[0] for name in typed}):
         group = [name for name in typed if name.split("/")[0] == top]
         jobs.append(([sys.executable, "-m", "mypy", *group], ROOT))
-    sources = [name for name in native if not name.endswith(".h")]
+    sources = [name for name in native if not name.endswith((".h", ".bpf.c"))]
     return jobs + [(command, ROOT) for command in tidy_commands(sources)]
 
 

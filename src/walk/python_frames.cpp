@@ -1,13 +1,28 @@
 #include "walk/python_frames.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace strata::walk {
 namespace {
 
-// A list that is read while it changes can have a loop.
-constexpr unsigned most_interpreters = 1 << 10;
-constexpr unsigned most_threads = 1 << 16;
+/// A list that is read while it changes can have a loop. This notices one within a few laps, by
+/// remembering a node at ever longer intervals.
+class LoopGuard {
+ public:
+  /// False at the end of the list, too.
+  bool admits(uint64_t node) {
+    if (node == 0 || node == remembered_)
+      return false;
+    if (std::has_single_bit(++steps_))
+      remembered_ = node;
+    return true;
+  }
+
+ private:
+  uint64_t remembered_ = 0;
+  uint64_t steps_ = 0;
+};
 
 /// CPython publishes a frame before filling it and clears one before unlinking it, so every frame
 /// is checked, and one that fails is left out.
@@ -18,7 +33,6 @@ class ChainReader {
 
   std::span<PythonFrame> read(uint64_t thread_state) {
     count_ = 0;
-    steps_ = room_.size();
     uint64_t innermost = memory_.peek(thread_state + layout_.thread_frame);
     if (layout_.minor <= 10)
       read_frame_objects(innermost);
@@ -30,18 +44,17 @@ class ChainReader {
   }
 
  private:
-  bool may_step() { return steps_ > 0 && steps_-- > 0; }
   uint64_t previous(uint64_t frame) { return memory_.peek(frame + layout_.frame_previous); }
 
   void read_frame_objects(uint64_t frame) {
-    for (; frame != 0 && may_step(); frame = previous(frame))
+    for (LoopGuard guard; guard.admits(frame) && count_ < room_.size(); frame = previous(frame))
       add(frame);
   }
 
   /// Adds the frames that one call of the evaluator runs, and returns the last: its entry frame.
   uint64_t read_run(uint64_t frame) {
     constexpr uint8_t owned_by_c_stack = 3;
-    for (; frame != 0 && may_step(); frame = previous(frame)) {
+    for (LoopGuard guard; guard.admits(frame) && count_ < room_.size(); frame = previous(frame)) {
       auto mark = memory_.peek<uint8_t>(frame + layout_.frame_entry_mark);
       if (layout_.minor >= 12 && mark >= owned_by_c_stack)
         return frame;
@@ -58,10 +71,11 @@ class ChainReader {
   }
 
   void read_cframes(uint64_t cframe) {
-    while (uint64_t outer = may_step() ? memory_.peek(cframe + layout_.cframe_previous) : 0) {
+    for (LoopGuard guard; guard.admits(cframe);) {
+      uint64_t outer = memory_.peek(cframe + layout_.cframe_previous);
       size_t first = count_;
       uint64_t entry = read_run(memory_.peek(cframe + layout_.cframe_frame));
-      if (entry != 0 && previous(entry) != memory_.peek(outer + layout_.cframe_frame))
+      if (count_ < room_.size() && (entry == 0 || previous(entry) != memory_.peek(outer + layout_.cframe_frame)))
         count_ = first;
       anchor_run(first, cframe);
       cframe = outer;
@@ -69,7 +83,7 @@ class ChainReader {
   }
 
   void read_runs(uint64_t frame) {
-    while (frame != 0) {
+    for (LoopGuard guard; guard.admits(frame);) {
       size_t first = count_;
       uint64_t entry = read_run(frame);
       anchor_run(first, entry);
@@ -116,7 +130,6 @@ class ChainReader {
   const PythonLayout& layout_;
   std::span<PythonFrame> room_;
   size_t count_ = 0;
-  size_t steps_ = 0;
 };
 
 }  // namespace
@@ -134,9 +147,9 @@ std::span<PythonFrame> read_python_frames(Memory& memory, PythonRuntime& python,
 
   // A thread has a state in each interpreter that it has entered, and a new one for each callback.
   uint64_t interpreter = memory.peek(python.address + layout.first_interpreter);
-  for (unsigned i = 0; interpreter != 0 && i < most_interpreters; ++i) {
+  for (LoopGuard interpreters; interpreters.admits(interpreter);) {
     thread_state = memory.peek(interpreter + layout.first_thread);
-    for (unsigned j = 0; thread_state != 0 && j < most_threads; ++j) {
+    for (LoopGuard threads; threads.admits(thread_state);) {
       if (auto frames = frames_of(thread_state); !frames.empty())
         return frames;
       thread_state = memory.peek(thread_state + layout.next_thread);

@@ -57,7 +57,7 @@ void sample(Thread& thread, bool by_tick, const ucontext_t& context) {
   walk::Extent stack = stack_in_use(thread, context.uc_mcontext.gregs[REG_RSP]);
   uint64_t thinning = 1 + stack.size / thinning_depth;
   thread.random = thread.random * 6364136223846793005 + 1442695040888963407;
-  if (weight == 0 || (thread.random >> 33) % thinning != 0)
+  if (weight == 0 || thread.pacer.is_resting(clock) || (thread.random >> 33) % thinning != 0)
     return;
 
   SampleRequest request{{.time = static_cast<int64_t>(read_clock(CLOCK_MONOTONIC)),
@@ -69,6 +69,7 @@ void sample(Thread& thread, bool by_tick, const ucontext_t& context) {
                         thread.hints};
   request.sample.flags = in_kernel ? wire::Sample::in_kernel : 0;
   take_sample(request);
+  thread.pacer.note_walk(clock, read_clock(CLOCK_THREAD_CPUTIME_ID));
 }
 
 void on_signal(int signal, siginfo_t* info, void* context) {

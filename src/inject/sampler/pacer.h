@@ -24,7 +24,13 @@ class Pacer {
   Pacer(uint64_t period, uint64_t user, uint64_t system)
       : period_(period), user_(user), system_(system) {}
 
-  /// `clock` is the thread's exact CPU time.
+  /// Signals that came during a walk are delivered right after it. If they were all taken, a walk
+  /// that is longer than the period would never let the program run. Times are exact CPU times.
+  void note_walk(uint64_t start, uint64_t end) {
+    resume_clock_ = end + (end - start);
+  }
+  bool is_resting(uint64_t clock) const { return clock < resume_clock_; }
+
   Verdict on_perf(uint64_t clock) {
     bool was_queued = clock - perf_clock_ < period_ / 4;  // behind a blocked signal
     perf_clock_ = clock;
@@ -66,6 +72,7 @@ class Pacer {
   uint64_t user_owed_ = 0;
   uint64_t system_owed_ = 0;
   uint64_t perf_clock_ = 0;
+  uint64_t resume_clock_ = 0;
   uint64_t user_since_perf_ = never;
 };
 
