@@ -13,7 +13,7 @@ $(OUT)/%.o: %.cpp mesh.h solver.h | $(OUT)
 	$(CXX) $(CXXFLAGS) -isystem $(python_include) -c $< -o $@
 
 $(OUT)/plate.mesh: make_mesh.py | $(OUT)
-	$(PYTHON) make_mesh.py 220 $@
+	$(PYTHON) make_mesh.py 190 $@
 
 $(OUT):
 	mkdir -p $@

@@ -15,12 +15,22 @@ namespace strata {
 namespace {
 
 /// `metric` with each cost replaced by its sampling variance. A row of n samples is taken for a
-/// Poisson count, whose variance is n, of samples that each weigh cost / n.
+/// Poisson count, whose variance is n, of samples that each weigh cost / n. Among such rows, one
+/// that was timed instead, such as start-up, is taken to vary as much as if it were sampled.
 Metric variance_of(const Profile& profile, const Metric& metric) {
   auto variances = [](const Column& costs, const auto& rows) {
+    Cost sampled = 0;
+    double samples = 0;
+    for (size_t row = 0; row < costs.costs.size(); ++row) {
+      sampled += rows[row].count ? std::abs(costs[row]) : 0;
+      samples += costs[row] != 0 ? rows[row].count : 0;
+    }
     Column column = costs;
-    for (size_t row = 0; row < column.costs.size(); ++row)
-      column.costs[row] = rows[row].count ? costs[row] * costs[row] / rows[row].count : 0;
+    for (size_t row = 0; row < column.costs.size(); ++row) {
+      Cost cost = std::abs(costs[row]);
+      double weight = rows[row].count ? cost / rows[row].count : sampled / std::max(samples, 1.0);
+      column.costs[row] = cost * weight;
+    }
     return column;
   };
   return {"variance", metric.unit, variances(metric.samples, profile.samples),
@@ -189,6 +199,25 @@ Result<Diff> diff(const std::vector<Selection>& before, const std::vector<Select
   judge_functions(diff, tally);
   add_notes(diff, tally);
   return diff;
+}
+
+void assume_sample_counts(Profile& profile) {
+  auto is_count = [](Cost cost) { return cost >= 0 && cost <= UINT32_MAX && cost == floor(cost); };
+  if (profile.run.tool != "folded stacks" || profile.metrics.size() != 1 ||
+      !std::ranges::all_of(profile.metrics[0].samples.costs, is_count))
+    return;
+  for (size_t row = 0; row < profile.samples.size(); ++row)
+    profile.samples[row].count = static_cast<uint32_t>(profile.metrics[0].samples[row]);
+  profile.notes.push_back(
+      {"estimate",
+       "Folded weights are taken for counts of samples; if they are not, say --exact."});
+}
+
+void assume_exact(Profile& profile) {
+  for (Sample& sample : profile.samples)
+    sample.count = 0;
+  for (Site& site : profile.sites)
+    site.count = 0;
 }
 
 DiffTree diff_tree(const Diff& diff) {

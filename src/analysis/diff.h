@@ -36,6 +36,13 @@ struct Diff {
 /// Fails unless every run has the same metric, in the same unit.
 Result<Diff> diff(const std::vector<Selection>& before, const std::vector<Selection>& after);
 
+/// Folded stacks do not say what their weights are. Whole numbers are nearly always counts of
+/// samples, so this marks them as such and adds a note. It leaves other profiles alone.
+void assume_sample_counts(Profile& profile);
+
+/// Marks every cost as free of sampling error.
+void assume_exact(Profile& profile);
+
 struct DiffTree {
   /// A node's self cost is the larger of the two sides', so that code that is gone has room too.
   CallTree tree;

@@ -138,16 +138,19 @@ class Matcher {
           runs_by_name_[profiles_[run]->functions[id].name][run].push_back(id);
       }
     }
+    auto is_here = [&](FunctionId id) {
+      return profiles_[member.run]->functions[id].module == member.id;
+    };
     for (const auto& [name, runs] : runs_by_name_) {
-      if (runs.size() == profiles_.size() && runs.at(member.run).size() == 1 &&
-          profiles_[member.run]->functions[runs.at(member.run)[0]].module == member.id)
+      if (runs.size() == profiles_.size() && !name.ends_with("@plt") &&
+          std::ranges::all_of(runs.at(member.run), is_here))
         return std::string(name);
     }
     return {};
   }
 
   void match_modules() {
-    static const RE2 version(R"([-.]\d+|-[0-9a-f]{8,})");
+    static const RE2 version(R"(-[0-9a-f]{8,}|[-._]?v?\d+)");
     Groups<ModuleId> groups(profiles_.size());
     for (size_t run = 0; run < profiles_.size(); ++run) {
       module_ids_.emplace_back(profiles_[run]->modules.size());
@@ -159,6 +162,10 @@ class Matcher {
     groups.join(false, [&](const ModuleMember& each) { return module_of(each).path; });
     groups.join(false, [&](const ModuleMember& each) { return std::string(name(each)); });
     groups.join(false, [&](const ModuleMember& each) { return without(name(each), version); });
+    groups.join(false, [&](const ModuleMember& each) {
+      const std::vector<std::string>& command = profiles_[each.run]->run.command;
+      return !command.empty() && base_name(command[0]) == name(each) ? "the program" : "";
+    });
     groups.join(false, [&](const ModuleMember& each) { return shared_name(each); });
     for (const auto& group : groups.all()) {
       ModuleId id = matching_.joint.modules.add(module_of(group.back()));
@@ -193,8 +200,8 @@ class Matcher {
         return fmt::format("{}\n{}", int(function.language), key_of(function));
       });
     };
-    auto in_file = [&](const Function& function, int parts) {
-      return fmt::format("{}\n{}\n{}", function.name, index_of(function.module),
+    auto in_file = [&](const Function& function, int parts, bool by_module = true) {
+      return fmt::format("{}\n{}\n{}", function.name, by_module ? index_of(function.module) : 0,
                          last_parts(matching_.joint.files[function.file].path, parts));
     };
     join(true, [&](const Function& function) {
@@ -203,9 +210,10 @@ class Matcher {
     });
     // Two lambdas of one file that have both moved cannot be told apart, and are compared as one.
     join(true, [&](const Function& function) { return in_file(function, INT_MAX); });
-    for (int parts : {3, 2, 1, 0})
-      join(false, [&](const Function& function) { return in_file(function, parts); });
-    join(false, [](const Function& function) { return function.name; });
+    for (bool by_module : {true, false}) {
+      for (int parts : {3, 2, 1, 0})
+        join(false, [&](const Function& function) { return in_file(function, parts, by_module); });
+    }
     join(false, [](const Function& function) { return without(function.name, lambda_number); });
     join(false,
          [](const Function& function) { return without(short_name(function), lambda_number); });

@@ -44,7 +44,8 @@ bool ColdParts::is_instruction(const FarJump& jump) const {
 
 bool ColdParts::jumps_into(const UnwindEntry& from, const UnwindEntry& into) const {
   std::vector<FarJump> jumps;
-  scan(from, [&](const UnwindEntry& entry, uint64_t) { return &entry == &into; }, jumps);
+  scan(
+      from, [&](const UnwindEntry& entry, uint64_t) { return &entry == &into; }, jumps);
   return !jumps.empty();
 }
 
@@ -69,7 +70,8 @@ const UnwindEntry* ColdParts::entered_from(const UnwindEntry& part) {
     inbound_.emplace();
     for (const UnwindEntry& entry : entries_) {
       if (!entry.mid_function)
-        scan(entry, [](const UnwindEntry& into, uint64_t) { return into.mid_function; }, *inbound_);
+        scan(
+            entry, [](const UnwindEntry& into, uint64_t) { return into.mid_function; }, *inbound_);
     }
     std::ranges::sort(*inbound_, {}, &FarJump::into);
   }

@@ -80,11 +80,9 @@ std::optional<ElfFile> find_by_build_id(const std::string& build_id) {
   if (build_id.size() < 4)
     return std::nullopt;
   std::vector<std::string> paths = paths_by_build_id(build_id);
-  paths.insert(
-      paths.begin(),
-      {fmt::format("{}/.debug/.build-id/{:.2}/{}/elf", environment("HOME"), build_id,
-                   build_id.substr(2)),
-       fmt::format("{}/{}/executable", debuginfod_cache(), build_id)});
+  paths.insert(paths.begin(), {fmt::format("{}/.debug/.build-id/{:.2}/{}/elf", environment("HOME"),
+                                           build_id, build_id.substr(2)),
+                               fmt::format("{}/{}/executable", debuginfod_cache(), build_id)});
   for (const std::string& path : paths) {
     if (Result<ElfFile> file = ElfFile::open(path); file && file->build_id() == build_id)
       return std::move(*file);

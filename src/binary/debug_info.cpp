@@ -104,12 +104,12 @@ struct DebugInfo::State {
     if (is_fortran(language) && !plain.empty())
       return dwarf::qualified_name(units, origin);
     bool has_cpp_symbol = symbol && is_mangled(symbol->symbol.name);
-    if (is_cpp(language) &&
-        (symbol ? has_cpp_symbol : !dwarf::has_flag(origin, DW_AT_external)))
+    if (is_cpp(language) && (symbol ? has_cpp_symbol : !dwarf::has_flag(origin, DW_AT_external)))
       return private_cpp_name(unit, origin, symbol, file);
     // A public symbol is what callers know: `malloc`, where the source says `__libc_malloc`.
-    if (symbol && (symbol->symbol.binding != Symbol::Binding::local || has_cpp_symbol ||
-                   plain.empty() || language == DW_LANG_Mips_Assembler) &&
+    if (symbol &&
+        (symbol->symbol.binding != Symbol::Binding::local || has_cpp_symbol || plain.empty() ||
+         language == DW_LANG_Mips_Assembler) &&
         symbol->symbol.kind != Symbol::Kind::indirect)
       return function_name(symbol->symbol.name);
     return dwarf::qualified_name(units, origin);

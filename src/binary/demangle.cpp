@@ -16,8 +16,8 @@ namespace {
 // parallel region as a function of its own.
 constexpr auto numbered_pieces = std::to_array<std::string_view>(
     {"part", "isra", "constprop", "lto_priv", "clone", "llvm", "__uniq", "__part", "specialized"});
-constexpr auto plain_pieces = std::to_array<std::string_view>(
-    {"cold", "localalias", "argelim", "argprom"});
+constexpr auto plain_pieces =
+    std::to_array<std::string_view>({"cold", "localalias", "argelim", "argprom"});
 
 bool is_number(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;

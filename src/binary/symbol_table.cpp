@@ -11,8 +11,8 @@ namespace {
 /// synonym (`index` for `strchr`) and is short (`open`, not `open64`).
 auto alias_rank(const Symbol& symbol) {
   std::string_view name = symbol.name.substr(0, symbol.name.find('@'));
-  bool old_version = name.size() < symbol.name.size() &&
-                     !symbol.name.substr(name.size()).starts_with("@@");
+  bool old_version =
+      name.size() < symbol.name.size() && !symbol.name.substr(name.size()).starts_with("@@");
   return std::tuple(symbol.size == 0, symbol.kind, symbol.binding == Symbol::Binding::local,
                     name.find_first_not_of('_'), old_version, symbol.binding, name.size(), name);
 }
@@ -25,8 +25,9 @@ bool is_code(const Symbol& symbol, const ElfFile& file) {
 
 /// A copy of a C++ inline function can be local too, yet is the same function in every file.
 bool is_file_private(const Symbol& symbol) {
-  return !symbol.file.empty() && (!symbol.name.starts_with("_Z") || symbol.name.starts_with("_ZL") ||
-                                  symbol.name.starts_with("_ZN12_GLOBAL__N"));
+  return !symbol.file.empty() &&
+         (!symbol.name.starts_with("_Z") || symbol.name.starts_with("_ZL") ||
+          symbol.name.starts_with("_ZN12_GLOBAL__N"));
 }
 
 }  // namespace

@@ -19,7 +19,8 @@ std::string_view extension_name(const std::vector<Symbol>& exports) {
   for (const Symbol& symbol : exports) {
     if (!symbol.defined)
       continue;
-    if (symbol.name == "PyModuleDef_Init" || (symbol.name.starts_with(init_prefix) && !name.empty()))
+    if (symbol.name == "PyModuleDef_Init" ||
+        (symbol.name.starts_with(init_prefix) && !name.empty()))
       return {};
     if (symbol.name.starts_with(init_prefix))
       name = symbol.name.substr(init_prefix.size());

@@ -8,7 +8,9 @@
 namespace strata {
 namespace {
 
-/// How far past its last costly line a function is shown, since profiles do not say where it ends.
+// Profiles do not say where a function ends. Past its last costly line, the end is looked for this
+// far; failing that, a few lines are shown.
+constexpr uint32_t end_within = 12;
 constexpr uint32_t lines_after = 3;
 
 size_t indentation(const std::string& line) { return line.find_first_not_of(' '); }
@@ -49,11 +51,15 @@ uint32_t end_of_function(const SourceText& source, uint32_t first, uint32_t last
   uint32_t limit = std::min<size_t>(last + lines_after, source.lines.size());
   if (first == 0 || first > source.lines.size())
     return limit;
-  for (uint32_t number = std::max(last, first + 1); number <= limit; ++number) {
+  size_t furthest = std::min<size_t>(last + end_within, source.lines.size());
+  for (uint32_t number = std::max(last, first + 1); number <= furthest; ++number) {
     const std::string& line = source.lines[number - 1];
-    if (indentation(line) > indentation(source.lines[first - 1]))
+    if (indentation(line) == std::string::npos ||
+        indentation(line) > indentation(source.lines[first - 1]))
       continue;
     std::string_view text = std::string_view(line).substr(indentation(line));
+    if (text.starts_with('{') || text.starts_with('#'))
+      continue;
     bool closes = !python && (text.starts_with('}') || text.starts_with("end"));
     if (closes || number > last)
       return closes ? number : number - 1;

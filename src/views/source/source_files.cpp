@@ -44,7 +44,24 @@ bool is_unchanged(std::string content, uint32_t recorded) {
   return checksum(content) == recorded;
 }
 
+/// In whole seconds, since a package's files are unpacked in any order. 0 if the file is gone.
+int64_t modified(const std::string& path) {
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 ? status.st_mtime : 0;
+}
+
 }  // namespace
+
+std::string edited_since_build(const Profile& profile, FunctionId function, FileId file) {
+  const std::string& binary = profile.modules[profile.functions[function].module].path;
+  const std::string& source = profile.files[file].path;
+  int64_t built = modified(binary);
+  int64_t edited = modified(source);
+  if (built == 0 || edited <= built + 1 || edited > profile.run.started / 1'000'000'000)
+    return {};
+  return fmt::format("{} is newer than {}, so costs may stand beside the wrong lines", source,
+                     binary);
+}
 
 Result<> SourceOptions::check() const {
   for (const std::string& remap : remaps) {

@@ -34,6 +34,10 @@ struct SourceText {
   std::string warning;  ///< that it is missing or has changed; else empty
 };
 
+/// A warning if `file` was edited after the binary of `function` was built but before the run,
+/// which its checksum cannot show; else empty.
+std::string edited_since_build(const Profile& profile, FunctionId function, FileId file);
+
 class SourceFiles {
  public:
   SourceFiles(const Profile& profile, SourceOptions options);

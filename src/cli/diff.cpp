@@ -1,0 +1,152 @@
+// strata diff: what changed between two runs, or two sets of runs.
+#include "analysis/diff.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <deque>
+#include <filesystem>
+
+#include "analysis/units.h"
+#include "base/file.h"
+#include "cli/command.h"
+#include "cli/reading.h"
+#include "views/diff/diff_views.h"
+
+namespace strata {
+namespace {
+
+using Paths = std::vector<std::string>;
+
+constexpr int regression_status = 3;
+
+/// A directory stands for the .strata files in it.
+Result<Paths> expand(const Paths& arguments) {
+  Paths paths;
+  for (const std::string& argument : arguments) {
+    std::error_code not_a_directory;
+    size_t first = paths.size();
+    for (const auto& entry : std::filesystem::directory_iterator(argument, not_a_directory)) {
+      if (entry.path().extension() == ".strata")
+        paths.push_back(entry.path());
+    }
+    if (not_a_directory)
+      paths.push_back(argument);
+    if (paths.size() == first)
+      return fail("there is no .strata file in {}", argument);
+    std::sort(paths.begin() + first, paths.end());
+  }
+  return paths;
+}
+
+Result<std::array<Paths, 2>> two_newest() {
+  Paths paths = expand({"."}).value_or(Paths());
+  if (paths.size() < 2)
+    return fail("there are not two .strata files here; name the old and the new profile");
+  std::ranges::stable_sort(paths, std::greater(), [](const std::string& path) {
+    std::error_code error;
+    return std::filesystem::last_write_time(path, error);
+  });
+  return std::array<Paths, 2>{Paths{paths[1].substr(2)}, Paths{paths[0].substr(2)}};
+}
+
+Result<std::array<Paths, 2>> sides_of(const Paths& arguments) {
+  if (arguments.empty())
+    return two_newest();
+  auto word = std::ranges::find(arguments, "vs");
+  Paths before(arguments.begin(), word == arguments.end() ? word - 1 : word);
+  Paths after(word == arguments.end() ? word - 1 : word + 1, arguments.end());
+  if (before.empty() || after.empty() || (word == arguments.end() && arguments.size() != 2))
+    return fail("diff takes OLD NEW, or for several runs a side, OLD... vs NEW...");
+  Paths old_paths = TRY(expand(before));
+  Paths new_paths = TRY(expand(after));
+  return std::array<Paths, 2>{old_paths, new_paths};
+}
+
+std::string label(const Paths& paths) {
+  return paths.size() == 1 ? paths[0]
+                           : fmt::format("{} and {}", paths[0], plural(paths.size() - 1, "other"));
+}
+
+class DiffCommand : public Command {
+ public:
+  void declare(Options& options) override {
+    options.value("profiles", arguments_, "OLD NEW",
+                  "Two profiles or directories of runs, or OLD... vs NEW...; the two newest "
+                  ".strata files by default");
+    options.value("--fail-above", fail_above_, "PERCENT",
+                  "Exit with 3 if the total rose by more than this, and by more than noise");
+    options.value("--flamegraph", flamegraph_, "FILE.svg", "Also write a differential flame graph");
+    options.flag("--all", all_, "List every change, even within noise");
+    options.flag("--exact", exact_, "Take the costs to be free of sampling error");
+    options.flag("--json", json_, "Write every function's change for programs");
+    reading_.declare_shared(options);
+    reading_.declare_detail(options);
+  }
+
+  Result<int> run() override {
+    if (fail_above_ && !(*fail_above_ >= 0))
+      return fail("--fail-above must be a percentage of 0 or more");
+    reading_.raw |= json_;
+    std::array<Paths, 2> paths = TRY(sides_of(arguments_));
+    std::array<std::vector<Selection>, 2> sides;
+    for (size_t side : {0, 1}) {
+      for (const std::string& path : paths[side])
+        sides[side].push_back(TRY(load(path)));
+    }
+    Diff result = TRY(diff(sides[0], sides[1]));
+    DiffFormat format{
+        {label(paths[0]), label(paths[1])}, style_for(STDOUT_FILENO), reading_.threshold, all_};
+    TRY(print(json_ ? diff_json(result) : diff_text(result, format)));
+    if (!flamegraph_.empty())
+      TRY(write_file(flamegraph_, diff_flamegraph(result, format)));
+    return fail_above_ ? gate(result) : 0;
+  }
+
+ private:
+  /// The first profile's default metric is then asked of the rest.
+  Result<Selection> load(const std::string& path) {
+    profiles_.push_back(TRY(reading_.load(path)));
+    if (profiles_.back().metrics.empty())
+      return fail("cannot compare {}: it measured nothing", path);
+    (exact_ ? assume_exact : assume_sample_counts)(profiles_.back());
+    Result<Selection> selection = reading_.select(profiles_.back());
+    if (!selection)
+      return fail("cannot compare {}: {}", path, selection.error().message);
+    reading_.metric = selection->metric.name;
+    return selection;
+  }
+
+  int gate(const Diff& result) const {
+    const Change& total = result.total;
+    if (total.difference() * 100 <= std::abs(total.before) * *fail_above_)
+      return 0;
+    if (!total.is_real()) {
+      tell(
+          fmt::format("the total is up by over {}%, but that is within noise; longer or more runs "
+                      "would tell",
+                      *fail_above_));
+      return 0;
+    }
+    tell(fmt::format("total {}: {} is above the limit of {}%", result.metric,
+                     describe_change(total, result.unit), *fail_above_));
+    return regression_status;
+  }
+
+  Reading reading_;
+  Paths arguments_;
+  std::optional<double> fail_above_;
+  std::string flamegraph_;
+  bool all_ = false;
+  bool exact_ = false;
+  bool json_ = false;
+  std::deque<Profile> profiles_;
+};
+
+const bool registered = register_command<DiffCommand>(
+    {"diff", CommandGroup::read, "Show what changed between two runs",
+     "  strata diff before.strata after.strata --flamegraph change.svg\n"
+     "  strata diff main-*.strata vs branch-*.strata --fail-above 5"});
+
+}  // namespace
+}  // namespace strata
