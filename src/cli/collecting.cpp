@@ -57,16 +57,17 @@ void Collecting::declare_shared(Options& options) {
 }
 
 Result<int> Collecting::run_collection() {
-  if (command_.empty())
+  std::optional<std::string> subject = running_subject();
+  if (command_.empty() && !subject)
     return fail("there is no command to run; put one after --");
-  Launched<std::string> program = find_program(command_.front());
+  Launched<std::string> program = command_.empty() ? std::string() : find_program(command_.front());
   if (!program)
     return refuse(program.error());
 
   TRY(check_program(*program));
 
   bool is_new = output_.empty() || access(output_.c_str(), F_OK) != 0;
-  std::string path = output_.empty() ? TRY(claim_new_name(*program)) : output_;
+  std::string path = output_.empty() ? TRY(claim_new_name(subject.value_or(*program))) : output_;
   ProfileWriter writer = TRY(ProfileWriter::create(path));
   Outcome outcome = TRY(collect({*program, command_, writer}));
   if (!outcome) {

@@ -33,6 +33,10 @@ class Collecting {
   Result<int> run_collection();
 
  protected:
+  /// A name for what is measured, if that is running already. The command may then be left out,
+  /// and the program is empty.
+  virtual std::optional<std::string> running_subject() { return std::nullopt; }
+
   /// Refuses a program that cannot be measured, before any file is touched.
   virtual Result<> check_program(const std::string& /*program*/) { return {}; }
 

@@ -7,6 +7,7 @@
 #include "cli/collecting.h"
 #include "cli/command.h"
 #include "collect/engines.h"
+#include "collect/remote/tasks.h"
 
 namespace strata {
 namespace {
@@ -60,6 +61,12 @@ class Record final : public Command, Collecting {
     if (pid_)
       plan_.pid = static_cast<pid_t>(*pid_);
     return {};
+  }
+
+  std::optional<std::string> running_subject() override {
+    if (plan_.pid)
+      return read_task_stat(*plan_.pid, *plan_.pid).value_or(TaskStat()).name;
+    return plan_.is_system_wide() ? std::optional<std::string>("system") : std::nullopt;
   }
 
   Result<> check_program(const std::string& program) override {

@@ -4,7 +4,13 @@
 
 #include <algorithm>
 
+#include "collect/agent/caveats.h"
 #include "collect/agent/engine.h"
+#include "collect/bpf/engine.h"
+#include "collect/perf/engine.h"
+#include "collect/perf/targets.h"
+#include "collect/remote/process.h"
+#include "collect/remote/tasks.h"
 
 namespace strata {
 namespace {
@@ -16,7 +22,9 @@ Result<> check_agent(const RecordPlan& plan) {
     return fail("cannot count events");
   if (plan.wall)
     return fail("sees only time on the CPU");
-  return check_agent_can_enter(plan.program);
+  if (auto obstacle = wire::obstacle_in(plan.program.c_str()); obstacle != wire::Obstacle::none)
+    return fail("cannot enter {}, which {}", plan.program, describe(obstacle));
+  return {};
 }
 
 Result<Launched<int>> record_agent(const RecordPlan& plan, ProfileWriter& writer) {
@@ -24,11 +32,40 @@ Result<Launched<int>> record_agent(const RecordPlan& plan, ProfileWriter& writer
 }
 
 /// The best first.
-const std::vector<Engine>& engines() {
-  static const std::vector<Engine> all = {
+std::vector<Engine> engines() {
+  return {
       {"agent", check_agent, record_agent},
+      {"bpf", check_bpf_engine, record_with_bpf},
+      {"perf", check_perf_engine, record_with_perf,
+       "it cuts deep stacks, and shows kernel frames only to root"},
   };
-  return all;
+}
+
+/// Faults that no engine could get past.
+Result<> check_plan(RecordPlan& plan) {
+  if (plan.pid) {
+    std::optional<TaskStatus> status = read_task_status(*plan.pid, *plan.pid);
+    if (!status)
+      return fail("there is no process {}", *plan.pid);
+    plan.pid = status->process;  // it may have been a thread's id
+  }
+  if (!plan.cgroup.empty())
+    TRY(open_cgroup(plan.cgroup));
+  return check_events_exist(plan);
+}
+
+bool runs_python(pid_t pid) {
+  RemoteBinaries binaries;
+  RemoteProcess process(pid, binaries);
+  return process.read_maps() && process.python();
+}
+
+std::string subject_of(const RecordPlan& plan) {
+  if (plan.pid)
+    return fmt::format("process {}", *plan.pid);
+  if (plan.is_system_wide())
+    return plan.cgroup.empty() ? "all processes" : "the cgroup";
+  return plan.program;
 }
 
 }  // namespace
@@ -41,16 +78,32 @@ std::vector<std::string> engine_names() {
 }
 
 Result<Engine> choose_engine(std::string_view name, RecordPlan& plan) {
+  TRY(check_plan(plan));
+  std::vector<Engine> candidates = engines();
+  if (name != "auto") {
+    std::erase_if(candidates, [&](const Engine& engine) { return engine.name != name; });
+  } else if (plan.pid && runs_python(*plan.pid)) {
+    // Any engine that shows Python frames is better for it than one that does not.
+    std::ranges::stable_partition(candidates,
+                                  [](const Engine& each) { return each.name != "perf"; });
+  }
+
   std::vector<std::string> refusals;
-  for (const Engine& engine : engines()) {
-    if (name != "auto" && name != engine.name)
-      continue;
+  for (const Engine& engine : candidates) {
     Result<> able = engine.check(plan);
+    if (able && !refusals.empty() && !engine.drawback.empty()) {
+      plan.notes.push_back(
+          {"engine", fmt::format("The {} engine was used because {}; {}", engine.name,
+                                 absl::StrJoin(refusals, " and "), engine.drawback)});
+    }
     if (able)
       return engine;
-    refusals.push_back(fmt::format("the {} engine {}", engine.name, able.error().message));
+    // Nobody expects the agent to attach or to count events, so that needs no mention.
+    bool is_expected = plan.follows_command() && plan.events.empty() && !plan.wall;
+    if (engine.name != "agent" || name == "agent" || is_expected)
+      refusals.push_back(fmt::format("the {} engine {}", engine.name, able.error().message));
   }
-  return fail("{}", absl::StrJoin(refusals, "; "));
+  return fail("cannot record {}: {}", subject_of(plan), absl::StrJoin(refusals, "; "));
 }
 
 }  // namespace strata

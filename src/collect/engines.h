@@ -43,6 +43,8 @@ struct Engine {
   Result<> (*check)(const RecordPlan& plan);
   /// Returns the command's wait status, or 0 if there is no command.
   Result<Launched<int>> (*record)(const RecordPlan& plan, ProfileWriter& writer);
+  /// What the user loses when `auto` has to fall back on it.
+  std::string_view drawback;
 };
 
 /// `auto`, then each engine's name.

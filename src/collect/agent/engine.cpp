@@ -151,17 +151,6 @@ Result<> Recorder::finish(bool child_ended, BackgroundNamer& namer) {
 
 }  // namespace
 
-Result<> check_agent_can_enter(const std::string& program) {
-  wire::Obstacle obstacle = wire::obstacle_in(program.c_str());
-  if (obstacle == wire::Obstacle::none)
-    return {};
-  std::string_view remedy = obstacle == wire::Obstacle::is_static
-                                ? "link it dynamically, or use 'strata count'"
-                                : "profile a plain x86-64 glibc build of it";
-  return fail("cannot record {}: it {}, so strata's agent cannot enter it; {}", program,
-              describe(obstacle), remedy);
-}
-
 Result<Launched<int>> record_with_agent(const std::string& program,
                                         const std::vector<std::string>& command,
                                         const SamplingPlan& plan, ProfileWriter& writer) {

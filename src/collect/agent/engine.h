@@ -20,7 +20,4 @@ Result<Launched<int>> record_with_agent(const std::string& program,
                                         const std::vector<std::string>& command,
                                         const SamplingPlan& plan, ProfileWriter& writer);
 
-/// Fails, saying why, if the agent cannot enter the program.
-Result<> check_agent_can_enter(const std::string& program);
-
 }  // namespace strata

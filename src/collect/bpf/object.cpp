@@ -1,6 +1,5 @@
 #include "collect/bpf/object.h"
 
-#include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <linux/capability.h>
 #include <sys/stat.h>
@@ -48,8 +47,6 @@ void BpfObject::Close::operator()(bpf_object* object) const { bpf_object__close(
 
 Result<BpfObject> BpfObject::open(std::string_view image) {
   libbpf_set_print(print_if_asked);
-  // Left alone, libbpf may raise the locked-memory limit, and the command would inherit that.
-  libbpf_set_memlock_rlim(0);
   bpf_object_open_opts options{.sz = sizeof options, .object_name = "strata"};
   BpfObject opened;
   opened.object_.reset(bpf_object__open_mem(image.data(), image.size(), &options));

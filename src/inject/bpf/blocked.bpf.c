@@ -1,4 +1,5 @@
-// Gives the registers and kernel stacks of chosen threads that are off the CPU, without waking them.
+// Gives the registers and kernel stacks of chosen threads that are off the CPU, without waking
+// them.
 #include "inject/bpf/tasks.h"
 
 struct seq_file;

@@ -49,7 +49,8 @@ __noinline int send_stack_page(__s32 tid, __u64 time, __u64 address) {
   return failure == 0;
 }
 
-/// Sends one chunk of the chain, and returns the frame after those: 0 at the end, or `ring_is_full`.
+/// Sends one chunk of the chain, and returns the frame after those: 0 at the end, or
+/// `ring_is_full`.
 __noinline __s64 send_python_frames(__s32 tid, __u64 time, __u64 frame, __u32 size,
                                     __u32 previous) {
   if (size > bpf_python_frame_bytes)

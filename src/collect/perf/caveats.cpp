@@ -1,0 +1,97 @@
+#include "collect/perf/caveats.h"
+
+#include <sys/resource.h>
+
+#include "collect/perf/access.h"
+
+namespace strata {
+namespace {
+
+constexpr uint64_t negligible_time = 50'000'000;
+
+double seconds(uint64_t nanoseconds) { return static_cast<double>(nanoseconds) / 1e9; }
+
+void note_stack_limit(ProfileBuilder& builder, const EventSet& events, const Tally& tally) {
+  rlimit limit{};
+  getrlimit(RLIMIT_MEMLOCK, &limit);
+  bool cuts_many = tally.beyond_copy * 100 > tally.samples;
+  if (events.is_short_of_locked_memory() && (cuts_many || events.lost() > 0)) {
+    builder.note("locked-memory",
+                 fmt::format("The locked-memory limit ({} KiB) shrank perf's buffers, so a sample "
+                             "holds {} KiB of the stack; raise it with ulimit -l",
+                             limit.rlim_cur >> 10, events.stack_bytes() >> 10));
+  } else if (cuts_many && events.stack_bytes() != 0) {
+    builder.note("stack-copy",
+                 fmt::format("perf copies at most {} KiB of a stack; the bpf and agent engines go "
+                             "deeper",
+                             events.stack_bytes() >> 10));
+  }
+}
+
+void note_times(ProfileBuilder& builder, const ThreadTimes& times, uint64_t command_time) {
+  uint64_t recorded = times.ledger().charged();
+  if (times.unseen_kernel_time() * 50 > recorded) {
+    builder.note("kernel-time",
+                 fmt::format("{:.2f} s of system time is shown as [kernel] with no caller, because "
+                             "this user may not sample the kernel ({})",
+                             seconds(times.unseen_kernel_time()), paranoia()));
+  }
+  if (uint64_t unsampled = times.ledger().unsampled();
+      unsampled > negligible_time && unsampled * 50 > recorded) {
+    builder.note("unsampled", fmt::format("{:.2f} s of CPU time is shown as [unsampled]: its "
+                                          "threads were too brief to sample",
+                                          seconds(unsampled)));
+  }
+  if (times.estimated_waiting() * 20 > times.waiting()) {
+    builder.note("estimated-waits",
+                 fmt::format("{:.2f} s of waiting came in waits too frequent to capture them all, "
+                             "and is shared out by a random sample of them",
+                             seconds(times.estimated_waiting())));
+  }
+  if (command_time > recorded + negligible_time && (command_time - recorded) * 10 > command_time) {
+    builder.note(
+        "missing-time",
+        fmt::format("{:.2f} s of the command's {:.2f} s of CPU time is not in the profile: "
+                    "it went to ending processes, or to setuid programs",
+                    seconds(command_time - recorded), seconds(command_time)));
+  }
+}
+
+}  // namespace
+
+void note_shortfalls(ProfileBuilder& builder, std::span<const Source> sources,
+                     const EventSet& events, const Replay& replay, uint64_t command_time) {
+  const Tally& tally = replay.tally();
+  note_stack_limit(builder, events, tally);
+  if (replay.times())
+    note_times(builder, *replay.times(), command_time);
+  if (tally.without_python > 0) {
+    builder.note("python-engine",
+                 "The perf engine cannot see Python frames, which are not on the "
+                 "stack; the bpf, agent and ptrace engines can");
+  }
+  if (events.was_throttled()) {
+    builder.note("throttled",
+                 "The kernel held samples back because they came too fast, so some "
+                 "cost is missing or misplaced; sample less often with -F or -c");
+  }
+  for (size_t index = 0; index < sources.size(); ++index) {
+    const Source& source = sources[index];
+    if (source.role != Source::counter)
+      continue;
+    if (source.attributes.exclude_kernel && !may_sample_kernel()) {
+      builder.note("user-only", fmt::format("Events are counted in user code only, because this "
+                                            "user may not sample the kernel ({})",
+                                            paranoia()));
+    }
+    double share = events.count(index).share_of_time;
+    if (source.attributes.type != PERF_TYPE_SOFTWARE && share < 0.9) {
+      builder.note("shared-counter",
+                   fmt::format("{} had a counter for only {:.0f}% of the time, so its total is too "
+                               "low; name fewer events",
+                               source.name, share * 100));
+    }
+  }
+}
+
+}  // namespace strata

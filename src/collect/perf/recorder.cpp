@@ -1,0 +1,245 @@
+#include "collect/perf/recorder.h"
+
+#include <absl/strings/str_join.h>
+#include <sys/resource.h>
+
+#include <chrono>
+
+#include "collect/background_namer.h"
+#include "collect/control/steered_run.h"
+#include "collect/perf/access.h"
+#include "collect/perf/caveats.h"
+#include "collect/perf/session.h"
+#include "collect/perf/targets.h"
+#include "collect/remote/tasks.h"
+#include "symbols/kernel_symbols.h"
+
+namespace strata {
+namespace {
+
+constexpr int64_t millisecond = 1'000'000;
+constexpr int64_t time_between_writes = 250 * millisecond;
+/// A record's time is taken a moment before it can be read.
+constexpr int64_t time_in_flight = millisecond;
+/// A program that has just started is looked at often: its files may soon be gone, and BPF takes no
+/// Python frames until it has been told where they are.
+constexpr int64_t start_up = 40 * millisecond;
+
+uint64_t children_cpu_time() {
+  rusage usage{};
+  getrusage(RUSAGE_CHILDREN, &usage);
+  auto nanoseconds = [](timeval time) { return (time.tv_sec * 1'000'000 + time.tv_usec) * 1000; };
+  return nanoseconds(usage.ru_utime) + nanoseconds(usage.ru_stime);
+}
+
+/// The command has started by now, so it keeps the limit that it was given.
+void raise_descriptor_limit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+Run run_for(const RecordPlan& plan, bool with_bpf) {
+  Run run{.tool = "record", .command = plan.command};
+  if (plan.pid)
+    run.command = read_command_line(*plan.pid);
+  else if (plan.is_system_wide())
+    run.command = {plan.cgroup.empty() ? "all processes" : "cgroup " + plan.cgroup};
+  std::string_view engine = with_bpf ? "bpf" : "perf";
+  if (plan.events.empty() || plan.wall)
+    run.method = fmt::format("sampled at {} Hz by the {} engine", plan.frequency, engine);
+  else
+    run.method =
+        fmt::format("{} sampled by the {} engine", absl::StrJoin(plan.events, ", "), engine);
+  run.started =
+      std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+  return run;
+}
+
+class Recorder {
+ public:
+  Recorder(Profile& profile, const RecordPlan& plan, std::span<const Source> sources,
+           SampleTaker* taker, const RunningKernel* kernel, EventSet& events, Session& session,
+           ProfileWriter& writer)
+      : profile_(profile),
+        plan_(plan),
+        sources_(sources),
+        events_(events),
+        session_(session),
+        builder_(profile),
+        replay_(builder_, plan, sources, taker, kernel, session.started()),
+        namer_(builder_),
+        run_(builder_, writer, plan.pid.value_or(0), session.started(),
+             [this] { replay_.settle(profile_.run.duration, false); }) {}
+
+  /// Returns when the session is over or the file cannot be written.
+  Result<> follow();
+
+ private:
+  Result<> attach();
+  void drain(int64_t until);
+  void pace_new_threads();
+  Result<> finish();
+
+  Profile& profile_;
+  const RecordPlan& plan_;
+  std::span<const Source> sources_;
+  EventSet& events_;
+  Session& session_;
+  ProfileBuilder builder_;
+  Replay replay_;
+  BackgroundNamer namer_;
+  SteeredRun run_;
+  int64_t last_exec_ = 0;
+  uint64_t brief_threads_ = 0;
+  int64_t hurry_until_ = 0;
+};
+
+/// A thread that starts meanwhile may or may not have inherited the events. If it has, a record
+/// says so; those that remain unknown get their own in the next round.
+Result<> Recorder::attach() {
+  constexpr int most_rounds = 5;
+  bool found_more = true;
+  for (int round = 0; found_more && round < most_rounds; ++round) {
+    std::vector<std::pair<pid_t, pid_t>> threads;
+    for (pid_t pid : family_of(*plan_.pid)) {
+      for (pid_t tid : list_threads(pid))
+        threads.emplace_back(pid, tid);
+    }
+    drain(monotonic_now());
+    found_more = false;
+    for (auto [pid, tid] : threads) {
+      if (replay_.tasks().knows(tid))
+        continue;
+      Result<bool> is_watched = events_.watch_thread(tid);
+      if (!is_watched && pid == *plan_.pid)
+        return tl::unexpected(is_watched.error());
+      if (!is_watched) {
+        builder_.note("not-followed", fmt::format("The child process {} is missing: {}", pid,
+                                                  is_watched.error().message));
+      } else if (*is_watched) {
+        replay_.adopt(pid, tid);
+        found_more = true;
+      }
+    }
+  }
+  return {};
+}
+
+void Recorder::drain(int64_t until) {
+  uint64_t execs = replay_.tally().execs;
+  uint64_t lost_by_perf = events_.lost_by_perf();
+  std::vector<KernelRecord> records = events_.take_until(until);
+  for (const KernelRecord& record : records)
+    replay_.apply(record);
+  if (events_.lost_by_perf() != lost_by_perf)
+    replay_.tasks().distrust_maps();
+  profile_.run.duration = std::max<int64_t>(until - session_.started(), 0);
+  profile_.run.lost = events_.lost();
+  if (replay_.tally().execs != execs)
+    last_exec_ = profile_.run.duration;
+  if (plan_.wall)
+    replay_.explain_waits(profile_.run.duration);
+}
+
+/// A thread's timer starts with the thread, so one that ends within a period is never sampled.
+/// While such threads are common, new ones get a shorter period, which varies so that the samples
+/// do not all fall at one age.
+void Recorder::pace_new_threads() {
+  constexpr uint64_t common = 3;
+  constexpr uint64_t shortest_period = 100'000;
+  int64_t now = profile_.run.duration;
+  uint64_t ended = replay_.tally().brief_threads;
+  if (ended - std::exchange(brief_threads_, ended) >= common)
+    hurry_until_ = now + 50 * millisecond;
+  if (hurry_until_ == 0)
+    return;
+  uint64_t period = sources_.front().attributes.sample_period;
+  if (now < hurry_until_)
+    period = std::max(period / 6 + now % (period / 4), std::min(period, shortest_period));
+  else
+    hurry_until_ = 0;
+  events_.set_period_of_new_threads(period);
+}
+
+Result<> Recorder::follow() {
+  if (plan_.pid)
+    TRY(attach());
+  std::vector<int> descriptors = events_.descriptors();
+  for (int64_t next_write = 0; !session_.is_over();) {
+    drain(monotonic_now() - time_in_flight);
+    if (!run_.serve())
+      break;
+    namer_.exchange();
+    if (plan_.follows_command() && replay_.times())
+      pace_new_threads();
+    int64_t elapsed = profile_.run.duration;
+    if (elapsed >= next_write) {
+      next_write = elapsed + time_between_writes;
+      replay_.settle(elapsed, false);
+      TRY(run_.save());
+    }
+    session_.pause(elapsed - last_exec_ < start_up ? 2 : 10, descriptors);
+  }
+  return finish();
+}
+
+Result<> Recorder::finish() {
+  int64_t end = monotonic_now();
+  events_.stop();
+  do
+    drain(end);
+  while (profile_.run.duration < end - session_.started());
+  replay_.settle(profile_.run.duration, true);
+  // On a CPU, the counter also counts for processes that this PID namespace cannot see.
+  for (size_t source = 0; source < sources_.size() && !plan_.is_system_wide(); ++source) {
+    if (sources_[source].role == Source::counter)
+      replay_.add_unsampled(source, events_.count(source).total, profile_.run.duration);
+  }
+
+  bool is_whole_command = plan_.follows_command() && session_.command_has_ended();
+  if (is_whole_command && replay_.tasks().process_count() != 0) {
+    builder_.note("still-running",
+                  "The command left processes running; the profile stops where it ended");
+  }
+  replay_.walker().add_notes();
+  note_shortfalls(builder_, sources_, events_, replay_, is_whole_command ? children_cpu_time() : 0);
+  TRY(run_.save());  // naming a large program's last addresses can take a while
+  namer_.finish();
+  replay_.kernel_frames().describe_modules();
+  return run_.finish();
+}
+
+}  // namespace
+
+Result<Launched<int>> record_kernel_events(const RecordPlan& plan, std::span<const Source> sources,
+                                           SampleTaker* taker, ProfileWriter& writer) {
+  // Read first: while the target starts, the recorder has no time to spare.
+  auto kernel = may_sample_kernel() ? std::make_unique<RunningKernel>() : nullptr;
+  std::optional<EventSet> events =
+      TRY(EventSet::create(sources, taker, Replay::wants_switches(plan)));
+  if (plan.follows_command())
+    TRY(events->watch_commands());
+  else if (plan.is_system_wide())
+    TRY(events->watch_cpus(plan.cgroup.empty() ? Descriptor() : TRY(open_cgroup(plan.cgroup))));
+
+  Profile profile{.run = run_for(plan, taker != nullptr), .notes = plan.notes};
+  Launched<Session> session = Session::begin(plan);
+  if (!session)
+    return Launched<int>(tl::unexpected(session.error()));
+  raise_descriptor_limit();
+
+  Result<> saved =
+      Recorder(profile, plan, sources, taker, kernel.get(), *events, *session, writer).follow();
+  events.reset();
+  int status = session->wait_for_command();
+  if (!saved && profile.run.duration > time_between_writes) {
+    return fail("{}; the file holds the first {:.1f} s, and the target ran on",
+                saved.error().message, (profile.run.duration - time_between_writes) / 1e9);
+  }
+  TRY(saved);
+  return Launched<int>(status);
+}
+
+}  // namespace strata
