@@ -75,8 +75,6 @@ class Reader {
   void read_line(std::string_view line) {
     if (is_comment(line))
       return;
-    if (contains(line, "\r"))
-      reject("lines end in a bare carriage return; save the file with Unix or Windows line ends");
     std::string_view frames = line;
     std::string_view weight = take_weight(frames);
     if (weight.empty()) {

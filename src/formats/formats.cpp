@@ -64,15 +64,29 @@ std::string_view describe_foreign(std::string_view bytes) {
 
 Result<Profile> import_profile(std::string_view bytes, std::string_view name,
                                const std::string& exe) {
+  for (const formats::Format* format : formats::all_formats()) {
+    if (!format->text && format->recognise(bytes))
+      return read_as(*format, {bytes, exe}, name);
+  }
   std::string converted;
   Result<std::string_view> text = formats::as_utf8(bytes, converted);
   if (!text)
     return fail("{}: {}", name, text.error().message);
   std::string_view head = text->substr(0, formats::limits::recognised_within);
-  bool is_text = head.find('\0') == std::string_view::npos;
+  bool binary = formats::contains(head.substr(0, 16), std::string_view("\0", 1));
+  if (!binary && formats::contains(formats::trim(head), "\r") && !formats::contains(head, "\n") &&
+      !head.starts_with('{'))
+    return fail(
+        "{}: line 1: it ends in a bare carriage return; save the file with Unix or Windows line "
+        "ends",
+        name);
   for (const formats::Format* format : formats::all_formats()) {
-    if (format->text ? is_text && format->recognise(head) : format->recognise(bytes))
-      return read_as(*format, {format->text ? *text : bytes, exe}, name);
+    if (!format->text || binary || !format->recognise(head))
+      continue;
+    if (size_t zero = text->find('\0'); zero != std::string_view::npos)
+      return fail("{}: byte {}: the text is damaged by a zero byte (read as {})", name, zero,
+                  format->name);
+    return read_as(*format, {*text, exe}, name);
   }
   return fail("{}: {}", name, describe_foreign(*text));
 }

@@ -3,6 +3,7 @@
 #include <rapidjson/error/en.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "formats/common/malformed.h"
 #include "formats/common/text.h"
@@ -61,9 +62,10 @@ int32_t small_member(const Json& object, const char* key) {
 }
 
 size_t frame_index(const Json& value, size_t size) {
-  if (!value.IsUint() || value.GetUint() >= size)
+  double index = value.IsNumber() ? value.GetDouble() : -1;
+  if (index < 0 || index >= static_cast<double>(size) || index != std::trunc(index))
     reject("a frame is not an index into the table of {} frames", size);
-  return value.GetUint();
+  return static_cast<size_t>(index);
 }
 
 std::string JsonPlace::place() const {

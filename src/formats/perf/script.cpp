@@ -161,10 +161,12 @@ class Reader {
     if (!sample_)
       return;
     StackId stack = StackId::root;
-    std::string_view module;
     for (size_t i = frames_.size(); i-- > 0;) {
       ScriptFrame& text = frames_[i].text;
-      module = text.module = text.inlined && text.module.empty() ? module : text.module;
+      // An inlined function's line names no module, but its host has the same address.
+      if (text.module.empty() && i + 1 < frames_.size() &&
+          frames_[i + 1].text.address == text.address)
+        text.module = frames_[i + 1].text.module;
       stack = builder_.stack(stack, location_of(frames_[i]));
     }
     ThreadId thread{};

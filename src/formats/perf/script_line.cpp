@@ -57,6 +57,11 @@ std::optional<int32_t> to_id(std::string_view word) {
 void parse_task(std::string_view text, ScriptSample& sample) {
   std::string_view rest = text;
   std::string_view word = take_last_word(rest);
+  // `-F misc` adds letters for the processor's mode.
+  if (!rest.empty() && word.size() <= 2 && word.find_first_not_of("KUHGg") == npos) {
+    text = rest;
+    word = take_last_word(rest);
+  }
   if (is_processor(word)) {
     sample.certain = true;
     text = rest;
@@ -103,9 +108,10 @@ size_t module_start(std::string_view text) {
 }  // namespace
 
 std::optional<ScriptFrame> parse_script_frame(std::string_view line) {
-  if (!to_hex(take_word(line)))
+  std::optional<uint64_t> address = to_hex(take_word(line));
+  if (!address)
     return std::nullopt;
-  ScriptFrame frame;
+  ScriptFrame frame{*address};
   frame.inlined = skip_suffix(line, " (inlined)");
   if (size_t open = module_start(line); open != npos) {
     frame.module = line.substr(open + 1, line.size() - open - 2);

@@ -11,6 +11,7 @@ namespace strata::formats {
 
 /// `7f3a2c  name+0x1c (/lib/libc.so.6)`
 struct ScriptFrame {
+  uint64_t address = 0;
   std::string_view name;
   std::string_view module;
   bool inlined = false;

@@ -1,0 +1,10 @@
+# Only in the build that run.py configures. The sources are listed anew so that the unwinder gets
+# the sanitizers too, and so that clang need not build what no reader uses.
+if(STRATA_SANITIZE MATCHES fuzzer)
+  set(src ${PROJECT_SOURCE_DIR}/src)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${src}/formats/*.cpp)
+  file(GLOB unwinder CONFIGURE_DEPENDS ${src}/walk/*.cpp)
+  add_executable(fuzz_readers readers.cpp ${sources} ${unwinder} ${src}/binary/elf_file.cpp)
+  target_link_libraries(fuzz_readers PRIVATE strata_store ZLIB::ZLIB elf)
+  target_link_options(fuzz_readers PRIVATE -fsanitize=fuzzer)
+endif()

@@ -1,0 +1,101 @@
+"""Builds the fuzz targets under ASan and UBSan, and runs each in turn on real profilers' files.
+
+    /usr/bin/python3 tests/fuzz/run.py [--seconds 120] [--seeds FOLDER] [TARGET...]
+
+It needs clang and what `./dev test` installs. Its work and its finds are kept in build/fuzz.
+"""
+import argparse
+import gzip
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / "build/fuzz"
+FUZZER = BUILD / "bin/fuzz_readers"
+LONGEST_INPUT = 16384
+
+
+def build():
+    flags = "-O1 -gline-tables-only -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS"
+    subprocess.run(["cmake", "-S", ROOT, "-B", BUILD, "-G", "Ninja", "--log-level=WARNING",
+                    "-DCMAKE_C_COMPILER=clang", "-DCMAKE_CXX_COMPILER=clang++",
+                    "-DCMAKE_BUILD_TYPE=Fuzz", f"-DCMAKE_CXX_FLAGS={flags}",
+                    "-DSTRATA_SANITIZE=address,undefined,float-cast-overflow,fuzzer-no-link"],
+                   check=True)
+    subprocess.run(["ninja", "-C", BUILD, "fuzz_readers"], check=True)
+
+
+def first_chunk(strata_file):
+    """The content of a .strata file's first chunk, which the target wraps up again."""
+    size = int.from_bytes(strata_file[12:16], "little")
+    return subprocess.run(["zstd", "-d"], input=strata_file[20:20 + size], stdout=subprocess.PIPE,
+                          check=True).stdout
+
+
+def make_seeds(folder):
+    """All targets share the seeds, since each skips what it does not recognise."""
+    sys.path.insert(0, str(ROOT / "tests/e2e"))
+    from harness import STRATA
+    from other_profilers import BY_FORMAT, Recordings
+
+    scratch = BUILD / "recordings"
+    shutil.rmtree(scratch, ignore_errors=True)
+    scratch.mkdir()
+    recordings = Recordings(scratch)
+    seeds = {}
+    for name in (name for names in BY_FORMAT.values() for name in names):
+        try:
+            seeds[name] = getattr(recordings, name).read_bytes()
+        except pytest.skip.Exception as reason:
+            print(f"no seed {name}: {reason}")
+    if "perf_data" in seeds:
+        for name, options in [("piped", ["-g"]), ("packed", ["-z", "--call-graph", "dwarf,256"])]:
+            seeds[name] = recordings.perf(name, *options).read_bytes()
+    seeds["unpacked_pprof"] = gzip.decompress(seeds["pprof"])
+    for name in ["pstats", "speedscope", "dhat"]:
+        recordings.run(STRATA, "merge", getattr(recordings, name), "-o", "own.strata")
+        seeds[f"{name}.strata"] = (scratch / "own.strata").read_bytes()
+        seeds[f"{name}.chunk"] = first_chunk(seeds[f"{name}.strata"])
+    folder.mkdir()
+    for name, content in seeds.items():
+        (folder / name).write_bytes(content)
+
+
+def fuzz(target, seconds, seeds):
+    name = re.sub(r"\W+", "-", target)
+    corpus = BUILD / "corpus" / name
+    corpus.mkdir(parents=True, exist_ok=True)
+    log = BUILD / f"{name}.log"
+    with open(log, "w") as output:
+        status = subprocess.run(
+            [FUZZER, f"-max_total_time={seconds}", f"-max_len={LONGEST_INPUT}", "-timeout=25",
+             f"-artifact_prefix={BUILD}/{name}-", corpus, *seeds],
+            env=dict(os.environ, STRATA_FUZZ_TARGET=target), stderr=output).returncode
+    last = log.read_text(errors="replace").splitlines()[-1]
+    print(f"{target}: {last if status == 0 else f'FOUND A FAULT, see {log}'}", flush=True)
+    return status == 0
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__,
+                                     formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("targets", nargs="*", help="all by default")
+    parser.add_argument("--seconds", type=int, default=120, help="for each target")
+    parser.add_argument("--seeds", action="append", default=[], help="another folder of inputs")
+    arguments = parser.parse_args()
+    build()
+    if not (BUILD / "seeds").exists():
+        make_seeds(BUILD / "seeds")
+    targets = arguments.targets or subprocess.check_output([FUZZER], text=True).splitlines()
+    seeds = [BUILD / "seeds", *arguments.seeds]
+    return 0 if all([fuzz(target, arguments.seconds, seeds) for target in targets]) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
