@@ -132,6 +132,10 @@ class Converter {
         starts_.push_back(symbol.address);
     }
     std::ranges::sort(starts_);
+    for (const Section& section : elf.sections()) {
+      if (section.executable)
+        code_end_ = std::max(code_end_, section.address + section.size);
+    }
     if (std::optional<Symbol> end = elf.find_symbol("etext"); end && end->defined)
       code_end_ = end->address;
     for (const Segment& segment : elf.segments()) {

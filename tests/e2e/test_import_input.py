@@ -136,7 +136,7 @@ def zstd_bomb():
     (lambda: "f;" * 65536 + "f 1\n", "limit of 65536 frames"),
     (lambda: "a;b 1\n" + "x" * (17 << 20) + " 1\n", "limit of 16 MiB"),
     (lambda: "events: " + " ".join(f"e{i}" for i in range(257)), "limit of 256"),
-    (lambda: b"{" + b")\3" * 100000, "limit of 16"),
+    (lambda: b"{" + b")\3" * 100000, "limit of 100"),
     (lambda: '{"profiles":' + "[" * 1000000, "cut off"),
 ], ids=["gzip", "zstd", "depth", "line", "metrics", "nesting", "json"])
 def test_limits(tmp_path, make, message):

@@ -19,7 +19,7 @@ constexpr size_t line_bytes = size_t{16} << 20;
 constexpr size_t stack_depth = 65536;
 constexpr size_t metrics = 256;
 /// Of the containers in a pstats file.
-constexpr size_t nesting = 16;
+constexpr size_t nesting = 100;
 
 /// A text format must show its signature this early.
 constexpr size_t recognised_within = size_t{256} << 10;

@@ -42,7 +42,8 @@ bool looks_like_sample(std::string_view line) {
   bool has_task = sample.tid != 0 || sample.certain;
   return (sample.time != no_time && (sample.tid != 0 || !sample.event.empty())) ||
          (has_task && !sample.event.empty() && sample.period) ||
-         (line.starts_with(' ') && contains(trailing_frame(sample.rest), " "));
+         ((line.starts_with(' ') || contains(line, "   ")) &&
+          contains(trailing_frame(sample.rest), " "));
 }
 
 class Reader {

@@ -50,11 +50,7 @@ class Parser {
     return table[number];
   }
 
-  static PythonValue number(double value) {
-    if (!std::isfinite(value))
-      reject("a number is not finite");
-    return {.type = Type::number, .number = value};
-  }
+  static PythonValue number(double value) { return {.type = Type::number, .number = value}; }
 
   PythonValue text(uint32_t size) { return {.type = Type::text, .text = in_.take(size)}; }
 
@@ -85,10 +81,27 @@ class Parser {
     return number(value);
   }
 
+  /// `python -m profile` names its outermost function with the script's code object itself. That
+  /// has four to six numbers, by Python's version, then eight values, a line, and one or two more.
+  PythonValue code_object(size_t depth) {
+    auto is_bytes_after = [&](size_t numbers) {
+      size_t at = numbers * sizeof(uint32_t);
+      return at < in_.left() && ((in_.rest()[at] & 0x7f) == 's' || in_.rest()[at] == 'r');
+    };
+    in_.take(is_bytes_after(6) ? 6 : is_bytes_after(5) ? 5 : 4, sizeof(uint32_t));
+    std::vector<uint32_t> parts = tuple(8, depth).items;
+    in_.u32();
+    tuple(values[parts[4]].type == Type::text ? 2 : 1, depth);  // a tuple before Python 3.11
+    return {.type = Type::text, .text = "<script>"};
+  }
+
   PythonValue parse_body(char code, size_t depth) {
     // clang-format off
     switch (code) {
-      case 'N': return {};
+      case 'N': case 'T': case 'F': case '.': return {};
+      case 'y': in_.take(2, sizeof(double)); return {};
+      case 'c': return code_object(depth);
+      case ':': return tuple(3, depth);
       case 'i': return number(in_.get<int32_t>());
       case 'I': return number(static_cast<double>(in_.get<int64_t>()));
       case 'l': return long_integer();
@@ -96,7 +109,7 @@ class Parser {
       case 'f': return number(to_decimal(in_.take(in_.u8())).value_or(NAN));
       case 's': case 't': case 'u': case 'a': case 'A': return text(in_.u32());
       case 'z': case 'Z': return text(in_.u8());
-      case '(': case '[': return tuple(in_.u32(), depth);
+      case '(': case '[': case '>': return tuple(in_.u32(), depth);
       case ')': return tuple(in_.u8(), depth);
       case '{': return dict(depth);
       default: reject("{:#04x} is not the code of a value that profiles hold", int{code});

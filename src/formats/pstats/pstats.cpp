@@ -47,13 +47,15 @@ class Reader {
     return items;
   }
 
-  uint64_t count(uint32_t index) {
-    return std::clamp(expect(index, Type::number, "a number").number, 0.0, 1e18);
+  double number(uint32_t index) {
+    double value = expect(index, Type::number, "a number").number;
+    if (!std::isfinite(value))
+      reject("the number is not finite");
+    return value;
   }
 
-  Cost nanoseconds(uint32_t index) {
-    return std::round(expect(index, Type::number, "a number of seconds").number * 1e9);
-  }
+  uint64_t count(uint32_t index) { return std::clamp(number(index), 0.0, 1e18); }
+  Cost nanoseconds(uint32_t index) { return std::round(number(index) * 1e9); }
 
   LocationId location(uint32_t key) {
     if (locations_[key] != LocationId::none)
