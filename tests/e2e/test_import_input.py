@@ -97,7 +97,7 @@ def test_damage_never_crashes(recorded, tmp_path, name):
     ("a;b 1\na;c", "line 2: the file is cut off"),
     ("events: A\nfn=f\n1 5\n\0\0\0\0", "byte 19: the text is damaged"),
     ("events: A\nfn=(3)\n", "line 2: the name (3) is used before it is defined"),
-    ("events: A\nfn=f\n1 5x\n", "line 3: a whole number should stand here, not '5x'"),
+    ("events: A\nfn=f\n1 5x\n", "line 3: a cost should stand here, not '5x'"),
     ("events: A\nfn=f\n1 5 6\n", "line 3: the line has more costs than the 1 events"),
     ("events: A\nfn=f\ncfn=g\ncalls=1 0\n", "line 4: the file is cut off"),
     ("creator: callgrind-3\nevents: A\nfn=f\n1 5", "line 4: the file is cut off"),

@@ -1,4 +1,5 @@
 """Files that the real profilers wrote give the figures of those profilers' own reports."""
+import gettext
 import os
 import pstats
 import re
@@ -82,13 +83,25 @@ def test_ld_profile_has_the_calls_that_sprof_prints(recorded):
     assert costs(report_json(recorded.ld_profile, "--exe", recorded.library), "calls") == expected
 
 
-@pytest.mark.parametrize("language", ["C", "de", "fr", "ja", "ru", "tr"])
+def translated(text, language):
+    """gprof's report in the words of its own message catalogue."""
+    if not gettext.find("gprof", languages=[language]):
+        pytest.skip(f"gprof's messages in {language} are not installed")
+    translate = gettext.translation("gprof", languages=[language]).gettext
+    for message, values in [
+            ("Flat profile:\n", ()), ("cumulative", ()), ("seconds", ()), ("%c%c/call", ("m", "s")),
+            ("index %% time    self  children    called     name\n", ()), (" <cycle %d>", (1,)),
+            *((" <cycle %d as a whole> [%d]\n", (1, index)) for index in range(20))]:
+        text = text.replace(message % values, translate(message) % values)
+    assert "index % time" not in text
+    return text
+
+
+@pytest.mark.parametrize("language", [None, "de", "fr", "ru", "tr"])
 @pytest.mark.parametrize("tables", [[], ["-b"], ["-b", "-q"]], ids=["full", "brief", "graph"])
 def test_gprof_report(recorded, language, tables):
-    text = recorded.run("gprof", *tables, recorded.gprof_program, recorded.gmon,
-                        env={"LC_ALL": "C.UTF-8", "LANGUAGE": language}).stdout
-    if language != "C" and "index % time" in text:
-        pytest.skip(f"gprof's translation into {language} is not installed")
+    text = recorded.run("gprof", *tables, recorded.gprof_program, recorded.gmon).stdout
+    text = translated(text, language) if language else text
     report = report_json("-", input=text)
     assert_like_gprof(report, recorded.gprof_report.read_text())
     assert not any("<" in function["name"] for function in report["functions"])

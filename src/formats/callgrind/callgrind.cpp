@@ -2,10 +2,11 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
-#include <tuple>
 
 #include "formats/callgrind/conventions.h"
 #include "formats/callgrind/header.h"
+#include "formats/callgrind/names.h"
+#include "formats/callgrind/numbers.h"
 #include "formats/common/frames.h"
 #include "formats/common/malformed.h"
 #include "formats/common/text.h"
@@ -15,72 +16,6 @@ namespace strata::formats {
 namespace {
 
 using Position = CallgrindHeader::Position;
-
-/// Files run to gigabytes of these numbers, hence a loop of its own. `line` loses the number and
-/// the blanks after it.
-inline uint64_t take_number(std::string_view& line) {
-  uint64_t value = 0;
-  size_t size = 0;
-  for (; size < line.size() && is_digit(line[size]); ++size)
-    value = value * 10 + (line[size] - '0');
-  constexpr size_t safe_digits = 19;
-  if (size > 0 && size <= safe_digits && (size == line.size() || is_blank(line[size]))) {
-    line = trim_left(line.substr(size));
-    return value;
-  }
-  std::string_view word = take_word(line);
-  std::optional<uint64_t> number = word.starts_with("0x") ? to_hex(word) : to_integer(word);
-  if (!number)
-    reject("a whole number should stand here, not {}", excerpt(word));
-  return *number;
-}
-
-/// cachegrind writes a point for no cost, and cg_diff negative costs. Imitators write fractions.
-inline Cost take_cost(std::string_view& line) {
-  Cost sign = skip(line, "-") ? -1 : 1;
-  const char* end = std::ranges::find_if_not(line, is_digit);
-  if (end == line.end() || *end != '.')
-    return sign * static_cast<Cost>(take_number(line));
-  std::string_view word = take_word(line);
-  std::optional<double> cost = word == "." ? 0 : to_decimal(word);
-  if (!cost)
-    reject("a cost should stand here, not {}", excerpt(word));
-  return sign * *cost;
-}
-
-/// `name'2` is a level of recursion, and `name'caller` a calling context. Other quotes, as in
-/// Python's `<method 'read'>` or Rust's `&'a`, belong to the name.
-std::string_view without_context(std::string_view name, bool from_valgrind) {
-  for (size_t quote = 0; (quote = name.find('\'', quote + 1)) != std::string_view::npos;) {
-    if (from_valgrind ? !contains("<& ,", name.substr(quote - 1, 1))
-                      : to_integer(name.substr(quote + 1)).has_value())
-      return name.substr(0, quote);
-  }
-  return name;
-}
-
-/// The names of one kind, which `(7) name` defines and `(7)` repeats.
-template <class Value>
-class Aliases {
- public:
-  template <class Make>
-  Value resolve(std::string_view text, Make make) {
-    text = trim_left(text);
-    if (!text.starts_with('(') || text.size() < 2 || !is_digit(text[1]))
-      return make(text);
-    text.remove_prefix(1);
-    uint64_t number = integer(take_until(text, ')'), "the number of a name");
-    if (!text.empty())
-      return values_[number] = make(trim_left(text));
-    auto known = values_.find(number);
-    if (known == values_.end())
-      reject("the name ({}) is used before it is defined", number);
-    return known->second;
-  }
-
- private:
-  absl::flat_hash_map<uint64_t, Value> values_;
-};
 
 /// Where the lines that follow are, or where the next call or jump goes.
 struct Context {
@@ -98,7 +33,11 @@ struct Place {
 class Reader {
  public:
   Reader(std::string_view text, ProfileBuilder& builder)
-      : lines_(text), builder_(builder), profile_(builder.profile()), header_(builder) {}
+      : lines_(text),
+        builder_(builder),
+        profile_(builder.profile()),
+        header_(builder),
+        names_(builder) {}
 
   void read() {
     bool ends_in_line_break = lines_.rest().ends_with('\n');
@@ -132,10 +71,24 @@ class Reader {
     if (mark < line.size() && line[mark] == ':') {
       header_.read(line.substr(0, mark), trim_left(line.substr(mark + 1)));
       thread_.reset();
+      if (!in_body && !header_.metrics().empty())
+        reserve();
     } else if (in_body && !line.starts_with("====") &&  // which Xdebug puts between runs
                (mark == line.size() ||
                 !read_statement(line.substr(0, mark), line.substr(mark + 1)))) {
       reject("{} is no line of this format", excerpt(line));
+    }
+  }
+
+  /// Room that is never used costs nothing, while growing a table copies it.
+  void reserve() {
+    size_t rows =
+        std::min<size_t>(lines_.rest().size() / (8 + 2 * profile_.metrics.size()), 1 << 24);
+    profile_.sites.reserve(rows);
+    profile_.arcs.reserve(rows / 2);
+    for (Metric& metric : profile_.metrics) {
+      metric.sites.costs.reserve(rows);
+      metric.arcs.costs.reserve(rows / 2);
     }
   }
 
@@ -148,14 +101,13 @@ class Reader {
     } else if (key == "calls") {
       read_call(trim_left(value));
     } else if (key == "fl" || key == "fi" || key == "fe") {
-      here_.file = file_of(value);
+      here_.file = names_.file(value);
       if (key == "fl")
         function_ = FunctionId::none;
     } else if (key == "cfi" || key == "cfl" || key == "jfi") {
-      (key == "jfi" ? target_ : callee_).file = file_of(value);
+      (key == "jfi" ? target_ : callee_).file = names_.file(value);
     } else if (key == "ob" || key == "cob") {
-      (key == "ob" ? here_ : callee_).module = modules_.resolve(
-          value, [&](std::string_view path) { return builder_.module(path == "???" ? "" : path); });
+      (key == "ob" ? here_ : callee_).module = names_.module(value);
     } else if (key == "jump" || key == "jcnd") {
       read_jump(trim_left(value), key == "jcnd");
     } else if (key == "frfn") {
@@ -166,33 +118,14 @@ class Reader {
     return true;
   }
 
-  FileId file_of(std::string_view value) {
-    return files_.resolve(
-        value, [&](std::string_view path) { return builder_.file(path == "???" ? "" : path); });
-  }
-
-  uint32_t name_of(std::string_view value) {
-    return name_aliases_.resolve(value, [&](std::string_view name) {
-      name = without_context(name, header_.from_valgrind());
-      auto [entry, added] = name_indexes_.try_emplace(name, names_.size());
-      if (added)
-        names_.push_back(name);
-      return entry->second;
-    });
-  }
+  uint32_t name_of(std::string_view value) { return names_.name(value, header_.from_valgrind()); }
 
   /// What `context` leaves out is the same as here.
   FunctionId function_in(const Context& context) {
-    ModuleId module = context.module.value_or(*here_.module);
-    FileId file = context.file.value_or(*here_.file);
-    uint32_t name = context.name.value_or(*here_.name);
-    FunctionId& function = functions_[{name, module, file}];
-    if (function == FunctionId::none) {
-      std::string module_path = profile_.modules[module].path;
-      std::string file_path = profile_.files[file].path;
-      function = add_function(builder_, {names_[name], module_path, file_path});
-      locations_.resize(profile_.functions.size());
-    }
+    FunctionId function =
+        names_.function(context.name.value_or(*here_.name), context.module.value_or(*here_.module),
+                        context.file.value_or(*here_.file));
+    locations_.resize(profile_.functions.size());
     return function;
   }
 
@@ -244,10 +177,12 @@ class Reader {
 
   void add_costs(std::string_view line, Column Metric::*column, size_t row) {
     for (size_t metric : header_.metrics()) {
-      if (line.empty())
-        return;
-      if (Cost cost = take_cost(line); cost != 0)
-        (profile_.metrics[metric].*column).add(row, cost);
+      Cost cost = line.empty() ? 0 : take_cost(line);
+      Column& costs = profile_.metrics[metric].*column;
+      if (costs.costs.size() == row)
+        costs.costs.push_back(cost);
+      else if (cost != 0)
+        costs.add(row, cost);
     }
     if (!line.empty())
       reject("the line has more costs than the {} events", header_.metrics().size());
@@ -285,11 +220,11 @@ class Reader {
     LocationId callee = locate(function, profile_.functions[function].file, entry).location;
     callee_ = {.name = callee_.name};
     LocationId origin = take_origin(line);
-    if (names_[*here_.name] == callgrind_unknown_caller)
+    if (profile_.functions[function_].name == callgrind_unknown_caller)
       origin = LocationId::none;
-    size_t arc = builder_.arc(origin, callee, thread());
-    profile_.arcs[arc].calls += header_.counts_calls() ? calls : 0;
-    add_costs(line, &Metric::arcs, arc);
+    // Only files of several parts repeat an arc, so looking for it would cost more than it saves.
+    profile_.arcs.push_back({origin, callee, thread(), header_.counts_calls() ? calls : 0});
+    add_costs(line, &Metric::arcs, profile_.arcs.size() - 1);
   }
 
   /// callgrind writes `jcnd=TAKEN/EXECUTED`; its manual says `jcnd=EXECUTED TAKEN`.
@@ -318,12 +253,7 @@ class Reader {
   Profile& profile_;
   CallgrindHeader header_;
 
-  Aliases<ModuleId> modules_;
-  Aliases<FileId> files_;
-  Aliases<uint32_t> name_aliases_;
-  std::vector<std::string_view> names_{""};
-  absl::flat_hash_map<std::string_view, uint32_t> name_indexes_;
-  absl::flat_hash_map<std::tuple<uint32_t, ModuleId, FileId>, FunctionId> functions_;
+  CallgrindNames names_;
   /// By address, file and line. A table for each function stays in the processor's cache.
   Table<FunctionId, absl::flat_hash_map<std::pair<uint64_t, uint64_t>, Known>> locations_;
 

@@ -39,22 +39,23 @@ FunctionKind kind_of(std::string_view name) {
 
 }  // namespace
 
-FunctionId add_function(ProfileBuilder& builder, FunctionText text) {
-  if (is_unknown(text.module))
-    text.module = {};
-  if (is_unknown(text.file))
-    text.file = {};
+Function describe_function(const FunctionText& text) {
   std::string name(text.name);
   if (is_unknown(name)) {
-    std::string_view module = text.module.empty() ? "unknown" : base_name(text.module);
+    std::string_view module = is_unknown(text.module) ? "unknown" : base_name(text.module);
     name = module.starts_with('[') ? std::string(module) : fmt::format("[{}]", module);
   }
-  return builder.function({.name = std::move(name),
-                           .module = builder.module(text.module),
-                           .file = builder.file(text.file),
-                           .line = text.line,
-                           .language = language_of(text),
-                           .kind = kind_of(text.name)});
+  return {.name = std::move(name),
+          .line = text.line,
+          .language = language_of(text),
+          .kind = kind_of(text.name)};
+}
+
+FunctionId add_function(ProfileBuilder& builder, const FunctionText& text) {
+  Function function = describe_function(text);
+  function.module = builder.module(is_unknown(text.module) ? "" : text.module);
+  function.file = builder.file(is_unknown(text.file) ? "" : text.file);
+  return builder.function(function);
 }
 
 LocationId add_marker(ProfileBuilder& builder, std::string_view name) {

@@ -17,7 +17,9 @@ struct FunctionText {
 };
 
 /// Works out language and kind from the way profilers spell names, modules and files.
-FunctionId add_function(ProfileBuilder& builder, FunctionText text);
+/// The ids of module and file are left blank.
+Function describe_function(const FunctionText& text);
+FunctionId add_function(ProfileBuilder& builder, const FunctionText& text);
 
 /// A location that stands for something other than code.
 LocationId add_marker(ProfileBuilder& builder, std::string_view name);
