@@ -115,7 +115,7 @@ def test_gprof_report_of_only_the_flat_profile(recorded):
 def annotated(text):
     """The first column of callgrind_annotate or cg_annotate, by function."""
     by_name = Counter()
-    for cost, name in re.findall(r"^ *([\d,]+) \(.*\) +\S*?:(.*?)(?: \[.*\])?$", text, re.MULTILINE):
+    for cost, name in re.findall(r"(?m)^ *([\d,]+) \(.*\) +\S*?:(.*?)(?: \[.*\])?$", text):
         by_name[name.split("'")[0].replace("???", "[unknown]")] += int(cost.replace(",", ""))
     return +by_name
 
