@@ -1,0 +1,90 @@
+"""`strata record` beside `perf record --call-graph dwarf` and py-spy."""
+import json
+import shutil
+import statistics
+from pathlib import Path
+
+from measure import (PYTHON, STRATA, Command, Timing, median_seconds, show, skip, time_in_turns,
+                     time_once)
+
+ROUNDS = 5
+
+# Prints the seconds that its own work took, and its peak resident memory in bytes.
+WORKLOAD = """
+import json, re, sys, time
+
+def parse(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+def rank(rows):
+    return sorted(rows, key=lambda row: (len(re.findall("1", row["name"])), -row["id"]))
+
+def weigh(row, depth):
+    return weigh(row, depth - 1) + 1 if depth else sum(ord(letter) for letter in row["name"])
+
+text = "\\n".join(json.dumps({"id": i, "name": f"node {i * 7919}"}) for i in range(2000))
+start = time.perf_counter()
+for _ in range(int(sys.argv[1])):
+    sum(weigh(row, 10) for row in rank(parse(text)))
+peak = int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) * 1024
+print(json.dumps([time.perf_counter() - start, peak]), file=open("measured", "a"))
+"""
+
+# Prints the peak resident memory of its parent, the recorder, after working for some seconds.
+RECORDER_MEMORY = """
+import os, re, sys, time
+while time.process_time() < float(sys.argv[1]):
+    sum(range(10000))
+print(re.search(r"VmHWM:\\s*(\\d+)", open(f"/proc/{os.getppid()}/status").read())[1])
+"""
+
+
+def take_measured(folder: Path) -> list[list[float]]:
+    rows = [json.loads(line) for line in (folder / "measured").read_text().splitlines()]
+    (folder / "measured").unlink()
+    return rows
+
+
+def three_second_job(folder: Path) -> Command:
+    (folder / "job.py").write_text(WORKLOAD)
+    time_once([PYTHON, "job.py", "50"], folder)
+    return [PYTHON, "job.py", str(round(50 * 3 / take_measured(folder)[0][0]))]
+
+
+def show_overheads(timings: dict[str, list[Timing]], measured: list[list[float]]) -> None:
+    own = {name: measured[turn::len(timings)] for turn, name in enumerate(timings)}
+    for name in list(timings)[1:]:
+        ours = name == "strata"
+        ratios = [run[0] / plain[0] for run, plain in zip(own[name], own["plain"])]
+        show(f"{name}: slowdown of the program", (statistics.median(ratios) - 1) * 100, "%",
+             at_most=3 if ours else None)
+        show(f"{name}: command to finished profile, over a plain run",
+             median_seconds(timings[name]) / median_seconds(timings["plain"]), "x",
+             at_most=1.1 if ours else None)
+    show("strata: memory added to the program", (own["strata"][0][1] - own["plain"][0][1]) / 1e6,
+         "MB", at_most=32)
+
+
+def run(folder: Path) -> None:
+    job = three_second_job(folder)
+    commands: dict[str, Command] = {
+        "plain": job,
+        "strata": [STRATA, "record", "-o", "job.strata", "--", *job],
+        "perf": ["perf", "record", "-N", "-F", "1000", "--call-graph", "dwarf", "--", *job],
+    }
+    if shutil.which("py-spy"):
+        # py-spy can fail as it finds its child gone, after it has written the profile.
+        commands["py-spy --native, 100 Hz"] = [
+            "sh", "-c", 'py-spy record --native -f raw -o spy "$@"; test -s spy', "sh", "--", *job]
+    else:
+        skip("py-spy", "it is not on PATH")
+    timings = time_in_turns(commands, folder, ROUNDS)
+    show_overheads(timings, take_measured(folder))
+    show("perf.data over the .strata file",
+         (folder / "perf.data").stat().st_size / (folder / "job.strata").stat().st_size, "x",
+         at_least=50)
+
+    for seconds in (2, 20):
+        result = time_once([STRATA, "record", "-q", "-F", "10000", "-o", "long.strata", "--", PYTHON,
+                            "-c", RECORDER_MEMORY, str(seconds)], folder)
+        show(f"recorder's memory after {seconds * 10000} samples", int(result.output) / 1000, "MB")

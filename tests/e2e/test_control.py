@@ -1,0 +1,124 @@
+"""`strata control`, the C header and the Python module steer a run."""
+import os
+import subprocess
+
+import pytest
+
+from harness import STRATA, SYSTEM_PYTHON, folded, report_json, run, share, strata
+from recording import finding, program, record, start_recording, wait_for_cost
+
+PREFIX = STRATA.parents[1]
+LINK = (f"-I{PREFIX}/include", f"-L{PREFIX}/lib", "-lstrata", f"-Wl,-rpath,{PREFIX}/lib")
+WITH_MODULE = {**os.environ, "PYTHONPATH": f"{PREFIX}/lib/strata/python"}
+
+
+@pytest.fixture
+def running(tmp_path):
+    """The profile's path, strata's process and the id of the busy process two levels below it."""
+    path, recorder = start_recording(tmp_path, "sh", "-c", f"{program('shares')} 100 & echo $!; wait",
+                                     stdout=subprocess.PIPE)
+    pid = int(recorder.stdout.readline())
+    wait_for_cost(path, 0.3)
+    yield path, recorder, pid
+    os.kill(pid, 9)
+    recorder.wait()
+
+
+def test_status_backtrace_and_dump(running):
+    path, recorder, pid = running
+    assert "recording for" in strata("control", pid, "status").stdout
+    assert str(path) in strata("control", "-l", recorder.pid).stdout
+    backtrace = strata("control", "-b", pid).stdout
+    assert "in_program  shares.c:" in backtrace and " main " in backtrace
+    dump = strata("control", pid, "dump").stdout.strip()
+    assert dump == str(path.with_suffix(".1.strata"))
+    assert share(folded(dump), "main", "in_program") > 0.9
+    assert not finding(dump, "incomplete")
+
+
+def test_pause_zero_and_resume(running):
+    path, _, pid = running
+    strata("control", pid, "pause")
+    strata("control", "-z", pid)
+    assert "paused" in strata("control", pid).stdout
+    assert report_json(strata("control", "-d", pid).stdout.strip())["total"] == 0
+    strata("control", pid, "resume")
+    wait_for_cost(path, 0.1)
+    assert finding(path, "zeroed")
+
+
+def test_another_user_is_not_heard(running):
+    if os.geteuid() != 0:
+        pytest.skip("only root can act as another user")
+    _, recorder, _ = running
+    script = f"""
+import os, socket
+link = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+link.connect("\\0strata-control-{os.stat('/proc/self/ns/pid').st_ino}-{recorder.pid}")
+try:
+    link.send(bytes(128))
+    print(len(link.recv(100)))
+except ConnectionError:
+    print(0)"""
+    assert run(SYSTEM_PYTHON, "-c", script, user=65534, cwd="/").stdout == "0\n"
+    assert run(SYSTEM_PYTHON, "-c", script).stdout != "0\n"
+
+
+def test_a_process_that_is_not_under_strata():
+    assert "not running under strata" in strata("control", os.getpid(), status=125).stderr
+
+
+@pytest.mark.parametrize("self_started", [False, True])
+def test_the_c_header(tmp_path, self_started):
+    path = tmp_path / "out.strata"
+    steered = program("steered", *LINK)
+    result = run(steered, path) if self_started else record(tmp_path, steered)[1]
+    assert result.stdout == "0\n"
+    stacks = folded(path)
+    assert share(stacks, "before") + share(stacks, "unwanted") < 0.05
+    assert share(stacks, "[outer]", "main", "wanted") == pytest.approx(2 / 3, abs=0.15)
+    assert share(stacks, "[outer]", "[inner]", "main", "wanted") == pytest.approx(1 / 3, abs=0.15)
+
+
+def test_the_c_header_does_nothing_without_a_run():
+    assert run(program("steered", *LINK)).stdout == "-3\n"
+
+
+def test_the_python_module(tmp_path):
+    script = """
+import strata
+def outside(): return sum(range(5000000))
+@strata.region("phase")
+def inside(): return sum(range(15000000))
+outside()
+with strata.profile("out.strata"):
+    inside()
+outside()"""
+    run(SYSTEM_PYTHON, "-Bc", script, env=WITH_MODULE, cwd=tmp_path)
+    stacks = folded(tmp_path / "out.strata")
+    assert share(stacks, "[phase]", "inside", "sum") > 0.7
+    assert share(stacks, "outside") == 0
+
+
+def test_the_python_module_reports_an_unwritable_file():
+    result = run(SYSTEM_PYTHON, "-Bc", "import strata; strata.profile('/no/such').__enter__()",
+                 env=WITH_MODULE, status=1)
+    assert "cannot write /no/such" in result.stderr and "RuntimeError" in result.stderr
+
+
+def test_gperftools_variable(tmp_path):
+    path = tmp_path / "out.strata"
+    run(program("shares"), "0.3",
+        env={"LD_PRELOAD": f"{PREFIX}/lib/libstrata.so", "CPUPROFILE": str(path)})
+    assert share(folded(path), "main", "in_program") > 0.8
+
+
+def test_gperftools_functions(tmp_path):
+    script = f"""
+import ctypes
+library = ctypes.CDLL("{PREFIX}/lib/libstrata.so")
+assert library.ProfilerStart(b"out.strata")
+sum(range(10000000))
+library.ProfilerStop()"""
+    run(SYSTEM_PYTHON, "-c", script, cwd=tmp_path)
+    assert share(folded(tmp_path / "out.strata"), "<module>", "sum") > 0.7
