@@ -8,7 +8,9 @@ namespace {
 constexpr uint64_t longest_string = 4096;
 constexpr uint64_t longest_line_table = 1 << 20;
 
-PythonString string_at(Memory& memory, const PythonLayout& layout, uint64_t field) {
+}  // namespace
+
+PythonString python_string_at(Memory& memory, const PythonLayout& layout, uint64_t field) {
   uint64_t object = memory.peek(field);
   uint32_t state = memory.peek<uint32_t>(object + layout.string_state) >> layout.string_kind_bit;
   uint64_t length = memory.peek(object + layout.string_length);
@@ -21,13 +23,11 @@ PythonString string_at(Memory& memory, const PythonLayout& layout, uint64_t fiel
           width};
 }
 
-}  // namespace
-
 PythonCode read_python_code(Memory& memory, const PythonLayout& layout, uint64_t code) {
   uint64_t lines = memory.peek(code + layout.code_lines);
   uint64_t size = memory.peek(lines + layout.bytes_size);
-  return {.name = string_at(memory, layout, code + layout.code_name),
-          .file = string_at(memory, layout, code + layout.code_file),
+  return {.name = python_string_at(memory, layout, code + layout.code_name),
+          .file = python_string_at(memory, layout, code + layout.code_file),
           .lines = {lines + layout.bytes_data, size <= longest_line_table ? size : 0},
           .first_line = memory.peek<int32_t>(code + layout.code_first_line)};
 }
@@ -36,8 +36,8 @@ uint64_t python_code_fingerprint(Memory& memory, const PythonLayout& layout, uin
   Fingerprint print;
   print.add(memory.peek(code + layout.code_lines));
   print.add(memory.peek<uint32_t>(code + layout.code_first_line));
-  print.add(memory, string_at(memory, layout, code + layout.code_name).bytes);
-  print.add(memory, string_at(memory, layout, code + layout.code_file).bytes);
+  print.add(memory, python_string_at(memory, layout, code + layout.code_name).bytes);
+  print.add(memory, python_string_at(memory, layout, code + layout.code_file).bytes);
   return print.value;
 }
 

@@ -18,6 +18,9 @@ struct PythonCode {
   int32_t first_line = 0;
 };
 
+/// The string that the pointer at `field` leads to.
+PythonString python_string_at(Memory& memory, const PythonLayout& layout, uint64_t field);
+
 /// A part that is unreadable or absurdly long is empty.
 PythonCode read_python_code(Memory& memory, const PythonLayout& layout, uint64_t code);
 

@@ -61,6 +61,13 @@ bool apply_table(const CodeModule& module, uint64_t address, Memory& memory, Reg
   return true;
 }
 
+Crossing crossing_at(size_t frame, const Registers& registers) {
+  Crossing crossing{static_cast<uint32_t>(frame)};
+  for (size_t i = 0; i < callee_saved.size(); ++i)
+    crossing.saved[i] = registers[callee_saved[i]];
+  return crossing;
+}
+
 }  // namespace
 
 Unwinder::Rule Unwinder::make_rule(Memory& memory, const CodeModule& module, uint64_t address,
@@ -124,13 +131,19 @@ Walk Unwinder::walk(AddressSpace& space, Registers registers, std::span<NativeFr
                     uint64_t first_stack_pointer) {
   size_t count = 0;
   bool searched = false;
-  auto stop = [&](WalkEnd end) { return Walk{room.first(count), end, searched}; };
+  size_t crossed = 0;
+  auto stop = [&](WalkEnd end) {
+    return Walk{room.first(count), end, searched, std::span(crossings_).first(crossed)};
+  };
   const CodeModule* module = nullptr;
   for (bool is_caller = false; count < room.size();) {
     uint64_t address = registers[rip] - is_caller;
     uint64_t sp = registers[rsp];
-    if (!module || !module->contains(address))
+    if (!module || !module->contains(address)) {
       module = space.module_at(address);
+      if (is_caller && crossed < crossings_.size())
+        crossings_[crossed++] = crossing_at(count, registers);
+    }
     room[count++] = {address, sp, module};
 
     const Rule* rule = module ? &rule_for(space, *module, address, is_caller) : nullptr;

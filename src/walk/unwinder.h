@@ -19,10 +19,17 @@ struct NativeFrame {
 /// Why a walk stopped. All but `root` mean that the stack is cut.
 enum class WalkEnd : uint8_t { root, too_deep, no_table, bad_table, unreadable_stack, no_progress };
 
+/// A call from one module into another, and what the caller held in its callee-saved registers.
+struct Crossing {
+  uint32_t caller;  ///< the index of its frame
+  std::array<uint64_t, callee_saved.size()> saved;
+};
+
 struct Walk {
   std::span<NativeFrame> frames;  ///< innermost first
   WalkEnd end = WalkEnd::root;
-  bool searched = false;  ///< some caller was found only by searching the stack
+  bool searched = false;                ///< some caller was found only by searching the stack
+  std::span<const Crossing> crossings;  ///< the innermost few; valid until the next walk
 };
 
 /// Large, because of its cache. All zeros is its initial state, so fresh pages can hold one.
@@ -57,6 +64,7 @@ class Unwinder {
 
   static constexpr unsigned cache_bits = 13;
   std::array<Rule, size_t{1} << cache_bits> rules_;
+  std::array<Crossing, 16> crossings_;
 };
 
 }  // namespace strata::walk

@@ -31,7 +31,15 @@ struct Hello {
   TaskName name;
 };
 
-enum Kind : uint32_t { sample = 1, thread, module, python_code, python_runtime, unfollowed };
+enum Kind : uint32_t {
+  sample = 1,
+  thread,
+  module,
+  python_code,
+  python_runtime,
+  unfollowed,
+  python_callable
+};
 
 /// Walks happen in one of these, which keeps its own ids for modules and code.
 constexpr uint32_t workspace_count = 256;
@@ -40,7 +48,7 @@ constexpr uint32_t python_code_limit = 1 << 14;
 constexpr uint32_t frame_limit = 1 << 17;
 
 struct Frame {
-  enum Type : uint8_t { native, python, generated };
+  enum Type : uint8_t { native, python, generated, callable };
   uint64_t word;
 
   /// `id` is a module's or a code object's, and `offset` counts from the same.
@@ -100,6 +108,13 @@ struct PythonCode {
   uint32_t name_size;
   uint32_t file_size;
   int32_t first_line;
+};
+
+/// Followed by the module's name and the callable's.
+struct PythonCallable {
+  uint16_t workspace;
+  uint16_t id;
+  uint16_t module_size;
 };
 
 struct PythonRuntime {

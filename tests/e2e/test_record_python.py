@@ -3,7 +3,8 @@ import re
 
 import pytest
 
-from harness import PROGRAMS, SYSTEM_PYTHON, folded, report_json, run, share, strata
+from harness import (PROGRAMS, SYSTEM_PYTHON, compile_program, folded, report_json,
+                     run, share, strata)
 from pythons import each_python, find_pythons
 from recording import finding, record, rooted_share
 
@@ -58,6 +59,27 @@ with multiprocessing.get_context("fork").Pool(2) as pool:
     pool.map(square_many, [1500000] * 4)"""
     path, _ = record(tmp_path, SYSTEM_PYTHON, "-c", script)
     assert share(folded(path), "worker", "square_many", "sum", "<genexpr>") > 0.3
+
+
+def test_ufuncs_have_their_names(tmp_path):
+    script = """
+import numpy
+values = numpy.arange(200000.0)
+for _ in range(100):
+    numpy.arctan2(values, values) ** 1.5"""
+    stacks = folded(record(tmp_path, SYSTEM_PYTHON, "-c", script)[0])
+    assert share(stacks, "<module>", "numpy.arctan2") > 0.05
+    assert share(stacks, "<module>", "numpy.power") > 0.05
+    assert share(stacks, "numpy.arctan2", "numpy.power") == 0
+
+
+def test_pybind11_functions_have_their_names_when_stripped(tmp_path):
+    compile_program("record/bound.cpp", tmp_path / "bound.so", "-shared", "-fPIC", "-s", "-O0", "-g0",
+                    "-I/usr/include/python3.11")
+    script = "import bound; bound.assemble(0.1); bound.Solver().relax(0.2)"
+    stacks = folded(record(tmp_path, SYSTEM_PYTHON, "-c", script, cwd=tmp_path)[0])
+    assert share(stacks, "<module>", "bound.assemble") * stacks.total() == pytest.approx(1e8, rel=0.4)
+    assert share(stacks, "<module>", "bound.relax") * stacks.total() == pytest.approx(2e8, rel=0.4)
 
 
 def test_an_interpreter_that_is_loaded_late(tmp_path):

@@ -46,7 +46,22 @@ bool StackDecoder::define(const wire::PythonCode& record, Bytes rest) {
   return true;
 }
 
+bool StackDecoder::define(const wire::PythonCallable& record, Bytes rest) {
+  if (record.workspace >= wire::workspace_count || record.module_size > rest.size())
+    return false;
+  std::string name = as_text(rest);
+  if (record.module_size != 0)
+    name.insert(record.module_size, 1, '.');
+  workspaces_[record.workspace].callables[record.id] = builder_.line(builder_.function(
+      {.name = std::move(name), .language = Language::python, .kind = FunctionKind::builtin}));
+  return true;
+}
+
 LocationId StackDecoder::locate(const Workspace& workspace, wire::Frame frame) {
+  if (frame.type() == wire::Frame::callable) {
+    auto callable = workspace.callables.find(frame.id());
+    return callable == workspace.callables.end() ? LocationId::none : callable->second;
+  }
   if (frame.type() == wire::Frame::generated)
     return builder_.address(builder_.module(fmt::format("[generated:{}]", pid_)), frame.offset());
   if (frame.type() == wire::Frame::native) {
@@ -64,7 +79,7 @@ std::optional<StackId> StackDecoder::decode(const wire::Sample& record, Bytes re
   if (record.workspace >= wire::workspace_count)
     return std::nullopt;
   Workspace& workspace = workspaces_[record.workspace];
-  auto& [modules, codes, locations, stacks, was_cut] = workspace;
+  auto& [modules, codes, callables, locations, stacks, was_cut] = workspace;
   if (record.kept > locations.size() ||
       record.kept + rest.size() / sizeof(wire::Frame) > wire::frame_limit)
     return std::nullopt;

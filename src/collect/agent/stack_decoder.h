@@ -21,6 +21,7 @@ class StackDecoder {
   // `rest` is what follows each record. A malformed one gives false or nothing.
   bool define(const wire::Module& record, Bytes rest);
   bool define(const wire::PythonCode& record, Bytes rest);
+  bool define(const wire::PythonCallable& record, Bytes rest);
   std::optional<StackId> decode(const wire::Sample& record, Bytes rest);
 
  private:
@@ -32,6 +33,7 @@ class StackDecoder {
   struct Workspace {
     absl::flat_hash_map<uint16_t, ModuleId> modules;
     absl::flat_hash_map<uint16_t, Code> codes;
+    absl::flat_hash_map<uint16_t, LocationId> callables;
     std::vector<LocationId> locations;  ///< of the previous sample
     std::vector<StackId> stacks;        ///< the node for each prefix of `locations`
     bool was_cut = false;

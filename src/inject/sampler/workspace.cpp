@@ -7,6 +7,7 @@
 #include "inject/common/kernel.h"
 #include "inject/common/link.h"
 #include "inject/common/own_space.h"
+#include "inject/sampler/callable_ids.h"
 #include "walk/splice.h"
 
 extern "C" {
@@ -38,6 +39,8 @@ class Workspace {
   bool add_frames(const walk::Walk& native, std::span<const walk::PythonFrame> frames,
                   const walk::PythonRuntime* python);
   bool add_native(const walk::CodeModule* module, uint64_t address);
+  void add_callable(const walk::Walk& native, const walk::Crossing& crossing,
+                    const walk::PythonRuntime& python);
   void add(Frame frame);
 
   alignas(16) std::array<std::byte, 64 << 10> stack_;
@@ -51,6 +54,7 @@ class Workspace {
   OwnSpace space_;
   walk::Unwinder unwinder_;
   CodeIds code_ids_;
+  CallableIds callable_ids_;
   std::array<walk::NativeFrame, wire::frame_limit / 2> native_;
   std::array<walk::PythonFrame, wire::frame_limit / 2> python_;
   std::array<Frame, wire::frame_limit> frames_;
@@ -75,9 +79,18 @@ bool Workspace::add_native(const walk::CodeModule* module, uint64_t address) {
   return id.has_value();
 }
 
+void Workspace::add_callable(const walk::Walk& native, const walk::Crossing& crossing,
+                             const walk::PythonRuntime& python) {
+  std::optional<walk::PythonCallable> callable =
+      walk::callable_at(space_, python, native, crossing);
+  if (auto id = callable ? callable_ids_.id_of(space_, index_, *callable) : std::nullopt)
+    add(Frame::make(Frame::callable, *id, 0));
+}
+
 bool Workspace::add_frames(const walk::Walk& native, std::span<const walk::PythonFrame> frames,
                            const walk::PythonRuntime* python) {
   auto next = frames.rbegin();
+  auto crossing = native.crossings.rbegin();
   for (size_t index = native.frames.size() + 1; index-- > 0;) {
     auto is_owner = [&] { return next != frames.rend() && next->owner == index; };
     if (index < native.frames.size()) {
@@ -95,6 +108,8 @@ bool Workspace::add_frames(const walk::Walk& native, std::span<const walk::Pytho
         return false;
       add(Frame::make(Frame::python, *id, next->offset));
     }
+    if (python && crossing != native.crossings.rend() && crossing->caller == index)
+      add_callable(native, *crossing++, *python);
   }
   return true;
 }

@@ -176,10 +176,12 @@ int main(int count, char** words) {
   struct {
     const char* name;
     void (*run)(void);
-  } cases[] = {CASE(tiny_stack),  CASE(small_signal_stack), CASE(cancellation),
-               CASE(keeps_errno), CASE(every_signal),       CASE(descriptors),
-               CASE(failed_exec), CASE(forks_in_threads),   CASE(main_leaves_first),
-               CASE(sandbox),     CASE(scribble)};
+  } cases[] = {CASE(tiny_stack),        CASE(small_signal_stack),
+               CASE(cancellation),      CASE(keeps_errno),
+               CASE(every_signal),      CASE(descriptors),
+               CASE(failed_exec),       CASE(forks_in_threads),
+               CASE(main_leaves_first), CASE(sandbox),
+               CASE(scribble)};
   for (size_t i = 0; count > 1 && i < sizeof cases / sizeof cases[0]; i++) {
     if (strcmp(words[1], cases[i].name) == 0) {
       cases[i].run();

@@ -30,7 +30,8 @@ Profile profile_from(const std::vector<int64_t>& numbers, const std::string& nam
   for (int64_t number : numbers) {
     auto small = static_cast<uint32_t>(number);
     LocationId address = builder.address(module, number);
-    LocationId line = builder.line(builder.function({name, module, builder.file(name), small}), small);
+    LocationId line =
+        builder.line(builder.function({name, module, builder.file(name), small}), small);
     stack = builder.stack(number % 3 ? stack : StackId::root, number % 2 ? address : line);
     profile.metrics[0].samples.add(profile.samples.size(), static_cast<Cost>(number));
     profile.samples.push_back({stack, thread, small, number});
@@ -72,7 +73,8 @@ std::string grown_file() {
 TEST(Store, NamesMayFollowTheirAddresses) {
   Profile profile = read_strata_file(grown_file(), "file").value();
   EXPECT_EQ(profile.metrics[0].total(), 30);
-  EXPECT_EQ(profile.functions[profile.locations[LocationId{1}].frames.at(0).function].name, "x+0x10");
+  EXPECT_EQ(profile.functions[profile.locations[LocationId{1}].frames.at(0).function].name,
+            "x+0x10");
   EXPECT_TRUE(profile.notes.empty());
 }
 
