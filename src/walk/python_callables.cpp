@@ -20,6 +20,16 @@ bool spells(Memory& memory, uint64_t address, std::string_view text) {
   return memory.peek<char>(address) == '\0';
 }
 
+/// Whether `entry` is `function`, or a short wrapper that ends in a jump to it.
+bool leads_to(Memory& memory, uint64_t entry, uint64_t function) {
+  constexpr uint8_t jump = 0xe9;
+  for (uint64_t at = entry; at < entry + 32; ++at) {
+    if (memory.peek<uint8_t>(at) == jump && at + 5 + memory.peek<int32_t>(at + 1) == function)
+      return true;
+  }
+  return entry == function;
+}
+
 std::optional<PythonCallable> describe(AddressSpace& space, const PythonLayout& layout,
                                        uint64_t object, uint64_t called) {
   uint64_t type = object % 8 == 0 ? space.peek(object + layout.object_type) : 0;
@@ -38,7 +48,7 @@ std::optional<PythonCallable> describe(AddressSpace& space, const PythonLayout& 
     constexpr uint64_t from_name_to_vectorcall_offset = 32;
     constexpr uint64_t ufunc_name = 40;
     uint64_t vectorcall = space.peek(type + layout.type_name + from_name_to_vectorcall_offset);
-    if (space.peek(object + vectorcall) == called)
+    if (leads_to(space, space.peek(object + vectorcall), called))
       return PythonCallable{{type_name, 5}, c_string(space, space.peek(body + ufunc_name))};
   }
   return std::nullopt;
