@@ -114,6 +114,7 @@ class Matcher {
       }
     }
     match_by_weakening_keys(groups);
+    match_in_renamed_files(groups);
     for (const auto& group : groups.all()) {
       FunctionId id = matching_.joint.functions.add(functions_[group.back().run][group.back().id]);
       for (const auto& member : group)
@@ -217,6 +218,32 @@ class Matcher {
     join(false, [](const Function& function) { return without(function.name, lambda_number); });
     join(false,
          [](const Function& function) { return without(short_name(function), lambda_number); });
+  }
+
+  /// The names that many files have, such as `<module>`, follow the functions beside them. A script
+  /// with no others is known by being on the command line.
+  void match_in_renamed_files(Groups<FunctionId>& groups) const {
+    auto function = [&](const FunctionMember& member) -> const Function& {
+      return functions_[member.run][member.id];
+    };
+    std::map<FileId, FileId> renamed;
+    for (const auto& group : groups.all()) {
+      for (const FunctionMember& member : group) {
+        if (function(member).file != function(group.back()).file)
+          renamed.try_emplace(function(member).file, function(group.back()).file);
+      }
+    }
+    groups.join(false, [&](const FunctionMember& member) {
+      auto known = renamed.find(function(member).file);
+      FileId file = known == renamed.end() ? function(member).file : known->second;
+      return file == FileId::none ? ""
+                                  : fmt::format("{}\n{}", function(member).name, index_of(file));
+    });
+    groups.join(false, [&](const FunctionMember& member) {
+      std::string_view file = base_name(matching_.joint.files[function(member).file].path);
+      bool is_script = std::ranges::count(profiles_[member.run]->run.command, file, base_name);
+      return is_script && !file.empty() ? function(member).name : "";
+    });
   }
 
   std::span<const Profile* const> profiles_;

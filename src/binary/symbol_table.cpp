@@ -77,9 +77,9 @@ const CodeSymbol& SymbolTable::whole(const CodeSymbol& piece) {
     return name.find(".cold") != std::string_view::npos ||
            name.find(".part.") != std::string_view::npos;
   };
-  if (!is_piece(piece.symbol.name))
-    return piece;
   const CodeSymbol* best = &piece;
+  if (!is_piece(piece.symbol.name))
+    return *best;
   for (const CodeSymbol* other : namesakes(piece)) {
     if (is_piece(other->symbol.name))
       continue;

@@ -21,6 +21,14 @@ void exclude(AddressRange& gap, const std::vector<Range>& ranges, uint64_t addre
     gap.end = std::min(gap.end, after->start);
 }
 
+/// Older linkers give a library an entry point too, at whatever code comes first. The dynamic
+/// linker and static programs need no other file.
+bool is_program(const ElfFile& file) {
+  return !file.is_static() ||
+         std::ranges::none_of(file.symbols(SymbolSource::dynamic),
+                              [](const Symbol& each) { return !each.defined; });
+}
+
 }  // namespace
 
 const std::vector<UnwindEntry>& FunctionFinder::unwind_entries() {
@@ -62,6 +70,8 @@ CodePiece FunctionFinder::of_unwind_entry(const UnwindEntry& entry) {
     symbol = label;
   if (symbol)
     piece.name = function_name(symbol->symbol.name);
+  else if (whole.start == file_.entry() && file_.path() != "[vdso]" && is_program(file_))
+    piece.name = "_start";
   else if (file_.path() == "[vdso]")
     piece.name = vdso_name(whole);
   return piece;

@@ -40,15 +40,18 @@ ModuleSymbols::ModuleSymbols(ElfFile file, std::string path)
     : file_(std::move(file)),
       path_(std::move(path)),
       exports_(file_.symbols(SymbolSource::dynamic)) {
-  if (has_debug_info(file_))
-    dwarf_file_ = &file_;
-  else if ((debug_file_ = find_debug_file(file_)) && has_debug_info(*debug_file_))
-    dwarf_file_ = &*debug_file_;
+  if (!has_debug_info(file_))
+    debug_file_ = find_debug_file(file_);
+  const ElfFile& fullest = debug_file_ ? *debug_file_ : file_;
+  if (has_debug_info(fullest))
+    dwarf_file_ = &fullest;
 
-  std::vector<Symbol> symbols = (debug_file_ ? *debug_file_ : file_).symbols(SymbolSource::full);
+  std::vector<Symbol> symbols = fullest.symbols(SymbolSource::full);
   if (symbols.empty() && debug_file_)
     symbols = file_.symbols(SymbolSource::full);
-  if (symbols.empty() && (mini_debug_file_ = read_mini_debug_info(file_)))
+  if (symbols.empty())
+    mini_debug_file_ = read_mini_debug_info(file_);
+  if (mini_debug_file_)
     symbols = mini_debug_file_->symbols(SymbolSource::full);
   has_all_symbols_ = !symbols.empty();
   symbols.insert(symbols.end(), exports_.begin(), exports_.end());
@@ -90,7 +93,7 @@ const std::string* ModuleSymbols::builtin_at(uint64_t address) {
   if (!builtins_) {
     builtins_.emplace();
     if (file_.is_x86_64() && defines_python_modules(exports_))
-      builtins_ = find_builtin_names(file_, exports_, functions_->unwind_entries());
+      builtins_ = find_builtin_names(file_, exports_, *symbols_, functions_->unwind_entries());
   }
   if (builtins_->empty())
     return nullptr;

@@ -12,7 +12,7 @@ namespace {
 
 bool take_hex(std::string_view& line, uint64_t& number) {
   size_t end = std::min(line.find_first_of(" \t"), line.size());
-  bool valid = absl::SimpleHexAtoi(absl::string_view(line.data(), end), &number);
+  bool valid = absl::SimpleHexAtoi(std::string(line.substr(0, end)), &number);
   line.remove_prefix(std::min(line.find_first_not_of(" \t", end), line.size()));
   return valid;
 }

@@ -64,7 +64,7 @@ struct Symbolizer::State {
   const PerfMap* perf_map_of(const Module& module) {
     if (!module.path.starts_with(generated_prefix))
       return nullptr;
-    int pid = std::atoi(module.path.c_str() + generated_prefix.size());
+    long pid = std::strtol(module.path.c_str() + generated_prefix.size(), nullptr, 10);
     PerfMap& map =
         perf_maps.try_emplace(module.path, fmt::format("/tmp/perf-{}.map", pid)).first->second;
     map.refresh();

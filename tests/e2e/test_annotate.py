@@ -172,6 +172,17 @@ cfn=scan\ncalls=30 0x{scan} 1\n0x{call} {line} 9000\nfn=scan\n0x{scan} 1 9000\n"
     assert "scan: 30 calls, 9,000 (90%)" in result.stdout and "no build id" in result.stderr
 
 
+def test_a_counted_run(tmp_path):
+    binary = compile_program(CPP, tmp_path / "hot_lines", "-DROUNDS=20")
+    strata("count", "-q", "--jumps", "-o", tmp_path / "run.strata", "--", binary)
+    text = strata("annotate", tmp_path / "run.strata", "descend", "--asm").stdout
+    assert re.search(r"taken (100|20) of 120", text) and "scan: 20 calls" in text
+    assert "descend: 100 calls, recursive, at most" in text
+    main, descend = (shares(CPP, tmp_path / "run.strata", name) for name in ("main", "descend"))
+    assert main["thrice"][1] == pytest.approx(3 * main["once"][1], rel=1e-3)
+    assert descend["again"][1] == pytest.approx(main["once"][1], rel=1e-3)
+
+
 @pytest.mark.parametrize("arguments, message", [
     (["scam"], "did you mean 'scan'"), (["scan", "--remap", "x"], "OLD=NEW"),
     (["scan", "--source-dir", "/nowhere"], "not a directory"), (["scan", "-C-1"], "negative")])

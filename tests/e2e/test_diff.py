@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from harness import PROGRAMS, compile_program, strata
+from harness import PROGRAMS, SYSTEM_PYTHON, compile_program, strata
 
 
 @pytest.fixture
@@ -146,6 +146,18 @@ def test_a_rebuilt_renamed_and_stripped_program(tmp_path):
     [first, *_] = diff(tmp_path / "bare1.strata", tmp_path / "bare2.strata")["functions"]
     assert first["name"] == "bare2 (unnamed code)" and 0 < first["self"]["old"]
     assert first["inclusive"]["new"] < 1.5 * first["self"]["new"]
+
+
+def test_a_renamed_script_and_module(tmp_path):
+    for name in ("slow", "fast"):
+        (tmp_path / f"{name}_lib.py").write_text("def work():\n    sum(range(4000000))\nwork()\n")
+        (tmp_path / f"{name}.py").write_text(f"import {name}_lib\nsum(range(4000000))\n")
+        strata("record", "-q", "-o", f"{name}.strata", "--", SYSTEM_PYTHON, f"{name}.py",
+               cwd=tmp_path)
+    modules = {os.path.basename(each["file"]): each["inclusive"]["old"]
+               for each in diff("slow.strata", "fast.strata", cwd=tmp_path)["functions"]
+               if each["name"] == "<module>"}
+    assert modules["fast.py"] > modules["fast_lib.py"] > 0 and "slow.py" not in modules
 
 
 def test_bad_arguments(stacks, counts, tmp_path):

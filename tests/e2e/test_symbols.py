@@ -107,6 +107,7 @@ def test_stripped_functions_are_grouped_by_unwind_entry_with_their_cold_parts(sh
         frames = resolve(binary, [*table[function], *table[function + ".cold"]])
         assert {(each[0].name, each[0].kind) for each in frames} == {
             (f"{binary.name}+{table[function][0]:#x}", "unnamed")}
+    assert names(binary, table["_start"][:1]) == ["_start"]
     complain = table["_Z8complainPKc"]
     assert set(names(binary, complain)) == {f"{binary.name}+{complain[0]:#x}"}
 
@@ -138,9 +139,9 @@ def test_fortran_procedures(tmp_path):
 
 
 def test_private_functions_of_one_name_stay_apart_without_debug_information(tmp_path):
-    for factor, name in enumerate(("left", "right"), 3):
+    for name in ("left", "right"):
         shutil.copy(SOURCES / "twin.c", tmp_path / f"{name}.c")
-        run("gcc", "-O2", "-c", f"-DENTRY={name}", f"-DFACTOR={factor}", f"{name}.c", cwd=tmp_path)
+        run("gcc", "-O2", "-c", f"{name}.c", cwd=tmp_path)
     run("gcc", "-shared", "left.o", "right.o", "-o", "twins.so", cwd=tmp_path)
     starts = re.findall(r"(\w+) t helper", run("nm", tmp_path / "twins.so").stdout)
     frames = resolve(tmp_path / "twins.so", [int(start, 16) for start in starts])

@@ -51,7 +51,8 @@ def test_names_agree_with_the_running_interpreter(python, tmp_path):
 EXTENSION = {"c_module_function": "extension.roll", "c_static_method": "extension.Wheel.turn",
              "c_heap_method": "extension.Axle.turn", "c_added_later": "extension.late",
              "c_get_item": "extension.Wheel.__getitem__", "c_two_names": None,
-             "c_also_a_slot": None, "PyInit_extension": None}
+             "c_also_a_slot": None, "PyInit_extension": None, "c_body": "extension.wrap",
+             "c_helper": None}
 
 
 def build_extension(folder, python, *flags):

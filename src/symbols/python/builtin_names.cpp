@@ -6,6 +6,7 @@
 
 #include "binary/instructions.h"
 #include "symbols/python/method_tables.h"
+#include "symbols/python/tail_calls.h"
 
 namespace strata {
 namespace {
@@ -85,16 +86,22 @@ void propose(Names& names, uint64_t function, const std::string& name) {
     entry->second.clear();
 }
 
-/// A function that other data points to is also a type's slot or a callback. A special method such
-/// as `dict.__getitem__` is meant to be.
+/// Leaves out the C API, and what has no name. A function that other data points to is also a
+/// type's slot or a callback. A special method such as `dict.__getitem__` is meant to be.
 void drop_shared_functions(Names& names, const DataImage& image,
-                           const std::vector<MethodDefinition>& methods) {
+                           const std::vector<MethodDefinition>& methods,
+                           const std::vector<Symbol>& exports) {
   image.for_each_word([&](uint64_t address, uint64_t word) {
     auto entry = image.is_code(word) ? names.find(word) : names.end();
     if (entry != names.end() && !entry->second.ends_with("__") &&
         !std::ranges::binary_search(methods, address - 8, {}, &MethodDefinition::address))
       entry->second.clear();
   });
+  for (const Symbol& symbol : exports) {
+    if (symbol.defined && (symbol.name.starts_with("Py") || symbol.name.starts_with("_Py")))
+      names.erase(symbol.address);
+  }
+  std::erase_if(names, [](const auto& entry) { return entry.second.empty(); });
 }
 
 }  // namespace
@@ -106,7 +113,7 @@ bool defines_python_modules(const std::vector<Symbol>& exports) {
 }
 
 Names find_builtin_names(const ElfFile& file, const std::vector<Symbol>& exports,
-                         const std::vector<UnwindEntry>& functions) {
+                         const SymbolTable& symbols, const std::vector<UnwindEntry>& functions) {
   DataImage image(file);
   std::vector<MethodDefinition> methods = find_method_definitions(image);
   Names names;
@@ -135,12 +142,18 @@ Names find_builtin_names(const ElfFile& file, const std::vector<Symbol>& exports
   }
   names.merge(loose_names);
 
-  drop_shared_functions(names, image, methods);
-  for (const Symbol& symbol : exports) {
-    if (symbol.defined && (symbol.name.starts_with("Py") || symbol.name.starts_with("_Py")))
-      names.erase(symbol.address);
+  drop_shared_functions(names, image, methods, exports);
+
+  std::set<uint64_t> wrappers;
+  for (const MethodDefinition& method : methods)
+    wrappers.insert(method.function);
+  Names bodies;
+  for (const TailCall& call : find_method_bodies(file, symbols, functions, wrappers)) {
+    if (auto wrapper = names.find(call.wrapper); wrapper != names.end())
+      bodies[call.body] = wrapper->second;
   }
-  std::erase_if(names, [](const auto& entry) { return entry.second.empty(); });
+  drop_shared_functions(bodies, image, methods, exports);
+  names.merge(bodies);
   return names;
 }
 

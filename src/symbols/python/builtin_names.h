@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "binary/elf_file.h"
+#include "binary/symbol_table.h"
 #include "binary/unwind_entries.h"
 
 namespace strata {
@@ -15,7 +15,7 @@ namespace strata {
 /// serves several names, or that C code uses for other ends, has none. `exports` is the file's
 /// dynamic symbol table.
 std::unordered_map<uint64_t, std::string> find_builtin_names(
-    const ElfFile& file, const std::vector<Symbol>& exports,
+    const ElfFile& file, const std::vector<Symbol>& exports, const SymbolTable& symbols,
     const std::vector<UnwindEntry>& functions);
 
 /// Whether the file creates Python modules, as the interpreter and each extension does.

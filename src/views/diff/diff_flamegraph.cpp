@@ -26,8 +26,7 @@ std::string diff_flamegraph(const Diff& diff, const DiffFormat& format) {
   options.subtitle = fmt::format("Total {}: {}. Each stack is as wide as on its costlier side.",
                                  diff.metric, describe_change(diff.total, diff.unit));
   options.unit = diff.unit;
-  if (format.threshold)
-    options.threshold = *format.threshold;
+  options.threshold = format.threshold;
   options.legend = {{"more", colour(0.8)}, {"less", colour(-0.8)}, {"within noise", unchanged}};
   options.fill = [&](NodeId node) -> std::string {
     const Change& change = joint.inclusive[node];

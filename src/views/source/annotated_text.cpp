@@ -153,10 +153,10 @@ class Printer {
       std::string text =
           fmt::format("→ {}: {}", printable(short_name(profile_.functions[call.callee])),
                       plural(call.calls, "call"));
-      if (call.inclusive != 0)
-        text += ", " + amount(call.inclusive);
       if (call.recursive)
-        text += call.inclusive != 0 ? ", recursive: each depth counts" : ", recursive";
+        text += ", recursive";
+      if (call.inclusive != 0)
+        text += (call.recursive ? ", at most " : ", ") + amount(call.inclusive);
       text_ += fmt::format("{}{}\n", margin, format_.style.dim(text));
     }
   }

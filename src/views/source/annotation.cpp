@@ -133,8 +133,7 @@ void Annotator::add_arcs(const Charges& charges, std::vector<RowCost>& rows) con
     const FunctionCost& whole = graph_.functions[caller];
     bool recursive =
         caller == callee || (whole.cycle != 0 && whole.cycle == graph_.functions[callee].cycle);
-    // What a function's calls to itself cost is on its own lines already.
-    Cost cost = costed && caller != callee ? selection_.metric.arcs[index] : 0;
+    Cost cost = costed ? selection_.metric.arcs[index] : 0;
     auto add = [&](Cost& sum) {
       sum = recursive ? std::max(sum, std::min(sum + cost, whole.inclusive)) : sum + cost;
     };

@@ -95,7 +95,7 @@ struct CodeLister::State {
                             instruction_text(code.substr(instruction.address - piece.start),
                                              instruction.address, syntax == Syntax::intel),
                             instruction.target};
-      if (row.target && symbols.piece_at(row.target).entry != piece.entry)
+      if (row.target && (!instruction.jumps() || symbols.piece_at(row.target).entry != piece.entry))
         row.target_name = machine_frame(symbols.resolve(row.target)).function;
       row.file = frame.file;
       row.line = frame.line;

@@ -12,6 +12,17 @@ METHOD(c_added_later, 5)
 METHOD(c_also_a_slot, 6)
 METHOD(c_get_item, 7)
 
+// Wrappers that end in a tail call. Only the first body is the method's alone.
+#define BODY(name, value)                                               \
+  __attribute__((noinline)) static PyObject* name(PyObject* argument) { \
+    return PyTuple_Pack(value, argument, argument);                     \
+  }
+BODY(c_body, 1)
+BODY(c_helper, 2)
+static PyObject* c_wrapper(PyObject* self, PyObject* argument) { return c_body(argument); }
+static PyObject* c_borrower(PyObject* self, PyObject* argument) { return c_helper(argument); }
+static PyObject* c_negate(PyObject* self) { return PyObject_Str(c_helper(self)); }
+
 static PyMethodDef static_methods[] = {
     {"__class_getitem__", (PyCFunction)PyObject_GetItem, METH_O | METH_CLASS},
     {"turn", c_static_method, METH_NOARGS},
@@ -19,7 +30,7 @@ static PyMethodDef static_methods[] = {
     {"plus", c_also_a_slot, METH_O},
     {"__getitem__", c_get_item, METH_O | METH_COEXIST},
     {NULL}};
-static PyNumberMethods numbers = {.nb_add = c_also_a_slot};
+static PyNumberMethods numbers = {.nb_add = c_also_a_slot, .nb_negative = c_negate};
 static PyMappingMethods mapping = {.mp_subscript = c_get_item};
 static PyTypeObject wheel = {PyVarObject_HEAD_INIT(NULL, 0).tp_name = "extension.Wheel",
                              .tp_basicsize = sizeof(PyObject), .tp_as_number = &numbers,
@@ -30,7 +41,10 @@ static PyMethodDef heap_methods[] = {
 static PyType_Slot slots[] = {{Py_tp_doc, "An axle."}, {Py_tp_methods, heap_methods}, {0}};
 static PyType_Spec axle = {"extension.Axle", sizeof(PyObject), 0, Py_TPFLAGS_DEFAULT, slots};
 
-static PyMethodDef functions[] = {{"roll", c_module_function, METH_O}, {NULL}};
+static PyMethodDef functions[] = {{"roll", c_module_function, METH_O},
+                                  {"wrap", c_wrapper, METH_O},
+                                  {"borrow", c_borrower, METH_O},
+                                  {NULL}};
 static PyMethodDef later[] = {{"late", c_added_later, METH_O}, {NULL}};
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "extension", NULL, -1, functions};
 

@@ -1,4 +1,4 @@
-// Compiled twice under different names, to give two private functions of one name.
-__attribute__((noipa)) static int helper(int value) { return value * FACTOR; }
+// Compiled under two file names, to give two private functions of one name.
+static int helper(int value) { return value * 3; }
 
-int ENTRY(int value) { return helper(value) + 1; }
+__attribute__((weak)) int (*entry(void))(int) { return helper; }
