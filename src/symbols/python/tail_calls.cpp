@@ -12,7 +12,7 @@ namespace {
 struct Uses {
   std::set<uint64_t> jumping_wrappers;
   bool called_by_wrapper = false;
-  bool used_elsewhere = false;
+  std::set<uint64_t> other_callers;
 };
 
 const CodeSymbol* symbol_starting(const SymbolTable& symbols, uint64_t address) {
@@ -70,18 +70,21 @@ std::vector<TailCall> find_method_bodies(const ElfFile& file, const SymbolTable&
     return {};
 
   for (const UnwindEntry& function : functions) {
-    if (wrappers.contains(function.start) || is_public(symbol_starting(symbols, function.start)))
+    if (wrappers.contains(function.start))
       continue;
     for_each_far_target(code_of(file, function), function.start, [&](uint64_t target) {
-      if (auto used = targets.find(target); used != targets.end())
-        used->second.used_elsewhere = true;
+      if (auto used = targets.find(target); used != targets.end() && target != function.start)
+        used->second.other_callers.insert(function.start);
     });
   }
   std::vector<TailCall> calls;
   for (const auto& [start, uses] : targets) {
     const CodeSymbol* symbol = symbol_starting(symbols, start);
     bool is_clinic = symbol && whole_function_symbol(symbol->symbol.name).ends_with("_impl");
-    if (is_clinic || (!uses.used_elsewhere && !is_public(symbol)))
+    const std::set<uint64_t>& others = uses.other_callers;
+    bool is_alone = others.empty() ||
+                    (others.size() == 1 && is_public(symbol_starting(symbols, *others.begin())));
+    if (is_clinic || (is_alone && !is_public(symbol)))
       calls.push_back({*uses.jumping_wrappers.begin(), start});
   }
   return calls;

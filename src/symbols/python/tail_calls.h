@@ -15,8 +15,8 @@ struct TailCall {
 };
 
 /// After a tail call the wrapper is off the stack, so only its body can bear the method's name. A
-/// body must have no other use: any other caller is the C API's form of the same operation, as
-/// PyList_Sort is of `list.sort`, unless its symbol marks it as the work of Argument Clinic.
+/// body must have no other use: at most one other caller, which is the C API's form of the same
+/// operation, as PyList_Sort is of `list.sort`. Argument Clinic's `_impl` functions always count.
 std::vector<TailCall> find_method_bodies(const ElfFile& file, const SymbolTable& symbols,
                                          const std::vector<UnwindEntry>& functions,
                                          const std::set<uint64_t>& wrappers);
