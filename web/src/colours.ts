@@ -66,11 +66,11 @@ function byModule(profile: Profile, costs: Costs): [Category[], number[]] {
 function makePalette(profile: Profile, costs: Costs, colour: string, dark: boolean): Palette {
   const [categories, categoryOf] =
     colour === "module" ? byModule(profile, costs) : byLanguage(profile);
-  const shade = (category: number, strength: number) => {
+  const shade = (category: number, strength: number, turn = 0, vividness = 1) => {
     const { hue } = categories[category];
-    const lightness = dark ? 0.37 + 0.19 * strength : 0.91 - 0.17 * strength;
-    const chroma = hue === null ? 0.005 : 0.045 + 0.125 * strength;
-    return `oklch(${lightness.toFixed(3)} ${chroma.toFixed(3)} ${hue ?? 260})`;
+    const lightness = dark ? 0.38 + 0.21 * strength : 0.905 - 0.165 * strength;
+    const chroma = hue === null ? 0.005 : 0.055 * vividness + 0.115 * strength;
+    return `oklch(${lightness.toFixed(3)} ${chroma.toFixed(3)} ${(hue ?? 260) + turn})`;
   };
   // Where no function stands out, none is painted as if it did.
   const hottest = costs.self.reduce((most, cost) => Math.max(most, cost), costs.total / 10);
@@ -81,7 +81,10 @@ function makePalette(profile: Profile, costs: Costs, colour: string, dark: boole
     categoryOf: Uint8Array.from(categoryOf),
     shade,
     fill(fn) {
-      fills[fn] ??= shade(categoryOf[fn], (Math.max(0, costs.self[fn]) / hottest || 0) ** 0.7);
+      const strength = (Math.max(0, costs.self[fn]) / hottest || 0) ** 0.7;
+      // A slight turn of hue tells neighbours apart, and code without a name recedes.
+      const turn = (((fn * 7) % 11) - 5) * 2.4 * (1 - strength);
+      fills[fn] ??= shade(categoryOf[fn], strength, turn, profile.functions[fn].unnamed ? 0.35 : 1);
       return fills[fn];
     },
     ink: dark ? "#f6f7f9" : "#16191f",

@@ -6,6 +6,8 @@ export interface FunctionFacts {
   name: string;
   short: string;
   origin: Origin;
+/** Known only by its address. */
+unnamed: boolean;
   module: number;
   file: number;
   line: number;

@@ -47,3 +47,8 @@ export function formatCalls(calls: number): string {
 export function baseName(path: string): string {
   return path.slice(path.lastIndexOf("/") + 1);
 }
+
+/** A command line with its absolute paths cut down to their last parts. */
+export function withoutFolders(command: string): string {
+  return command.replace(/(^| )\/\S*\/(?=\S)/g, "$1");
+}

@@ -3,6 +3,7 @@
 import { render } from "preact";
 import { App } from "./app";
 import { loadProfile } from "./data";
+import { withoutFolders } from "./format";
 import "./style/base.css";
 import "./style/frame.css";
 import "./style/tables.css";
@@ -12,7 +13,7 @@ const root = document.getElementById("page") as HTMLElement;
 
 loadProfile().then(
   (profile) => {
-    document.title = `${profile.title} · strata`;
+    document.title = `${withoutFolders(profile.title)} · strata`;
     root.textContent = "";
     render(<App profile={profile} />, root);
   },

@@ -39,16 +39,16 @@ Result<OverviewLimits> limits_for(const ExportRequest& request) {
   std::optional<double> node_threshold =
       request.node_threshold ? request.node_threshold : request.threshold;
   limits.node_threshold = node_threshold.value_or(limits.node_threshold);
-  limits.edge_threshold = request.edge_threshold.value_or(limits.edge_threshold);
+  if (request.nodes || !node_threshold)
+    limits.nodes = request.nodes.value_or(usual_nodes);
+  limits.all_edges = request.edge_threshold || !limits.nodes;
+  limits.edge_threshold = request.edge_threshold.value_or(limits.all_edges ? 0.1 : 1);
   for (double threshold : {limits.node_threshold, limits.edge_threshold}) {
     if (!(threshold >= 0 && threshold <= 100))
       return fail("a threshold is a percentage from 0 to 100, not {}", threshold);
   }
   if (request.nodes && *request.nodes < 1)
     return fail("--nodes must be at least 1");
-  if (request.nodes || !node_threshold)
-    limits.nodes = request.nodes.value_or(usual_nodes);
-  limits.all_edges = request.edge_threshold || !limits.nodes;
   return limits;
 }
 

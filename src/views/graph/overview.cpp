@@ -33,15 +33,15 @@ Table<FunctionId, Cost> interest(const CallGraph& graph) {
 }
 
 /// A third of the places go to the highest self costs, and the rest by interest.
-std::vector<FunctionId> telling_functions(const CallGraph& graph, std::vector<FunctionId> ranked,
+std::vector<FunctionId> telling_functions(const Profile& profile, const CallGraph& graph, std::vector<FunctionId> ranked,
                                           Cost least, size_t limit) {
   auto rest = ranked.begin();
   while (rest - ranked.begin() < static_cast<ptrdiff_t>((limit + 2) / 3) &&
          graph.functions[*rest].self > least)
     ++rest;
   Table<FunctionId, Cost> scores = interest(graph);
-  std::stable_sort(rest, ranked.end(),
-                   [&](FunctionId a, FunctionId b) { return scores[a] > scores[b]; });
+  auto claim = [&](FunctionId id) { return scores[id] / (profile.functions[id].kind == FunctionKind::unnamed ? 4 : 1); };
+  std::ranges::stable_sort(rest, ranked.end(), std::greater(), claim);
   auto passes_through = [&](FunctionId id) {
     return scores[id] < 0.03 * graph.functions[id].inclusive;
   };
@@ -132,7 +132,7 @@ std::vector<OverviewEdge> thinned(std::vector<OverviewEdge> edges,
   size_t count = std::ranges::count(needed, true);
   std::vector<OverviewEdge> kept;
   for (size_t index = 0; index < edges.size(); ++index) {
-    bool room = all || 2 * count < 3 * functions.size();
+    bool room = all || count < 1.3 * functions.size();
     if (needed[index] || (room && edges[index].cost >= least)) {
       kept.push_back(edges[index]);
       count += !needed[index];
@@ -154,7 +154,7 @@ Overview overview(const Selection& selection, const CallGraph& graph,
   // A graph that is small anyway keeps its chains.
   if (limits.nodes && 2 * result.functions.size() > *limits.nodes)
     result.functions =
-        telling_functions(graph, result.functions, part(limits.node_threshold), *limits.nodes);
+        telling_functions(selection.profile, graph, result.functions, part(limits.node_threshold), *limits.nodes);
   std::ranges::stable_sort(result.functions, std::greater(),
                            [&](FunctionId id) { return graph.functions[id].inclusive; });
 

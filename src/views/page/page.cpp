@@ -70,6 +70,7 @@ Members code_tables(const Profile& profile, Numberings& numbers) {
     functions.push_back(object({{"name", quoted(function.name)},
                                 {"short", quoted(short_name(function))},
                                 {"origin", quoted(origin_name(function))},
+{"unnamed", boolean(function.kind == FunctionKind::unnamed)},
                                 {"module", number(used_modules.take(function.module))},
                                 {"file", number(numbers.files.take(function.file))},
                                 {"line", number(function.line)}}));

@@ -1,10 +1,11 @@
 // Picks the few functions and calls that explain a profile. src/views/graph does so for exports.
 
+import type { Profile } from "../data";
 import type { Costs } from "./costs";
 
 const usualNodes = 30;
 const leastNodeShare = 0.005;
-const leastEdgeShare = 0.001;
+const leastEdgeShare = 0.01;
 const addedByExpanding = 5;
 
 export interface Edge {
@@ -34,18 +35,19 @@ function interest(costs: Costs, fn: number): number {
   );
 }
 
-export function tellingFunctions(costs: Costs): number[] {
+export function tellingFunctions(profile: Profile, costs: Costs): number[] {
   const least = leastNodeShare * costs.total;
   const candidates = costs.functions.filter((fn) => costs.inclusive[fn] >= least);
   const scores = new Map(candidates.map((fn) => [fn, interest(costs, fn)]));
   const score = (fn: number) => scores.get(fn) ?? 0;
-  const roomy = candidates.length <= usualNodes / 2;
+  const claim = (fn: number) => score(fn) / (profile.functions[fn].unnamed ? 4 : 1);
+const roomy = candidates.length <= usualNodes / 2;
   const hottest = [...candidates]
     .sort((a, b) => costs.self[b] - costs.self[a])
     .slice(0, usualNodes / 3);
   const telling = candidates
     .filter((fn) => roomy || score(fn) >= 0.03 * costs.inclusive[fn])
-    .sort((a, b) => score(b) - score(a));
+    .sort((a, b) => claim(b) - claim(a));
   return [...new Set([...hottest.filter((fn) => costs.self[fn] >= least), ...telling])].slice(
     0,
     usualNodes,
@@ -91,7 +93,7 @@ function thinned(edges: Edge[], functions: number[], least: number, expanded: nu
   for (const edge of ranked) {
     const asked =
       !edge.indirect && (expanded.includes(edge.caller) || expanded.includes(edge.callee));
-    if (asked || (edge.cost >= least && kept.size < 1.5 * functions.length)) kept.add(edge);
+    if (asked || (edge.cost >= least && kept.size < 1.3 * functions.length)) kept.add(edge);
   }
   return [...kept];
 }

@@ -57,7 +57,8 @@ export function TreeCaveat({ scene: { costs, amount } }: ViewProps) {
 
 /** The colours that are in use. */
 export function Legend({ scene: { palette, costs } }: ViewProps) {
-  const used = new Set(costs.functions.map((fn) => palette.categoryOf[fn]));
+  const visible = costs.functions.filter((fn) => costs.inclusive[fn] >= costs.total / 200);
+const used = new Set(visible.map((fn) => palette.categoryOf[fn]));
   return (
     <span class="legend">
       {palette.categories.map(

@@ -42,7 +42,7 @@ function excerpt(lines: SourceLine[]): SourceLine[] {
     .filter((line) => line.total >= top.total / 8)
     .sort((a, b) => b.total - a.total)
     .slice(0, 4);
-  const near = (line: SourceLine) => line.text !== null && Math.abs(line.number - top.number) <= 2;
+  const near = (line: SourceLine) => line.text?.trim() && Math.abs(line.number - top.number) <= 2;
   return numbered.filter((line) => hot.includes(line) || near(line));
 }
 

@@ -1,6 +1,6 @@
 // The top bar: what was profiled, and the choices that apply to every view.
 
-import { formatCount } from "../format";
+import { formatCount, withoutFolders } from "../format";
 import type { ViewProps } from "../scene";
 
 export function Header({ scene, showHelp }: ViewProps & { showHelp(): void }) {
@@ -19,10 +19,10 @@ export function Header({ scene, showHelp }: ViewProps & { showHelp(): void }) {
         </svg>
         strata
       </span>
-      <h1 title={profile.title}>{profile.title}</h1>
+      <h1 title={profile.title}>{withoutFolders(profile.title)}</h1>
       <span class="method" title={profile.method}>
         <b>
-          {scene.amount(metric.total)} {metric.name}
+          {scene.amount(metric.total)} {metric.name === "cpu" ? "CPU time" : metric.name}
         </b>{" "}
         {[metric.samples && `${formatCount(metric.samples)} samples`, profile.method]
           .filter(Boolean)

@@ -38,11 +38,11 @@ function Tooltip({ scene, at: { frame, x, y } }: ViewProps & { at: Pointing }) {
 
 function Options({ scene }: ViewProps) {
   const { state, update } = scene;
-  const reading = state.inverted ? "Callers are below." : "Callees are below.";
+  const reading = state.inverted ? "Self cost on top, callers below" : "Wider costs more; strong colour is self cost";
   return (
     <div class="options">
       <Legend scene={scene} />
-      <span class="hint">Wider costs more. {reading} Strong colour is self cost.</span>
+      <span class="hint">{reading}</span>
       <TreeCaveat scene={scene} />
       {state.zoom.length > 0 && (
         <button type="button" class="chip" onClick={() => update({ zoom: [] })}>

@@ -2,14 +2,14 @@
 
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { overview, tellingFunctions } from "../analysis/overview";
-import { formatCalls } from "../format";
+import { formatCalls, formatCount } from "../format";
 import { Legend, whereIs } from "../parts/cells";
 import { useSize } from "../parts/hooks";
 import type { ViewProps } from "../scene";
-import { curve, draw, type Placed, type PlacedEdge, type PlacedNode } from "./graph_layout";
+import { draw, type Placed, type PlacedEdge, type PlacedNode, scaleToFit } from "./graph_layout";
 
 /** Below this scale names cannot be read, so the graph scrolls instead of shrinking further. */
-const smallestFit = 0.72;
+const smallestFit = 0.66;
 
 function rectangle({ x, y, width, height }: Placed) {
   return { x: x - width / 2, y: y - height / 2, width, height, rx: 6 };
@@ -23,7 +23,7 @@ function Arrow({ scene, edge }: ViewProps & { edge: PlacedEdge }) {
     <g class={`edge${edge.indirect ? " indirect" : ""}${near ? " near" : ""}`}>
       <title>{`${scene.amount(edge.cost)}${edge.calls >= 0 ? `, ${formatCalls(edge.calls)}` : how}`}</title>
       <path
-        d={curve(edge.points)}
+        d={edge.path}
         stroke-width={0.8 + 4 * Math.sqrt(share)}
         marker-end="url(#arrow)"
       />
@@ -73,7 +73,7 @@ export function GraphView({ scene }: ViewProps) {
   const scroller = useRef<HTMLDivElement>(null);
   const size = useSize(scroller);
   const [chosenScale, setScale] = useState(0);
-  const telling = useMemo(() => tellingFunctions(costs), [costs]);
+  const telling = useMemo(() => tellingFunctions(scene.profile, costs), [scene.profile, costs]);
   const usual = useMemo(
     () => overview(costs, telling, state.expanded),
     [costs, telling, state.expanded],
@@ -83,14 +83,14 @@ export function GraphView({ scene }: ViewProps) {
     () => (guest ? overview(costs, [...telling, guest], state.expanded) : usual),
     [costs, telling, guest, state.expanded, usual],
   );
-  const drawing = useMemo(() => draw(scene, shown), [shown]);
-  const fit = Math.min(1.15, (size.width - 4) / drawing.width, (size.height - 4) / drawing.height);
+  const drawing = useMemo(() => draw(scene, shown, size), [shown, size.width > 0]);
+  const fit = scaleToFit(drawing, size);
   const scale = chosenScale || Math.max(smallestFit, fit);
 
   useLayoutEffect(() => {
     scroller.current
       ?.querySelector("[aria-pressed=true]")
-      ?.scrollIntoView({ block: "center", inline: "center" });
+      ?.scrollIntoView({ block: "nearest", inline: "nearest" });
   }, [drawing, selected, scale]);
 
   return (
@@ -98,7 +98,7 @@ export function GraphView({ scene }: ViewProps) {
       <div class="options">
         <Legend scene={scene} />
         <span class="hint">
-          {shown.functions.length} of {costs.functions.length} functions. Click one for more. Dashed
+          {shown.functions.length} of {formatCount(costs.functions.length)} functions. Click one for more. Dashed
           calls are indirect.
         </span>
         {state.expanded.length > 0 && (

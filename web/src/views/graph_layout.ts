@@ -23,7 +23,8 @@ export interface PlacedNode extends Placed {
 
 export interface PlacedEdge extends Edge, Placed {
   label: string;
-  points: Point[];
+  /** For SVG. */
+path: string;
 }
 
 export interface PlacedGroup extends Placed {
@@ -37,7 +38,7 @@ export interface Drawing extends Size {
   groups: PlacedGroup[];
 }
 
-const longestTitle = 30;
+const longestTitle = 26;
 
 function textWidth(text: string, font: string): number {
   const context = new OffscreenCanvas(1, 1).getContext("2d") as OffscreenCanvasRenderingContext2D;
@@ -73,9 +74,28 @@ function groupsOf({ profile }: Scene, { functions, edges, cycles }: Overview) {
   return groups;
 }
 
-export function draw(scene: Scene, overview: Overview): Drawing {
+/** A curve through `points` that leaves and enters each in the direction of the ranks. */
+function curve(points: Point[], sideways: boolean): string {
+  const bends = points.slice(1).map((to, index) => {
+    const from = points[index];
+    const [x, y] = [(from.x + to.x) / 2, (from.y + to.y) / 2];
+    const handles = sideways ? [x, from.y, x, to.y] : [from.x, y, to.x, y];
+    return `C${handles} ${to.x},${to.y}`;
+  });
+  return `M${points[0].x},${points[0].y}${bends.join("")}`;
+}
+
+/** The point of `node` that faces `other`, on a side that the ranks run through. */
+function port(node: Placed, other: Point, sideways: boolean): Point {
+  const towards = (from: number, to: number, size: number) => from + (Math.sign(to - from) * size) / 2;
+  const along = (from: number, to: number, size: number) => from + 0.35 * size * Math.tanh((to - from) / size / 3);
+  const [across, down] = sideways ? [towards, along] : [along, towards];
+  return { x: across(node.x, other.x, node.width), y: down(node.y, other.y, node.height) };
+}
+
+function drawOneWay(scene: Scene, overview: Overview, sideways: boolean): Drawing {
   const graph = new graphlib.Graph({ compound: true, multigraph: true });
-  graph.setGraph({ nodesep: 14, ranksep: 14, edgesep: 8, marginx: 10, marginy: 14 });
+  graph.setGraph({ rankdir: sideways ? "LR" : "TB", nodesep: 10, ranksep: 12, edgesep: 6, marginx: 10, marginy: 14 });
   const nodes = overview.functions.map((fn) => nodeFor(scene, fn));
   for (const node of nodes) graph.setNode(String(node.fn), node);
   const groups = groupsOf(scene, overview).map(({ label, cycle, members }, index) => {
@@ -84,38 +104,32 @@ export function draw(scene: Scene, overview: Overview): Drawing {
     for (const fn of members) graph.setParent(String(fn), `group ${index}`);
     return group;
   });
-  const edges = overview.edges.map((edge, index) => {
-    const label =
-      ((edge.indirect ? scene.costs.estimated : scene.costs.rough(edge.callee)) ? "≈" : "") +
-      scene.share(edge.cost);
+  const routes = overview.edges.map((edge, index) => {
+    const rough = edge.indirect ? scene.costs.estimated : scene.costs.rough(edge.callee);
+    const label = edge.cost ? (rough ? "≈" : "") + scene.share(edge.cost) : "";
     const weight = 1 + Math.round(8 * Math.min(1, Math.max(0, edge.cost / scene.costs.total || 0)));
-    const width = textWidth(label, "11px");
-    const placed = {
-      ...edge,
-      label,
-      weight,
-      width,
-      height: 12,
-      labeloffset: 5,
-      points: [],
-      x: 0,
-      y: 0,
-    };
-    graph.setEdge(String(edge.caller), String(edge.callee), placed, String(index));
-    return placed;
+    const size = { width: 1 + textWidth(label, "11px"), height: 12 };
+    const route = { ...edge, ...size, label, weight, labelpos: "c", points: [], x: 0, y: 0 };
+    graph.setEdge(String(edge.caller), String(edge.callee), route, String(index));
+    return route;
   });
   layout(graph);
+  const edges = routes.map((route) => {
+    const bends: Point[] = route.points.slice(1, -1);
+    const start = port(graph.node(String(route.caller)), bends[0], sideways);
+    const end = port(graph.node(String(route.callee)), bends[bends.length - 1], sideways);
+    return { ...route, path: curve([start, ...bends, end], sideways) };
+  });
   const { width = 0, height = 0 } = graph.graph();
   return { nodes, edges, groups, width, height };
 }
 
-/** A curve from the first point to the last, which bends at the points between. */
-export function curve(points: Point[]): string {
-  const spell = ({ x, y }: Point) => `${x.toFixed(1)} ${y.toFixed(1)}`;
-  const bends = points.slice(1, -1).map((point, index) => {
-    const next = points[index + 2];
-    const last = index + 3 === points.length;
-    return `Q${spell(point)} ${spell(last ? next : { x: (point.x + next.x) / 2, y: (point.y + next.y) / 2 })}`;
-  });
-  return `M${spell(points[0])}${bends.join("") || `L${spell(points[1])}`}`;
+export function scaleToFit(drawing: Size, room: Size): number {
+  return Math.min(1.15, (room.width - 4) / drawing.width, (room.height - 4) / drawing.height);
+}
+
+/** Downwards or sideways, whichever fills `room` better. */
+export function draw(scene: Scene, overview: Overview, room: Size): Drawing {
+  const [down, across] = [false, true].map((sideways) => drawOneWay(scene, overview, sideways));
+  return scaleToFit(across, room) > scaleToFit(down, room) ? across : down;
 }
