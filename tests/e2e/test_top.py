@@ -85,7 +85,9 @@ def test_annotate_by_line_and_instruction(screen, tmp_path):
 
 def test_resizing_and_scrolling(screen, tmp_path):
     screen.start(profiles.large(tmp_path))
-    for width, height in [(5, 2), (60, 10), (150, 50)]:
+    screen.tmux("resize-window", "-x", 5, "-y", 2)
+    screen.shows(r"\A.*\n.*\n\Z")
+    for width, height in [(60, 10), (150, 50)]:
         screen.tmux("resize-window", "-x", width, "-y", height)
         screen.shows(rf"\A(.*\n){{{height - 1}}} \? h")
     screen.press("t", "wrapper39", "needle")

@@ -83,7 +83,7 @@ function makePalette(profile: Profile, costs: Costs, colour: string, dark: boole
     fill(fn) {
       const strength = (Math.max(0, costs.self[fn]) / hottest || 0) ** 0.7;
       // A slight turn of hue tells neighbours apart, and code without a name recedes.
-      const turn = (((fn * 7) % 11) - 5) * 2.4 * (1 - strength);
+      const turn = (((fn * 7) % 11) - 5) * 1.6 * (1 - strength);
       fills[fn] ??= shade(categoryOf[fn], strength, turn, profile.functions[fn].unnamed ? 0.35 : 1);
       return fills[fn];
     },

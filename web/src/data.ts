@@ -6,8 +6,8 @@ export interface FunctionFacts {
   name: string;
   short: string;
   origin: Origin;
-/** Known only by its address. */
-unnamed: boolean;
+  /** Known only by its address. */
+  unnamed: boolean;
   module: number;
   file: number;
   line: number;
@@ -120,7 +120,16 @@ export interface Listing {
   places: { location: number[]; line: number[]; instruction: number[] };
 }
 
+/** A level over time, such as the bytes in use. */
+export interface Curve {
+  name: string;
+  unit: string;
+  nanoseconds: number[];
+  value: number[];
+}
+
 export interface Bulk {
+  curves: Curve[];
   stacks: { parent: number[]; location: number[] };
   samples: { stack: number[]; thread: number[]; microseconds: number[] };
   full: StackTree;

@@ -36,7 +36,8 @@ export interface ViewProps {
 
 function bottleneck(metric: Metric, costs: Costs, filter: Filter): number {
   // In a flat profile the first finding names a small function, and a later one a large subtree.
-  const reaching = (share: number) => metric.findings.find((finding) => costs.inclusive[finding.function] > share * costs.total);
+  const reaching = (share: number) =>
+    metric.findings.find((finding) => costs.inclusive[finding.function] > share * costs.total);
   const named = reaching(0.1) ?? reaching(0);
   if (named && !filter.scope && !filter.range) return named.function;
   const dearer = (best: number, fn: number) =>

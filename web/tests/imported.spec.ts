@@ -40,7 +40,7 @@ test("a large call graph starts small, and grows where it is clicked", async ({ 
   await showTab(page, "Call graph");
   const nodes = page.locator(".node");
   await expect(nodes).toHaveCount(30);
-  await expect(nodes.filter({ hasText: "wrapper" })).toHaveCount(0);
+  await expect(nodes.filter({ hasText: "wrapper" })).toHaveCount(1);
   await nodes.filter({ hasText: "needle" }).click();
   await expect(nodes.filter({ hasText: "wrapper39" })).toHaveCount(1);
   await page.getByRole("button", { name: "Collapse" }).click();

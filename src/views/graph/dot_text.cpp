@@ -86,7 +86,7 @@ std::string DotWriter::caption(const std::string& title) const {
   bool indirect = std::ranges::any_of(shown_.edges, &OverviewEdge::indirect);
   if (indirect)
     text += "\\nDashed calls pass through functions that are not shown.";
-  if (graph_.estimated || (indirect && shown_.indirect_estimated))
+  if (graph_.estimated || shown_.indirect_estimated)
     text += "\\n≈ marks an estimate: the profile holds no whole stacks.";
   return text;
 }
@@ -115,7 +115,8 @@ std::string DotWriter::node(FunctionId id) const {
 }
 
 std::string DotWriter::edge(const OverviewEdge& edge) const {
-  bool estimated = edge.indirect ? shown_.indirect_estimated : graph_.estimated;
+  bool estimated = edge.indirect ? shown_.indirect_estimated
+                                 : graph_.estimated || graph_.functions[edge.callee].estimated;
   std::string label = edge.cost != 0 || !edge.calls ? " " + share(edge.cost, estimated) : "";
   if (edge.calls)
     label += fmt::format("{} {}×", label.empty() ? "" : "\\n", format_count(*edge.calls));

@@ -13,34 +13,44 @@ namespace {
 
 using Marks = Table<FunctionId, bool>;
 
-/// What each function does itself, shares out or gathers. One that only passes cost on has none.
+/// What each function does itself, shares out, gathers, or takes aside from its caller's other
+/// work. One that only passes cost on has none.
 Table<FunctionId, Cost> interest(const CallGraph& graph) {
   Table<FunctionId, Cost> dearest_in(graph.functions.size());
   Table<FunctionId, Cost> dearest_out(graph.functions.size());
+  Table<FunctionId, Cost> aside(graph.functions.size());
   for (const Edge& edge : graph.edges) {
     if (edge.caller == edge.callee || edge.caller == FunctionId::none)
       continue;
-    dearest_in[edge.callee] = std::max(dearest_in[edge.callee], edge.inclusive);
+    if (edge.inclusive > dearest_in[edge.callee]) {
+      dearest_in[edge.callee] = edge.inclusive;
+      aside[edge.callee] =
+          std::min(edge.inclusive, graph.functions[edge.caller].inclusive - edge.inclusive);
+    }
     dearest_out[edge.caller] = std::max(dearest_out[edge.caller], edge.inclusive);
   }
   Table<FunctionId, Cost> scores(graph.functions.size());
   for (FunctionId id : graph.functions.ids()) {
     const FunctionCost& cost = graph.functions[id];
     auto beyond = [&](Cost dearest) { return std::max<Cost>(0, cost.inclusive - dearest); };
-    scores[id] = 2 * cost.self + beyond(dearest_out[id]) + beyond(dearest_in[id]) / 2;
+    scores[id] =
+        2 * cost.self + beyond(dearest_out[id]) + beyond(dearest_in[id]) / 2 + aside[id] / 3;
   }
   return scores;
 }
 
 /// A third of the places go to the highest self costs, and the rest by interest.
-std::vector<FunctionId> telling_functions(const Profile& profile, const CallGraph& graph, std::vector<FunctionId> ranked,
-                                          Cost least, size_t limit) {
+std::vector<FunctionId> telling_functions(const Profile& profile, const CallGraph& graph,
+                                          std::vector<FunctionId> ranked, Cost least,
+                                          size_t limit) {
   auto rest = ranked.begin();
   while (rest - ranked.begin() < static_cast<ptrdiff_t>((limit + 2) / 3) &&
          graph.functions[*rest].self > least)
     ++rest;
   Table<FunctionId, Cost> scores = interest(graph);
-  auto claim = [&](FunctionId id) { return scores[id] / (profile.functions[id].kind == FunctionKind::unnamed ? 4 : 1); };
+  auto claim = [&](FunctionId id) {
+    return scores[id] / (profile.functions[id].kind == FunctionKind::unnamed ? 4 : 1);
+  };
   std::ranges::stable_sort(rest, ranked.end(), std::greater(), claim);
   auto passes_through = [&](FunctionId id) {
     return scores[id] < 0.03 * graph.functions[id].inclusive;
@@ -153,8 +163,8 @@ Overview overview(const Selection& selection, const CallGraph& graph,
   });
   // A graph that is small anyway keeps its chains.
   if (limits.nodes && 2 * result.functions.size() > *limits.nodes)
-    result.functions =
-        telling_functions(selection.profile, graph, result.functions, part(limits.node_threshold), *limits.nodes);
+    result.functions = telling_functions(selection.profile, graph, result.functions,
+                                         part(limits.node_threshold), *limits.nodes);
   std::ranges::stable_sort(result.functions, std::greater(),
                            [&](FunctionId id) { return graph.functions[id].inclusive; });
 

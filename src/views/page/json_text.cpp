@@ -12,9 +12,9 @@
 namespace strata::page {
 
 Json quoted(std::string_view text) {
-  return '"' +
-         absl::StrReplaceAll(printable(text), {{"\\", "\\\\"}, {"\"", "\\\""}, {"<", "\\u003c"}}) +
-         '"';
+  std::string escaped =
+      absl::StrReplaceAll(printable(text), {{"\\", "\\\\"}, {"\"", "\\\""}, {"<", "\\u003c"}});
+  return absl::StrCat("\"", escaped, "\"");
 }
 
 Json number(double value) {
@@ -27,7 +27,9 @@ Json number(double value) {
 
 Json boolean(bool value) { return value ? "true" : "false"; }
 
-Json list(const std::vector<Json>& items) { return '[' + absl::StrJoin(items, ",") + ']'; }
+Json list(const std::vector<Json>& items) {
+  return absl::StrCat("[", absl::StrJoin(items, ","), "]");
+}
 
 Json object(const Members& members) {
   Json text = "{";

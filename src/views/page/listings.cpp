@@ -12,8 +12,6 @@ namespace {
 constexpr size_t most_functions = 500;
 constexpr size_t most_instructions = 60'000;
 constexpr size_t most_source_bytes = 1'000'000;
-constexpr uint32_t lines_before = 2;
-constexpr uint32_t lines_after = 6;
 
 std::vector<FunctionId> heaviest(const Table<FunctionId, double>& weights) {
   std::vector<FunctionId> functions;
@@ -42,15 +40,6 @@ std::map<FunctionId, std::vector<LocationId>> locations_within(
   return within;
 }
 
-/// A built-in is listed as the C function behind it.
-FunctionId listed_as(const Profile& profile, FunctionId function,
-                     const std::vector<LocationId>& locations) {
-  if (profile.functions[function].kind != FunctionKind::builtin || locations.empty())
-    return function;
-  const std::vector<SourceFrame>& frames = profile.locations[locations.front()].frames;
-  return frames.size() > 1 ? frames[1].function : function;
-}
-
 Json instruction_json(const Profile& profile, const ListedInstruction& instruction, uint32_t line) {
   std::string text = instruction.text;
   if (!instruction.target_name.empty())
@@ -77,7 +66,8 @@ class Lister {
   FileId file_of(FunctionId function, const std::vector<LocationId>& locations) const;
   FunctionCode code_of(FunctionId function);
   /// Returns a warning, or nothing.
-  std::string add_source(const std::string& key, FileId file, std::vector<uint32_t> lines);
+  std::string add_source(const std::string& key, const Function& function, FileId file,
+                         std::vector<uint32_t> lines);
 
   const Profile& profile_;
   bool with_source_;
@@ -105,7 +95,8 @@ FunctionCode Lister::code_of(FunctionId function) {
   return code;
 }
 
-std::string Lister::add_source(const std::string& key, FileId file, std::vector<uint32_t> lines) {
+std::string Lister::add_source(const std::string& key, const Function& function, FileId file,
+                               std::vector<uint32_t> lines) {
   std::erase(lines, 0);
   if (file == FileId::none || lines.empty())
     return {};
@@ -114,9 +105,10 @@ std::string Lister::add_source(const std::string& key, FileId file, std::vector<
   if (source_bytes_ > most_source_bytes)
     return "The page has no room for this source; see strata annotate";
   const SourceText& text = files_.text(file);
-  auto [lowest, highest] = std::ranges::minmax(lines);
-  uint32_t first = std::max(lowest, lines_before + 1) - lines_before;
-  size_t last = std::min(text.lines.size(), size_t{highest} + lines_after);
+  auto [first, highest] = std::ranges::minmax(lines);
+  bool python = function.language == Language::python;
+  size_t last =
+      std::min<size_t>(text.lines.size(), end_of_function(text, function.line, highest, python));
   std::vector<Json> excerpt;
   for (size_t line = first; line <= last; ++line) {
     excerpt.push_back(quoted(text.lines[line - 1]));
@@ -127,7 +119,7 @@ std::string Lister::add_source(const std::string& key, FileId file, std::vector<
 }
 
 void Lister::add(FunctionId shown, std::vector<LocationId> locations) {
-  FunctionId function = listed_as(profile_, shown, locations);
+  FunctionId function = c_function_of(profile_, shown);
   std::erase_if(locations,
                 [&](LocationId id) { return !frame_in(profile_.locations[id], function); });
   FileId file = file_of(function, locations);
@@ -153,7 +145,8 @@ void Lister::add(FunctionId shown, std::vector<LocationId> locations) {
   }
 
   std::string key = number(numbers_.functions.take(shown));
-  std::string source_warning = add_source(key, file, std::move(lines));
+  std::string source_warning =
+      add_source(key, profile_.functions[function], file, std::move(lines));
   listings_.emplace_back(key, object({{"file", number(numbers_.files.take(file))},
                                       {"sourceWarning", quoted(source_warning)},
                                       {"codeWarning", quoted(code.warning)},

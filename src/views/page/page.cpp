@@ -70,7 +70,7 @@ Members code_tables(const Profile& profile, Numberings& numbers) {
     functions.push_back(object({{"name", quoted(function.name)},
                                 {"short", quoted(short_name(function))},
                                 {"origin", quoted(origin_name(function))},
-{"unnamed", boolean(function.kind == FunctionKind::unnamed)},
+                                {"unnamed", boolean(function.kind == FunctionKind::unnamed)},
                                 {"module", number(used_modules.take(function.module))},
                                 {"file", number(numbers.files.take(function.file))},
                                 {"line", number(function.line)}}));
@@ -93,6 +93,23 @@ Json scopes_json(const std::vector<Scope>& scopes) {
     entries.push_back(object({{"label", quoted(scope.label)},
                               {"threads", threads.json()},
                               {"process", boolean(scope.process)}}));
+  }
+  return list(entries);
+}
+
+/// One curve for each name.
+Json levels_json(const Profile& profile) {
+  std::map<std::pair<std::string, std::string>, Columns> curves;
+  for (const Level& level : profile.levels) {
+    auto [curve, added] =
+        curves.try_emplace({level.name, level.unit}, Columns{{"nanoseconds"}, {"value"}});
+    curve->second.add(level.time, level.value);
+  }
+  std::vector<Json> entries;
+  for (const auto& [label, points] : curves) {
+    Members members = points.members();
+    members.insert(members.end(), {{"name", quoted(label.first)}, {"unit", quoted(label.second)}});
+    entries.push_back(object(members));
   }
   return list(entries);
 }
@@ -143,6 +160,7 @@ Result<std::string> page_html(const Selection& selection, const PageOptions& opt
   for (const Metric* metric : metrics)
     costs.push_back(is_sampled(profile, *metric) ? samples.costs(*metric) : summed[metric->name]);
   bulk.emplace_back("costs", list(costs));
+  bulk.emplace_back("curves", levels_json(profile));
   bulk.emplace_back("listings", std::move(listings.listings));
 
   Members facts = code_tables(profile, numbers);

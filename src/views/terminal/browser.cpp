@@ -8,8 +8,9 @@
 #include "analysis/names.h"
 #include "analysis/units.h"
 #include "views/terminal/code_pane.h"
+#include "views/terminal/function_pane.h"
 #include "views/terminal/list_pane.h"
-#include "views/terminal/tree_pane.h"
+#include "views/terminal/top_down_pane.h"
 
 namespace strata {
 namespace terminal {

@@ -1,22 +1,57 @@
-// The panes whose rows open and close: the functions with their callers, and the call tree.
+// What the panes whose rows open and close have in common.
 #pragma once
+
+#include <vector>
 
 #include "views/terminal/pane.h"
 
 namespace strata::terminal {
 
-/// What a list of functions is narrowed to.
-struct Zoom {
-  FunctionId function{};  ///< only what runs under it
-  std::string origin;     ///< only the functions of this module or Python file
-  std::string search;     ///< only the functions whose name holds this, in any case
-  bool operator==(const Zoom&) const = default;
+/// Some cost, and the node of the call tree that it has been followed to.
+struct Trail {
+  NodeId node{};
+  Cost cost = 0;
 };
 
-/// Functions by self or inclusive cost; each opens into its callers.
-std::unique_ptr<Pane> function_pane(const Analysis& analysis, const Zoom& zoom);
+struct Branch {
+  FunctionId function{};
+  Cost self = 0;
+  Cost inclusive = 0;
+  std::vector<Trail> trails;
+  size_t depth = 0;
+  bool inclusive_trails = false;  ///< whether the trails carry inclusive cost or self cost
+};
 
-/// The call tree from its roots, opened as far as the dearest call of `wanted`.
-std::unique_ptr<Pane> top_down_pane(const Analysis& analysis, FunctionId wanted);
+class TreePane : public Pane {
+ public:
+  explicit TreePane(const Analysis& analysis) : analysis_(analysis), tree_(analysis.tree) {}
+
+  size_t size() const override { return rows_.size(); }
+  FunctionId function() const override {
+    return rows_.empty() ? FunctionId::none : rows_[cursor].function;
+  }
+  bool press(int key) override;
+
+ protected:
+  /// The dearest first.
+  virtual std::vector<Branch> below(const Branch& branch) const = 0;
+
+  bool is_open(size_t index) const {
+    return index + 1 < size() && rows_[index + 1].depth > rows_[index].depth;
+  }
+  void open(size_t index);
+  /// The indentation, and the sign that tells whether the row opens.
+  Span lead(size_t index) const;
+  std::string caveat() const {
+    return tree_.estimated ? " (stacks are estimated from callers and callees)" : "";
+  }
+
+  const Analysis& analysis_;
+  const CallTree& tree_;
+  std::vector<Branch> rows_;
+
+ private:
+  void close(size_t index);
+};
 
 }  // namespace strata::terminal

@@ -1,7 +1,7 @@
 // Picks the few functions and calls that explain a profile. src/views/graph does so for exports.
 
 import type { Profile } from "../data";
-import type { Costs } from "./costs";
+import type { Costs, Link } from "./costs";
 
 const usualNodes = 30;
 const leastNodeShare = 0.005;
@@ -26,13 +26,16 @@ export interface Overview {
   expandable: Set<number>;
 }
 
-/** What a function does itself, shares out or gathers. One that only passes cost on has none. */
+/**
+ * What a function does itself, shares out, gathers, or takes aside from its caller's other work.
+ * One that only passes cost on has none.
+ */
 function interest(costs: Costs, fn: number): number {
-  const beyondDearest = (links: { fn: number; cost: number }[]) =>
-    Math.max(0, costs.inclusive[fn] - (links.find((link) => link.fn !== fn)?.cost ?? 0));
-  return (
-    2 * costs.self[fn] + beyondDearest(costs.callees(fn)) + beyondDearest(costs.callers(fn)) / 2
-  );
+  const dearest = (links: Link[]) => links.find((link) => link.fn !== fn) ?? { fn: 0, cost: 0 };
+  const [caller, callee] = [dearest(costs.callers(fn)), dearest(costs.callees(fn))];
+  const beyond = (cost: number) => Math.max(0, costs.inclusive[fn] - cost);
+  const aside = Math.min(caller.cost, costs.inclusive[caller.fn] - caller.cost);
+  return 2 * costs.self[fn] + beyond(callee.cost) + beyond(caller.cost) / 2 + aside / 3;
 }
 
 export function tellingFunctions(profile: Profile, costs: Costs): number[] {
@@ -41,7 +44,7 @@ export function tellingFunctions(profile: Profile, costs: Costs): number[] {
   const scores = new Map(candidates.map((fn) => [fn, interest(costs, fn)]));
   const score = (fn: number) => scores.get(fn) ?? 0;
   const claim = (fn: number) => score(fn) / (profile.functions[fn].unnamed ? 4 : 1);
-const roomy = candidates.length <= usualNodes / 2;
+  const roomy = candidates.length <= usualNodes / 2;
   const hottest = [...candidates]
     .sort((a, b) => costs.self[b] - costs.self[a])
     .slice(0, usualNodes / 3);

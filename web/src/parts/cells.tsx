@@ -58,7 +58,7 @@ export function TreeCaveat({ scene: { costs, amount } }: ViewProps) {
 /** The colours that are in use. */
 export function Legend({ scene: { palette, costs } }: ViewProps) {
   const visible = costs.functions.filter((fn) => costs.inclusive[fn] >= costs.total / 200);
-const used = new Set(visible.map((fn) => palette.categoryOf[fn]));
+  const used = new Set(visible.map((fn) => palette.categoryOf[fn]));
   return (
     <span class="legend">
       {palette.categories.map(

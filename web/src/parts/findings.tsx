@@ -23,7 +23,12 @@ function FindingLine({ scene, finding }: ViewProps & { finding: Finding }) {
   return (
     <li class={finding.caveat ? "caveat" : ""} title={finding.text}>
       {finding.function ? (
-        <button type="button" onClick={() => scene.update({ selected: finding.function, zoom: [] })}>{sentence}</button>
+        <button
+          type="button"
+          onClick={() => scene.update({ selected: finding.function, zoom: [] })}
+        >
+          {sentence}
+        </button>
       ) : (
         sentence
       )}

@@ -38,7 +38,9 @@ function Tooltip({ scene, at: { frame, x, y } }: ViewProps & { at: Pointing }) {
 
 function Options({ scene }: ViewProps) {
   const { state, update } = scene;
-  const reading = state.inverted ? "Self cost on top, callers below" : "Wider costs more; strong colour is self cost";
+  const reading = state.inverted
+    ? "Self cost on top, callers below"
+    : "Wider costs more; strong colour is self cost";
   return (
     <div class="options">
       <Legend scene={scene} />

@@ -6,7 +6,7 @@ import { formatCalls, formatCount } from "../format";
 import { Legend, whereIs } from "../parts/cells";
 import { useSize } from "../parts/hooks";
 import type { ViewProps } from "../scene";
-import { draw, type Placed, type PlacedEdge, type PlacedNode, scaleToFit } from "./graph_layout";
+import { draw, type Placed, type PlacedEdge, type PlacedNode } from "./graph_layout";
 
 /** Below this scale names cannot be read, so the graph scrolls instead of shrinking further. */
 const smallestFit = 0.66;
@@ -22,11 +22,8 @@ function Arrow({ scene, edge }: ViewProps & { edge: PlacedEdge }) {
   return (
     <g class={`edge${edge.indirect ? " indirect" : ""}${near ? " near" : ""}`}>
       <title>{`${scene.amount(edge.cost)}${edge.calls >= 0 ? `, ${formatCalls(edge.calls)}` : how}`}</title>
-      <path
-        d={edge.path}
-        stroke-width={0.8 + 4 * Math.sqrt(share)}
-        marker-end="url(#arrow)"
-      />
+      <path d={edge.path} stroke-width={0.8 + 4 * Math.sqrt(share)} marker-end="url(#arrow)" />
+      {edge.label && <rect {...rectangle(edge)} />}
       <text x={edge.x} y={edge.y + 4}>
         {edge.label}
       </text>
@@ -84,7 +81,7 @@ export function GraphView({ scene }: ViewProps) {
     [costs, telling, guest, state.expanded, usual],
   );
   const drawing = useMemo(() => draw(scene, shown, size), [shown, size.width > 0]);
-  const fit = scaleToFit(drawing, size);
+  const fit = Math.min(1.15, (size.width - 4) / drawing.width, (size.height - 4) / drawing.height);
   const scale = chosenScale || Math.max(smallestFit, fit);
 
   useLayoutEffect(() => {
@@ -98,8 +95,8 @@ export function GraphView({ scene }: ViewProps) {
       <div class="options">
         <Legend scene={scene} />
         <span class="hint">
-          {shown.functions.length} of {formatCount(costs.functions.length)} functions. Click one for more. Dashed
-          calls are indirect.
+          {shown.functions.length} of {formatCount(costs.functions.length)} functions. Click one for
+          more. Dashed calls are indirect.
         </span>
         {state.expanded.length > 0 && (
           <button type="button" class="chip" onClick={() => update({ expanded: [] })}>

@@ -24,7 +24,7 @@ export interface PlacedNode extends Placed {
 export interface PlacedEdge extends Edge, Placed {
   label: string;
   /** For SVG. */
-path: string;
+  path: string;
 }
 
 export interface PlacedGroup extends Placed {
@@ -50,7 +50,7 @@ function nodeFor(scene: Scene, fn: number): PlacedNode {
   const { short } = scene.profile.functions[fn];
   const { self, inclusive, total } = scene.costs;
   const title =
-    short.length > longestTitle ? `${short.slice(0, 10)}…${short.slice(11 - longestTitle)}` : short;
+    short.length > longestTitle ? `${short.slice(0, 8)}…${short.slice(9 - longestTitle)}` : short;
   const own = self[fn] >= total / 1000 ? `, self ${scene.share(self[fn])}` : "";
   const figures = (scene.costs.rough(fn) ? "≈" : "") + (scene.share(inclusive[fn]) || "0%") + own;
   const width = 18 + Math.max(textWidth(title, "600 13px"), textWidth(figures, "12px"));
@@ -87,15 +87,25 @@ function curve(points: Point[], sideways: boolean): string {
 
 /** The point of `node` that faces `other`, on a side that the ranks run through. */
 function port(node: Placed, other: Point, sideways: boolean): Point {
-  const towards = (from: number, to: number, size: number) => from + (Math.sign(to - from) * size) / 2;
-  const along = (from: number, to: number, size: number) => from + 0.35 * size * Math.tanh((to - from) / size / 3);
+  const towards = (from: number, to: number, size: number) =>
+    from + (Math.sign(to - from) * size) / 2;
+  const along = (from: number, to: number, size: number) =>
+    from + 0.35 * size * Math.tanh((to - from) / size / 3);
   const [across, down] = sideways ? [towards, along] : [along, towards];
   return { x: across(node.x, other.x, node.width), y: down(node.y, other.y, node.height) };
 }
 
-function drawOneWay(scene: Scene, overview: Overview, sideways: boolean): Drawing {
+function drawOneWay(scene: Scene, overview: Overview, sideways: boolean, align?: string): Drawing {
   const graph = new graphlib.Graph({ compound: true, multigraph: true });
-  graph.setGraph({ rankdir: sideways ? "LR" : "TB", nodesep: 10, ranksep: 12, edgesep: 6, marginx: 10, marginy: 14 });
+  graph.setGraph({
+    rankdir: sideways ? "LR" : "TB",
+    align,
+    nodesep: 10,
+    ranksep: 12,
+    edgesep: 6,
+    marginx: 10,
+    marginy: 14,
+  });
   const nodes = overview.functions.map((fn) => nodeFor(scene, fn));
   for (const node of nodes) graph.setNode(String(node.fn), node);
   const groups = groupsOf(scene, overview).map(({ label, cycle, members }, index) => {
@@ -108,7 +118,7 @@ function drawOneWay(scene: Scene, overview: Overview, sideways: boolean): Drawin
     const rough = edge.indirect ? scene.costs.estimated : scene.costs.rough(edge.callee);
     const label = edge.cost ? (rough ? "≈" : "") + scene.share(edge.cost) : "";
     const weight = 1 + Math.round(8 * Math.min(1, Math.max(0, edge.cost / scene.costs.total || 0)));
-    const size = { width: 1 + textWidth(label, "11px"), height: 12 };
+    const size = { width: 1 + textWidth(label, "11px"), height: 10 };
     const route = { ...edge, ...size, label, weight, labelpos: "c", points: [], x: 0, y: 0 };
     graph.setEdge(String(edge.caller), String(edge.callee), route, String(index));
     return route;
@@ -124,12 +134,13 @@ function drawOneWay(scene: Scene, overview: Overview, sideways: boolean): Drawin
   return { nodes, edges, groups, width, height };
 }
 
-export function scaleToFit(drawing: Size, room: Size): number {
-  return Math.min(1.15, (room.width - 4) / drawing.width, (room.height - 4) / drawing.height);
-}
-
-/** Downwards or sideways, whichever fills `room` better. */
+/** Of several arrangements, the one that fills `room` best. */
 export function draw(scene: Scene, overview: Overview, room: Size): Drawing {
-  const [down, across] = [false, true].map((sideways) => drawOneWay(scene, overview, sideways));
-  return scaleToFit(across, room) > scaleToFit(down, room) ? across : down;
+  const drawings = [
+    drawOneWay(scene, overview, false),
+    ...[undefined, "UL", "DR"].map((align) => drawOneWay(scene, overview, true, align)),
+  ];
+  const merit = (drawing: Drawing) =>
+    Math.min(1, room.width / drawing.width) * Math.min(1, room.height / drawing.height);
+  return drawings.reduce((best, drawing) => (merit(drawing) > 1.1 * merit(best) ? drawing : best));
 }
