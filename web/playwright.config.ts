@@ -7,7 +7,7 @@ export default defineConfig({
   testDir: "tests",
   outputDir: `${process.env.STRATA_PROFILES}/results`,
   workers: 1,
-  reporter: "list",
+  reporter: "dot",
   timeout: 120_000,
   expect: { timeout: 20_000 },
   use: { viewport: laptop, launchOptions: { executablePath } },

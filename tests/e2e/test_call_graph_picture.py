@@ -40,10 +40,16 @@ def test_a_large_graph_has_thirty_nodes_and_no_chains(tmp_path):
     profile = profiles.large(tmp_path)
     graph = Graph(profile)
     assert len(graph.nodes) == 30 and len(graph.edges) <= 45
-    assert [name for name in graph.nodes if name.startswith("wrapper")] == ["wrapper0"]
-    assert graph.edges["wrapper0", "needle"]["style"] == "dashed"
+    assert not any(name.startswith("wrapper") for name in graph.nodes)
+    assert graph.edges["main", "needle"]["style"] == "dashed"
     assert {callee for _, callee in graph.edges} == set(graph.nodes) - {"main"}
     assert len(Graph(profile, "--nodes", "8").nodes) == 8
+
+
+def test_a_large_branch_shows_where_it_starts(tmp_path):
+    chain = ";".join(f"link{depth}" for depth in range(20))
+    profile = profiles.write(tmp_path, "fork.folded", f"main;{chain};end 40\nmain;other 60\n")
+    assert set(Graph(profile).nodes) == {"main", "link0", "end", "other"}
 
 
 def test_thresholds_work_as_in_gprof2dot(tmp_path):

@@ -17,7 +17,7 @@ def test_page_in_a_browser(tmp_path):
     program = compile_program("views/phases.c", tmp_path / "phases")
     profiles.collected(tmp_path, "counted.strata", "count", program)
     run("valgrind", "--tool=callgrind", "--dump-instr=yes", "--collect-jumps=yes",
-        f"--callgrind-out-file={tmp_path}/jumps.callgrind", program)
+        "--separate-recs=1", f"--callgrind-out-file={tmp_path}/jumps.callgrind", program)
     result = run("node_modules/.bin/playwright", "test", cwd=ROOT / "web", status=None, timeout=900,
                  env={**os.environ, "STRATA": str(STRATA), "STRATA_PROFILES": str(tmp_path)})
     assert result.returncode == 0, result.stdout + result.stderr

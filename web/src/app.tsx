@@ -2,7 +2,6 @@
 
 import { useRef } from "preact/hooks";
 import type { Profile } from "./data";
-import { Curves } from "./parts/curves";
 import { Details } from "./parts/details";
 import { Findings } from "./parts/findings";
 import { Header } from "./parts/header";
@@ -23,7 +22,6 @@ export function App({ profile }: { profile: Profile }) {
       <Header scene={scene} showHelp={showHelp} />
       <Findings scene={scene} />
       {scene.timed && <Timeline scene={scene} />}
-      <Curves scene={scene} />
       <main>
         <section class="panel stage" aria-label={label}>
           <Toolbar scene={scene} />

@@ -120,16 +120,7 @@ export interface Listing {
   places: { location: number[]; line: number[]; instruction: number[] };
 }
 
-/** A level over time, such as the bytes in use. */
-export interface Curve {
-  name: string;
-  unit: string;
-  nanoseconds: number[];
-  value: number[];
-}
-
 export interface Bulk {
-  curves: Curve[];
   stacks: { parent: number[]; location: number[] };
   samples: { stack: number[]; thread: number[]; microseconds: number[] };
   full: StackTree;

@@ -52,7 +52,7 @@ test("source stands beside its instructions, at the hottest line", async ({ page
     /(9\d\.\d|100)%.*the hot line/,
   );
   await expect(rows(page, "Instructions").and(chosen).locator(".linked")).toHaveCount(1);
-  await expect(rows(page, "Instructions").filter({ hasText: /jn?e/ })).not.toHaveCount(0);
+  await expect(rows(page, "Instructions").filter({ hasText: /jn?[ez] 0x/ })).not.toHaveCount(0);
 
   // A line that recursion puts on the stack three times counts once.
   await links(page, "Callers").filter({ hasText: "descend" }).click();
@@ -69,12 +69,14 @@ test("Python is told from native code, and its plumbing unfolds", async ({ page,
   await page.getByRole("searchbox").fill("_PyEval_EvalFrameDefault");
   await expect(page.getByRole("status")).toHaveText("no match");
   await page.getByLabel("Fold plumbing").uncheck();
+  await showTab(page, "Functions");
   await expectSameAsReport(page, ["_PyEval_EvalFrameDefault"], "mixed.strata");
   await page.getByLabel("Fold plumbing").check();
   await page.getByRole("searchbox").fill("churn");
   await page.getByRole("searchbox").press("Enter");
   await expect(page.getByLabel("Hottest lines")).toContainText("total += step * step");
   await page.getByRole("searchbox").fill("");
+  await showTab(page, "Flame graph");
   const [red, , blue] = await flameColour(page, 1, 0.4);
   expect(blue).toBeGreaterThan(red);
   await page.getByLabel("Colour").selectOption("module");

@@ -95,7 +95,7 @@ test("the call graph groups a cycle", async ({ page }) => {
   await showTab(page, "Call graph");
   await expect(page.locator(".node")).toHaveCount(10);
   await expect(page.locator(".group.cycle")).toHaveCount(1);
-  await page.getByRole("button", { name: "parse" }).click();
+  await page.getByRole("button", { name: "parse", exact: true }).click();
   await expect(selected(page)).toHaveText("parse");
 });
 

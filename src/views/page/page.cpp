@@ -97,23 +97,6 @@ Json scopes_json(const std::vector<Scope>& scopes) {
   return list(entries);
 }
 
-/// One curve for each name.
-Json levels_json(const Profile& profile) {
-  std::map<std::pair<std::string, std::string>, Columns> curves;
-  for (const Level& level : profile.levels) {
-    auto [curve, added] =
-        curves.try_emplace({level.name, level.unit}, Columns{{"nanoseconds"}, {"value"}});
-    curve->second.add(level.time, level.value);
-  }
-  std::vector<Json> entries;
-  for (const auto& [label, points] : curves) {
-    Members members = points.members();
-    members.insert(members.end(), {{"name", quoted(label.first)}, {"unit", quoted(label.second)}});
-    entries.push_back(object(members));
-  }
-  return list(entries);
-}
-
 Result<std::string> packed(const Json& json) {
   constexpr int level = 4;  // higher ones take twice as long to save a twentieth
   uLongf size = compressBound(json.size());
@@ -160,7 +143,6 @@ Result<std::string> page_html(const Selection& selection, const PageOptions& opt
   for (const Metric* metric : metrics)
     costs.push_back(is_sampled(profile, *metric) ? samples.costs(*metric) : summed[metric->name]);
   bulk.emplace_back("costs", list(costs));
-  bulk.emplace_back("curves", levels_json(profile));
   bulk.emplace_back("listings", std::move(listings.listings));
 
   Members facts = code_tables(profile, numbers);

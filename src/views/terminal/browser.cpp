@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 
 #include <algorithm>
+#include <chrono>
 
 #include "analysis/findings.h"
 #include "analysis/names.h"
@@ -23,23 +24,15 @@ class Browser {
  public:
   Browser(Terminal& terminal, const Selection& selection, std::string title,
           const SourceOptions& sources)
-      : terminal_(terminal),
-        title_(std::move(title)),
-        files_(selection.profile, sources),
-        code_(selection.profile, sources) {
+      : terminal_(terminal), title_(std::move(title)), sources_(sources) {
     analyse(selection);
   }
 
-  void run() {
-    while (!levels_.empty()) {
-      draw();
-      message_.clear();
-      press(terminal_.read_key());
-    }
-  }
+  /// `refresh` is empty for a profile that does not change.
+  Result<> run(const std::function<Result<Selection>()>& refresh);
 
  private:
-  enum class Kind { profile, listing };
+  enum class Kind { functions, profile, listing };
   struct Level {
     std::unique_ptr<Pane> pane;
     Zoom zoom;
@@ -52,10 +45,13 @@ class Browser {
     levels_.push_back({std::move(pane), levels_.back().zoom, kind});
   }
   void push(const Zoom& zoom) {
-    levels_.push_back({function_pane(*analysis_, zoom), zoom, Kind::profile});
+    levels_.push_back({function_pane(*analysis_, zoom), zoom, Kind::functions});
   }
 
+  bool frozen() const { return paused_ || levels_.size() > 1 || levels_[0].pane->has_open_rows(); }
+
   void analyse(const Selection& selection);
+  void take_over(const Selection& fresh);
   void draw();
   void press(int key);
   bool move_cursor(int key);
@@ -66,8 +62,9 @@ class Browser {
 
   Terminal& terminal_;
   std::string title_;
-  SourceFiles files_;
-  CodeLister code_;
+  const SourceOptions& sources_;
+  bool live_ = false;
+  bool paused_ = false;
   std::unique_ptr<Analysis> analysis_;
   std::vector<Finding> findings_;
   std::vector<Level> levels_;
@@ -75,14 +72,41 @@ class Browser {
   std::string sought_;
 };
 
+Result<> Browser::run(const std::function<Result<Selection>()>& refresh) {
+  using namespace std::chrono;
+  live_ = refresh != nullptr;
+  auto due = steady_clock::now() + 1s;
+  while (!levels_.empty()) {
+    if (live_ && !frozen() && steady_clock::now() >= due) {
+      take_over(TRY(refresh()));
+      due = steady_clock::now() + 1s;
+    }
+    draw();
+    message_.clear();
+    auto wait = std::max(0ms, ceil<milliseconds>(due - steady_clock::now()));
+    press(terminal_.read_key(live_ && !frozen() ? wait.count() : -1));
+  }
+  return {};
+}
+
 void Browser::analyse(const Selection& selection) {
   Zoom zoom = levels_.empty() ? Zoom{} : levels_.back().zoom;
   levels_.clear();
   analysis_ = std::make_unique<Analysis>(selection);
   findings_ = findings(selection, analysis_->graph);
-  push(Zoom{});
-  if (zoom != Zoom{})
+  push(Zoom{.by_inclusive = zoom.by_inclusive});
+  if (zoom != levels_.back().zoom)
     push(zoom);
+}
+
+/// Keeps the metric, folding and cursor that the user chose.
+void Browser::take_over(const Selection& fresh) {
+  const Metric* metric = find_metric(fresh.profile, analysis_->selection.metric.name);
+  size_t cursor = pane().cursor;
+  size_t first_shown = pane().first_shown;
+  analyse({fresh.profile, metric ? *metric : fresh.metric, analysis_->selection.detail});
+  pane().cursor = std::min(cursor, std::max<size_t>(pane().size(), 1) - 1);
+  pane().first_shown = first_shown;
 }
 
 void Browser::draw() {
@@ -100,7 +124,11 @@ void Browser::draw() {
                                          selection.detail.fold ? "" : ", with plumbing", title_)}},
                            true},
                           {{{findings_.empty() ? "" : " " + findings_.front().text, Style::bold}}},
-                          {{{" " + shown.title()}}},
+                          {{{" " + shown.title()},
+                            {!live_     ? ""
+                             : frozen() ? "  [held]"
+                                        : "  [live; P holds it]",
+                             Style::faint}}},
                           {{{shown.headings(), Style::faint}}}};
   for (size_t index = shown.first_shown; index < shown.first_shown + room(); ++index) {
     lines.push_back(index < shown.size() ? shown.row(index)
@@ -150,6 +178,15 @@ void Browser::press(int key) {
       return push(help_pane(), Kind::listing);
     case 'f':
       return push(findings_pane(*analysis_, terminal_.width()));
+    case 'P':
+      paused_ = !paused_;
+      return;
+    case 's':
+      if (Level& level = levels_.back(); level.kind == Kind::functions) {
+        level.zoom.by_inclusive = !level.zoom.by_inclusive;
+        level.pane = function_pane(*analysis_, level.zoom);
+      }
+      return;
     case 'm':
       return next_metric();
     case 'p':
@@ -175,7 +212,7 @@ void Browser::press_on_function(int key, FunctionId function) {
   } else if (key == 't') {
     push(top_down_pane(*analysis_, function));
   } else if (key == 'a') {
-    if (auto listing = code_pane(*analysis_, function, files_, code_))
+    if (auto listing = code_pane(*analysis_, function, sources_))
       push(std::move(*listing), Kind::listing);
     else
       message_ = " " + listing.error().message;
@@ -237,8 +274,14 @@ void Browser::find_next() {
 Result<> browse(const Selection& selection, const std::string& title,
                 const SourceOptions& sources) {
   std::unique_ptr<terminal::Terminal> screen = TRY(terminal::Terminal::open());
-  terminal::Browser(*screen, selection, title, sources).run();
-  return {};
+  return terminal::Browser(*screen, selection, title, sources).run(nullptr);
+}
+
+Result<> browse_live(const std::function<Result<Selection>()>& refresh, const std::string& title,
+                     const SourceOptions& sources) {
+  std::unique_ptr<terminal::Terminal> screen = TRY(terminal::Terminal::open());
+  Selection first = TRY(refresh());
+  return terminal::Browser(*screen, first, title, sources).run(refresh);
 }
 
 }  // namespace strata

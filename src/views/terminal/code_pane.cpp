@@ -119,9 +119,10 @@ class CodePane : public Pane {
 }  // namespace
 
 Result<std::unique_ptr<Pane>> code_pane(const Analysis& analysis, FunctionId function,
-                                        SourceFiles& files, CodeLister& code) {
+                                        const SourceOptions& sources) {
+  SourceFiles files(analysis.selection.profile, sources);
   Annotator annotator(analysis.selection, analysis.graph);
-  FunctionCode machine = code.code(function);
+  FunctionCode machine = CodeLister(analysis.selection.profile, sources).code(function);
   Listing lines = by_line(analysis, annotator.function_lines(function, files));
   Listing instructions =
       by_instruction(analysis, machine, annotator.instruction_costs(function, machine));

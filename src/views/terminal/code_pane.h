@@ -1,13 +1,13 @@
 // The pane that shows one function's cost by line or by instruction.
 #pragma once
 
-#include "views/source/function_code.h"
+#include "views/source/source_files.h"
 #include "views/terminal/pane.h"
 
 namespace strata::terminal {
 
 /// Opens on the hottest line. Fails, with the reason, if there is nothing to list.
 Result<std::unique_ptr<Pane>> code_pane(const Analysis& analysis, FunctionId function,
-                                        SourceFiles& files, CodeLister& code);
+                                        const SourceOptions& sources);
 
 }  // namespace strata::terminal

@@ -21,21 +21,14 @@ class FunctionPane : public TreePane {
   std::string title() const override;
   std::string headings() const override {
     return fmt::format("   Self   Incl. {:>{}}{} Where            Function, then its callers",
-                       by_inclusive_ ? "Incl. cost " : "Self cost ", cost_width() + 1,
+                       zoom_.by_inclusive ? "Incl. cost " : "Self cost ", cost_width() + 1,
                        has_calls() ? "        Calls " : "");
   }
   Line row(size_t index) const override;
-  bool press(int key) override {
-    if (key != 's')
-      return TreePane::press(key);
-    by_inclusive_ = !by_inclusive_;
-    list();
-    return true;
-  }
 
  private:
   Cost ranking(const Branch& branch) const {
-    return by_inclusive_ ? branch.inclusive : branch.self;
+    return zoom_.by_inclusive ? branch.inclusive : branch.self;
   }
   bool has_calls() const { return analysis_.graph.has_calls && zoom_.function == FunctionId::none; }
   std::string amount(Cost cost) const { return format_cost(cost, analysis_.selection.metric.unit); }
@@ -45,11 +38,10 @@ class FunctionPane : public TreePane {
   std::vector<Branch> below(const Branch& branch) const override;
 
   Zoom zoom_;
-  bool by_inclusive_ = false;
 };
 
 std::string FunctionPane::title() const {
-  std::string text = by_inclusive_ ? "Functions by inclusive cost" : "Functions by self cost";
+  std::string text = zoom_.by_inclusive ? "Functions by inclusive cost" : "Functions by self cost";
   if (zoom_.function != FunctionId::none)
     text += ", under " + analysis_.name_of(zoom_.function).text;
   if (!zoom_.origin.empty())
@@ -103,7 +95,7 @@ Table<FunctionId, Branch> FunctionPane::gather() const {
   });
   // A function without self cost still opens into its callers.
   for (FunctionId id : branches.ids()) {
-    branches[id].inclusive_trails = by_inclusive_ || branches[id].trails.empty();
+    branches[id].inclusive_trails = zoom_.by_inclusive || branches[id].trails.empty();
     if (branches[id].inclusive_trails)
       branches[id].trails = std::move(outermost[id]);
   }
@@ -114,7 +106,6 @@ void FunctionPane::list() {
   const Profile& profile = analysis_.selection.profile;
   Table<FunctionId, Branch> branches = gather();
   std::string wanted = absl::AsciiStrToLower(zoom_.search);
-  rows_.clear();
   for (FunctionId id : by_self_cost(analysis_.graph, profile)) {
     Branch& branch = branches[id];
     branch.function = id;
@@ -131,7 +122,6 @@ void FunctionPane::list() {
   }
   std::ranges::stable_sort(rows_, std::greater(),
                            [&](const Branch& branch) { return ranking(branch); });
-  cursor = 0;
 }
 
 std::vector<Branch> FunctionPane::below(const Branch& branch) const {

@@ -5,11 +5,12 @@
 
 namespace strata::terminal {
 
-/// What a list of functions is narrowed to.
+/// What a list of functions is narrowed to, and its order.
 struct Zoom {
   FunctionId function{};  ///< only what runs under it
   std::string origin;     ///< only the functions of this module or Python file
   std::string search;     ///< only the functions whose name holds this, in any case
+  bool by_inclusive = false;
   bool operator==(const Zoom&) const = default;
 };
 

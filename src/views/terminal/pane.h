@@ -37,6 +37,8 @@ class Pane {
   virtual Line row(size_t index) const = 0;
   /// The function that the cursor is on, or none.
   virtual FunctionId function() const { return {}; }
+  /// Whether the user has opened rows, which fresh costs would close.
+  virtual bool has_open_rows() const { return false; }
   /// Whether the key means something to this pane.
   virtual bool press(int /*key*/) { return false; }
 

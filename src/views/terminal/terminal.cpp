@@ -93,11 +93,12 @@ void Terminal::draw(const std::vector<Line>& lines) {
   refresh();
 }
 
-int Terminal::read_key() {
+int Terminal::read_key(int milliseconds) {
+  wtimeout(stdscr, milliseconds);
   errno = 0;
   switch (int key = getch()) {
     case ERR:
-      return errno == EINTR ? other : closed;
+      return errno == EINTR || (milliseconds >= 0 && isatty(STDOUT_FILENO)) ? other : closed;
     case KEY_UP:
       return up;
     case KEY_DOWN:

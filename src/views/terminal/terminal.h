@@ -50,7 +50,8 @@ class Terminal {
   int height() const;
   /// From the top; what does not fit is cut off.
   void draw(const std::vector<Line>& lines);
-  int read_key();
+  /// `other` once that time has passed; a negative time means no limit.
+  int read_key(int milliseconds = -1);
 
  private:
   struct State;

@@ -19,6 +19,10 @@ void TreePane::close(size_t index) {
               }));
 }
 
+bool TreePane::has_open_rows() const {
+  return std::ranges::any_of(rows_, [](const Branch& row) { return row.depth > 0; });
+}
+
 Span TreePane::lead(size_t index) const {
   // Indentation slides with the cursor, so that a deep branch stays in sight.
   size_t hidden = std::max<size_t>(rows_[cursor].depth / 8, 1) * 8 - 8;

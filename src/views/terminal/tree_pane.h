@@ -30,6 +30,7 @@ class TreePane : public Pane {
   FunctionId function() const override {
     return rows_.empty() ? FunctionId::none : rows_[cursor].function;
   }
+  bool has_open_rows() const override;
   bool press(int key) override;
 
  protected:

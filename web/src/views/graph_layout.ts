@@ -138,7 +138,7 @@ function drawOneWay(scene: Scene, overview: Overview, sideways: boolean, align?:
 export function draw(scene: Scene, overview: Overview, room: Size): Drawing {
   const drawings = [
     drawOneWay(scene, overview, false),
-    ...[undefined, "UL", "DR"].map((align) => drawOneWay(scene, overview, true, align)),
+    ...[undefined, "UL"].map((align) => drawOneWay(scene, overview, true, align)),
   ];
   const merit = (drawing: Drawing) =>
     Math.min(1, room.width / drawing.width) * Math.min(1, room.height / drawing.height);
