@@ -132,6 +132,8 @@ std::vector<Group> by_stack(const Selection& selection, Grouping grouping) {
                                                   .inlines = selection.detail.inlines,
                                                   .lines = !by_module}));
   FrameGroups frames(profile, grouping);
+  Table<FunctionId, bool> own = own_functions(profile);
+  Table<NodeId, bool> takes_callees(tree.nodes.size());
   std::vector<uint32_t> path;
   std::vector<uint32_t> depth;
   auto enter = [&](NodeId id) {
@@ -140,6 +142,14 @@ std::vector<Group> by_stack(const Selection& selection, Grouping grouping) {
     // Python code runs in the module of the evaluator that it follows.
     bool inherits = by_module && !path.empty() && function.language == Language::python &&
                     function.module == ModuleId::none;
+    // Library code without lines is charged to the line of Python, or of the user's, that called
+    // it.
+    if (grouping == Grouping::line && selection.detail.fold) {
+      inherits = node.line == 0 && !own[node.function] && takes_callees[node.parent];
+      takes_callees[id] =
+          inherits ||
+          (node.line != 0 && (own[node.function] || function.language == Language::python));
+    }
     path.push_back(inherits ? path.back() : frames.of(node.function, node.file, node.line));
     depth.resize(frames.groups.size());
     Group& group = frames.groups[path.back()];

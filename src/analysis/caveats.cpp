@@ -52,6 +52,13 @@ class Caveats {
       add("empty", fmt::format("The profile has no cost in '{}'{}", selection_.metric.name,
                                too_short ? ": the program ran too briefly to be sampled" : ""));
     }
+    auto is_code = [&](FunctionId id) {
+      return graph_.functions[id].self != 0 && profile_.functions[id].kind != FunctionKind::marker;
+    };
+    if (counts.samples == 0 && graph_.total != 0 &&
+        std::ranges::none_of(by_self_cost(graph_, profile_), is_code))
+      add("few-samples",
+          "The program ran too briefly to be sampled; 'strata count' measures any run exactly");
     if (counts.samples == 0)
       return;
     // The half-width of a 95% binomial interval, at its widest.

@@ -225,15 +225,15 @@ class Answers {
     Cost python = cost_in(Layer::python);
     Cost builtin = cost_in(Layer::builtin);
     Cost system = cost_in(Layer::system);
-    if (python + builtin == 0 && !is(1, system))
+    if (python == 0 && !is(1, system))
       return;
     Cost native = cost_in(Layer::native) + builtin;
     std::string text = fmt::format("Native code takes {}", share(native));
     bool sees_system = system != 0 || profile_.run.tool == "record";
-    if (python + builtin != 0)
+    if (python != 0)
       text = fmt::format("Python takes {}{} native code {}", share(python),
                          sees_system ? "," : " and", format_share(native, graph_.total));
-    if (is(1, builtin))
+    if (python != 0 && is(1, builtin))
       text += fmt::format(" ({} in built-ins)", format_share(builtin, graph_.total));
     if (sees_system)
       text += fmt::format(" and the system {}", format_share(system, graph_.total));

@@ -76,8 +76,12 @@ std::string metric_phrase(const Metric& metric) {
     return metric.name == "wall" ? "the elapsed time" : "the time";
   if (metric.unit == "bytes" && metric.name.find("byte") == std::string::npos)
     return fmt::format("the {} bytes", metric.name);
-  bool is_plural = metric.name.size() > 4 && metric.name.ends_with('s');
-  return fmt::format("the {}{}", metric.name, is_plural || metric.unit == "bytes" ? "" : " count");
+  if (metric.unit == "bytes")
+    return "the " + metric.name;
+  std::string_view noun = metric.name;
+  for (std::string_view regular : {"instructions", "samples", "calls", "cycles", "allocations"})
+    noun.remove_suffix(metric.name == regular ? 1 : 0);
+  return fmt::format("the {} count", noun);
 }
 
 }  // namespace strata

@@ -65,6 +65,7 @@ def test_python_time_goes_to_its_line(tmp_path):
     found = findings(path)
     assert f"is at {position('driver.py', 'the Python loop')}" in found["hot-line"]
     assert percent_after("Python takes", found["split"]) > 50
+    assert rows(report(path, "--by", "line"))[0][-2] == position("driver.py", "the Python loop")
 
 
 def test_system_time_names_its_cause(tmp_path):
@@ -72,6 +73,11 @@ def test_system_time_names_its_cause(tmp_path):
     found = findings(path)
     assert percent_after("the system", found["split"]) > 50
     assert f"caused at {position('driver.py', 'the system call')}" in found["system"]
+
+
+def test_a_run_without_samples_says_so(tmp_path):
+    strata("record", "-F", "1", "-o", tmp_path / "run.strata", "--", "true")
+    assert findings(tmp_path / "run.strata").keys() & {"few-samples", "empty"}
 
 
 def test_missing_names_and_lines_have_remedies(tmp_path):

@@ -106,7 +106,7 @@ def test_threads_and_times(tmp_path):
     assert [(group["name"], group["self"])
             for group in report_json(script, "--by", "thread")["groups"]] == [
                 ("hand (11)", 2), ("boss (10)", 1)]
-    assert rows(report(script, "--by", "module"))[0][-1] == "/opt/p"
+    assert rows(report(script, "--by", "module"))[0][-2:] == ["p", "/opt"]
     assert len(rows(report(script, "--by", "process"))) == 1
 
 

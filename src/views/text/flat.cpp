@@ -88,6 +88,17 @@ std::string per_call(const TextView& view, Cost cost, std::optional<uint64_t> ca
   return view.amount(each >= 100 ? std::round(each) : each);
 }
 
+/// A row's name, without folders, and what stands beside it.
+std::pair<std::string, std::string> labels(const TextView& view, const Group& group,
+                                           Grouping grouping) {
+  size_t slash = group.name.rfind('/');
+  if (view.options.full_names || grouping >= Grouping::thread || slash == std::string::npos)
+    return {group.name, group.detail};
+  if (grouping == Grouping::line)
+    return {position(view.profile, group.file, group.line), group.detail};
+  return {group.name.substr(slash + 1), group.name.substr(0, slash)};
+}
+
 }  // namespace
 
 std::string flat_profile(const TextView& view, const FlatLayout& layout) {
@@ -127,6 +138,7 @@ std::string flat_profile(const TextView& view, const FlatLayout& layout) {
 
 std::string breakdown_table(const TextView& view, Grouping grouping, const FlatLayout& layout) {
   constexpr std::array nouns = {"line", "file", "module", "thread", "process", "rank"};
+  constexpr std::array asides = {"function", "folder", "folder", "process", "", ""};
   const char* noun = nouns[static_cast<size_t>(grouping)];
   std::vector<Group> groups = breakdown(view.selection, grouping);
   if (layout.sort == SortKey::inclusive)
@@ -141,18 +153,16 @@ std::string breakdown_table(const TextView& view, Grouping grouping, const FlatL
              {"incl %"},
              {"inclusive", CellKind::number, 3},
              {noun, CellKind::name},
-             {grouping == Grouping::line ? "function" : "process", CellKind::aside, 2}});
+             {asides[static_cast<size_t>(grouping)], CellKind::aside, 2}});
   Cutoff cutoff(view, grouping < Grouping::thread);
   for (const Group& group : groups) {
     bool inclusive = layout.inclusive && group.inclusive;
     if (!cutoff.admits(group.self, inclusive ? *group.inclusive : 0))
       continue;
-    bool shorten =
-        grouping == Grouping::line && group.file != FileId::none && !view.options.full_names;
+    auto [name, aside] = labels(view, group, grouping);
     grid.add({view.hot_share(group.self), view.amount(group.self), view.share(cutoff.cumulative()),
               inclusive ? view.share(*group.inclusive) : "",
-              inclusive ? view.amount(*group.inclusive) : "",
-              shorten ? position(view.profile, group.file, group.line) : group.name, group.detail});
+              inclusive ? view.amount(*group.inclusive) : "", name, aside});
   }
   return grid.render(view.style) + cutoff.footer(noun);
 }
