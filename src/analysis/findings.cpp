@@ -44,6 +44,17 @@ std::string portion(Cost part, Cost whole) {
   return part >= 0.95 * whole ? "nearly all" : format_share(part, whole);
 }
 
+/// Whether there are frames that a folded report would charge to others.
+bool can_fold(const Profile& profile) {
+  for (LocationId id : profile.locations.ids()) {
+    for (const SourceFrame& frame : profile.locations[id].frames) {
+      if (frame.inlined || profile.functions[frame.function].language == Language::python)
+        return true;
+    }
+  }
+  return false;
+}
+
 class Answers {
  public:
   Answers(const Selection& selection, const CallGraph& graph)
@@ -156,7 +167,7 @@ class Answers {
   /// For a program whose cost is not in code that is known to be the user's.
   void any_code() {
     std::optional<CallGraph> refolded;
-    if (!selection_.detail.fold && selection_.has_stacks())
+    if (!selection_.detail.fold && selection_.has_stacks() && can_fold(profile_))
       refolded =
           call_graph(selection_.with(Detail{.fold = true, .inlines = selection_.detail.inlines}));
     const CallGraph& graph = refolded ? *refolded : graph_;

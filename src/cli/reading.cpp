@@ -4,6 +4,7 @@
 
 #include "analysis/merge.h"
 #include "base/file.h"
+#include "cli/command.h"
 #include "cli/loading.h"
 
 namespace strata {
@@ -35,8 +36,11 @@ Result<Profile> Reading::load() {
     return fail("--threshold must be a percentage from 0 to 100");
   for (std::string& input : std::exchange(inputs_, {}))
     files.push_back(std::move(input));
-  if (files.empty())
+  if (files.empty()) {
     files.push_back(TRY(newest_profile()));
+    if (isatty(STDERR_FILENO))
+      tell(fmt::format("reading {}, the newest profile here", files.front()));
+  }
   std::vector<Profile> profiles;
   profiles.reserve(files.size());
   for (const std::string& path : files)

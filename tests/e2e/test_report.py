@@ -68,7 +68,8 @@ def test_tree_is_ordered_by_cost_and_collapses_recursion(stacks):
 def test_callers_share_out_a_function(stacks):
     assert rows(report(stacks, "--callers", "malloc"))[:2] == [
         ["66.7%", "10.0%", "10", "parse"], ["33.3%", "5.0%", "5", "step"]]
-    assert "did you mean 'malloc'" in strata("report", stacks, "--callers", "maloc", status=1).stderr
+    result = strata("report", stacks, "--callers", "maloc", status=1)
+    assert "did you mean 'malloc'" in result.stderr
 
 
 def test_focus_keeps_stacks_and_says_how_much(stacks):
@@ -259,4 +260,5 @@ def test_a_failed_export_leaves_the_old_file(tmp_path, stacks):
     strata("export", stacks, "--format", "folded", "--metric", "x", "-o", old, status=1)
     assert "there are" in strata("export", stacks, "--format", "x", "-o", old, status=1).stderr
     assert old.read_text() == "precious"
-    assert "No space" in strata("export", stacks, "-f", "folded", "-o", "/dev/full", status=1).stderr
+    result = strata("export", stacks, "-f", "folded", "-o", "/dev/full", status=1)
+    assert "No space" in result.stderr

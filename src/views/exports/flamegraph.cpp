@@ -30,9 +30,12 @@ Result<> write_flamegraph(const ExportRequest& request, ExportOutput& output) {
     shown = without_recursion(shown.tree);
     options.subtitle += "; recursion is collapsed";
     options.remark = [&](NodeId id) {
+      Cost cost = shown.tree.nodes[id].inclusive;
       return shown.rounds[id] == 0
                  ? ""
-                 : fmt::format("recursive, {} deep", format_count(shown.rounds[id]));
+                 : fmt::format("{} ({:.1f}%), recursive, {} deep", format_cost(cost, metric.unit),
+                               percent(cost, shown.tree.nodes[NodeId::root].inclusive),
+                               format_count(shown.rounds[id]));
     };
   }
   output.write(flamegraph_svg(profile, shown.tree, options));

@@ -133,14 +133,14 @@ class Painter {
 
   std::string tooltip(NodeId id) const {
     const CallNode& node = tree_.nodes[id];
-    std::string figures = fmt::format("{} ({:.1f}%)", format_cost(node.inclusive, options_.unit),
-                                      percent(node.inclusive, total_));
+    std::string figures = options_.remark ? options_.remark(id) : "";
+    if (figures.empty())
+      figures = fmt::format("{} ({:.1f}%), self {}", format_cost(node.inclusive, options_.unit),
+                            percent(node.inclusive, total_), format_cost(node.self, options_.unit));
     if (id == NodeId::root)
-      return "all\n" + figures;
-    figures += ", self " + format_cost(node.self, options_.unit);
-    for (const std::string& more :
-         {origin(profile_, node.function), options_.remark ? options_.remark(id) : ""})
-      figures += more.empty() ? "" : "; " + more;
+      return "all\n" + xml(figures);
+    if (std::string from = origin(profile_, node.function); !from.empty())
+      figures += "; " + from;
     return fmt::format("{}\n{}",
                        xml(elide(printable(full_name(profile_.functions[node.function])), 400)),
                        xml(figures));

@@ -23,7 +23,7 @@ struct FlameOptions {
   /// With `fill`, replaces the colouring by language.
   std::vector<LegendEntry> legend;
   std::function<std::string(NodeId)> fill;
-  /// More text for a frame's tooltip.
+  /// What a frame's tooltip says in place of its cost, unless that is empty.
   std::function<std::string(NodeId)> remark;
 };
 
