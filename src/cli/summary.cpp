@@ -14,10 +14,9 @@ void print_summary(const Profile& profile, const std::string& path) {
   TextView view(*select(profile, {}, {.fold = true}),
                 {.style = style_for(STDERR_FILENO), .threshold = 1, .limit = 5});
   std::string table = flat_profile(view, {.footer = false});
-  std::string next = fmt::format("Saved {}; see more with 'strata report' or 'strata view'", path);
   std::string text =
-      fmt::format("\n{}\n{}\n{}{}{}", heading(view, path), findings_section(view, 10), table,
-                  table.empty() ? "" : "\n", wrap(printable(next), view.style.width, "", ""));
+      fmt::format("\n{}\n{}\n{}{}For more, run: strata report {}\n", heading(view, path),
+                  findings_section(view, 10), table, table.empty() ? "" : "\n", printable(path));
   std::fputs(text.c_str(), stderr);
 }
 

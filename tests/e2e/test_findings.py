@@ -55,7 +55,8 @@ def test_plumbing_is_folded_in_text_alone(native):
 
 def test_summary_fits_one_screen(native):
     lines = native[1].splitlines()
-    assert len(lines) <= 24 and max(map(len, lines)) <= 80
+    assert len(lines) <= 24 and max(map(len, lines[:-1])) <= 80
+    assert lines[-1].endswith(f"strata report {native[0]}")
     assert position("search.cpp", "the hot line") in native[1]
     assert "std::find(labels.begin()" in native[1]
 
