@@ -13,12 +13,12 @@ METHOD(c_also_a_slot, 6)
 METHOD(c_get_item, 7)
 
 // Wrappers that end in a tail call. Only the first body is the method's alone.
-#define BODY(name, value)                                               \
-  __attribute__((noinline)) static PyObject* name(PyObject* argument) { \
-    return PyTuple_Pack(value, argument, argument);                     \
-  }
-BODY(c_body, 1)
-BODY(c_helper, 2)
+__attribute__((noinline)) static PyObject* c_body(PyObject* argument) {
+  return PyTuple_Pack(1, argument);
+}
+__attribute__((noinline)) static PyObject* c_helper(PyObject* argument) {
+  return PyTuple_Pack(2, argument, argument);
+}
 static PyObject* c_wrapper(PyObject* self, PyObject* argument) { return c_body(argument); }
 static PyObject* c_borrower(PyObject* self, PyObject* argument) { return c_helper(argument); }
 static PyObject* c_negate(PyObject* self) { return PyObject_Str(c_helper(self)); }
