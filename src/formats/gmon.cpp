@@ -186,9 +186,10 @@ class Converter {
     if (timed)
       profile.run.method = fmt::format("sampled at {} Hz", histogram.rate);
     // gprof and profil(3) count in pairs of bytes.
-    double pairs = static_cast<double>((histogram.high - histogram.low) / 2);
+    uint64_t pairs = (histogram.high - histogram.low) / 2;
     auto bin_start = [&](size_t bin) {
-      return histogram.low + 2 * static_cast<uint64_t>(pairs / histogram.bins.size() * bin);
+      return histogram.low +
+             2 * static_cast<uint64_t>(static_cast<double>(pairs) / histogram.bins.size() * bin);
     };
     for (size_t bin = 0; bin < histogram.bins.size(); ++bin) {
       uint16_t hits = histogram.bins[bin];

@@ -114,13 +114,13 @@ class Reader {
       in_entry_ = false;
     } else if (std::optional<Row> row = primary_row(line)) {
       add_entry(checked(*row));
-    } else if ((row = flat_row(line))) {
-      if (!flat_.empty() && row->cumulative < flat_.back().cumulative)
+    } else if (std::optional<Row> flat = flat_row(line)) {
+      if (!flat_.empty() && flat->cumulative < flat_.back().cumulative)
         reject("the cumulative seconds fall, as if two reports were joined; give one at a time");
-      flat_.push_back(checked(*row));
-    } else if ((row = relative_row(line))) {
+      flat_.push_back(checked(*flat));
+    } else if (std::optional<Row> relative = relative_row(line)) {
       if (!in_entry_)
-        callers_.push_back(*row);
+        callers_.push_back(*relative);
     } else if (!line.empty() && is_digit(line.front())) {
       broken_ = line;
       return;
@@ -151,7 +151,7 @@ class Reader {
   }
 
  private:
-  static const Row& checked(const Row& row) {
+  static Row checked(const Row& row) {
     if (row.name.empty())
       reject("the row is cut off before the end of its name");
     return row;

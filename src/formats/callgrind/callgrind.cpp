@@ -242,9 +242,9 @@ class Reader {
     target_ = {};
     // The line that follows says where the jump is, and may carry that place's own costs.
     Lines ahead = lines_;
-    if (!ahead.next(line) || !is_cost_line(line = trim_left(line)))
-      line = {};
-    jump.from = locate(function(), *here_.file, line.empty() ? place_ : take_place(line)).location;
+    line = ahead.next(line) ? trim_left(line) : "";
+    Place origin = is_cost_line(line) ? take_place(line) : place_;
+    jump.from = locate(function(), *here_.file, origin).location;
     profile_.jumps.push_back(jump);
   }
 

@@ -16,9 +16,8 @@ namespace {
 template <class Number, class... Base>
 std::optional<Number> parse_whole(std::string_view word, Base... base) {
   Number value{};
-  const char* end = word.data() + word.size();
-  auto [stop, error] = std::from_chars(word.data(), end, value, base...);
-  return error == std::errc() && stop == end ? std::optional(value) : std::nullopt;
+  auto [stop, error] = std::from_chars(word.begin(), word.end(), value, base...);
+  return error == std::errc() && stop == word.end() ? std::optional(value) : std::nullopt;
 }
 
 }  // namespace

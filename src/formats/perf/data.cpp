@@ -85,7 +85,8 @@ class Reader {
     for (Bytes entries = section(events, "the events"); entries.left();) {
       std::string_view attributes = entries.take(entry_bytes - sizeof(Extent));
       Bytes ids = section(entries.get<Extent>(), "an event's ids");
-      if ((id_bytes += ids.left()) > bytes_.size())
+      id_bytes += ids.left();
+      if (id_bytes > bytes_.size())
         reject("the events' lists of ids overlap");
       description_.add_event(attributes, ids);
     }
@@ -164,7 +165,8 @@ class Reader {
       accept(header, body, unpacked);
     }
     partial_record_ = in.rest();
-    if ((unpacked_this_round_ += unpacked->size()) > limits::held_bytes / 4)
+    unpacked_this_round_ += unpacked->size();
+    if (unpacked_this_round_ > limits::held_bytes / 4)
       end_round();
   }
 

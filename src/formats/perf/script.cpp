@@ -152,7 +152,8 @@ class Reader {
     SourceFrame source{function};
     std::string_view where = frame.source;
     std::string_view file = take_until(where, ':');
-    if ((source.line = to_integer(take_word(where)).value_or(0)))
+    source.line = to_integer(take_word(where)).value_or(0);
+    if (source.line)
       source.file = builder_.file(file);
     return location =
                builder_.location({builder_.profile().functions[function].module, 0, {source}});

@@ -63,15 +63,15 @@ Table<FunctionId, std::string> function_keys(const Profile& profile) {
       file.clear();
       name = name.starts_with('<') ? name : fmt::format("<built-in method {}>", name);
     }
-    for (std::string suffix; keys[id].empty() || !taken.insert(keys[id]).second;
-         suffix = fmt::format(" #{}", index) + suffix) {
+    do {
       Marshal key;
       key.tuple(3);
       key.text(file.empty() ? "~" : printable(file));
       key.integer(function.line);
-      key.text(name + suffix);
+      key.text(name);
       keys[id] = std::move(key.bytes);
-    }
+      name += fmt::format(" #{}", index);
+    } while (!taken.insert(keys[id]).second);
   }
   return keys;
 }

@@ -1,7 +1,7 @@
 // Known calls and allocations, for other profilers to record. The argument scales its running time.
 #include <stdlib.h>
 
-#define KEEP __attribute__((noinline, noclone))
+#define KEEP __attribute__((noinline))
 
 static volatile unsigned long sink;
 static void* volatile kept[8];
