@@ -13,6 +13,7 @@
 #include "views/text/flat.h"
 #include "views/text/gprof_graph.h"
 #include "views/text/overview.h"
+#include "views/text/probes.h"
 #include "views/text/tree.h"
 
 namespace strata {
@@ -145,6 +146,8 @@ class Report : public Command {
     std::vector<std::string> sections = {
         heading(view, absl::StrJoin(reading_.files, " ")),
         is_flat || graph_ ? findings_section(view) : caveats_section(view)};
+    if (is_flat)
+      sections.push_back(probes_section(view));
     if (is_flat || graph_ || !call_graph_.empty())
       sections.push_back(table(view));
     if (tree_)

@@ -7,13 +7,16 @@
 #include "base/printable.h"
 #include "views/text/flat.h"
 #include "views/text/overview.h"
+#include "views/text/probes.h"
 
 namespace strata {
 
 void print_summary(const Profile& profile, const std::string& path) {
   TextView view(*select(profile, {}, {.fold = true}),
                 {.style = style_for(STDERR_FILENO), .threshold = 1, .limit = 5});
-  std::string table = flat_profile(view, {.footer = false});
+  std::string table = probes_section(view, 3);
+  if (table.empty())
+    table = flat_profile(view, {.footer = false});
   std::string text =
       fmt::format("\n{}\n{}\n{}{}For more, run: strata report {}\n", heading(view, path),
                   findings_section(view, 10), table, table.empty() ? "" : "\n", printable(path));

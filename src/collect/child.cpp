@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -79,8 +80,16 @@ std::vector<std::string> current_environment() {
   return variables;
 }
 
+void raise_descriptor_limit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 Launched<Child> Child::start(const std::string& path, const std::vector<std::string>& arguments,
-                             const std::vector<std::string>& environment) {
+                             const std::vector<std::string>& environment,
+                             const BeforeExec& before_exec) {
   sigset_t watched;
   sigset_t inherited_mask;
   sigemptyset(&watched);
@@ -93,15 +102,18 @@ Launched<Child> Child::start(const std::string& path, const std::vector<std::str
 
   Descriptor signals(signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK));
   std::array<int, 2> ends{};
-  if (!signals || pipe2(ends.data(), O_CLOEXEC) != 0)
+  if (!signals || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
     return cannot_run(path, errno);
-  Descriptor failure(ends[0]);
+  Descriptor link(ends[0]);  // says "go" to the child, and hears of a failed exec
   std::vector<char*> argv = pointers_to(arguments);
   std::vector<char*> envp = pointers_to(environment);
 
   pid_t pid = fork();
   int code = errno;
   if (pid == 0) {
+    close(ends[0]);
+    if (char go = 0; read(ends[1], &go, 1) != 1)
+      _exit(125);
     signal(SIGCHLD, inherited_on_child);
     sigprocmask(SIG_SETMASK, &inherited_mask, nullptr);
     execvpe(path.c_str(), argv.data(), envp.data());  // runs a script without #! through sh
@@ -111,7 +123,14 @@ Launched<Child> Child::start(const std::string& path, const std::vector<std::str
   close(ends[1]);
   if (pid < 0)
     return cannot_run(path, code);
-  if (TEMP_FAILURE_RETRY(read(failure.get(), &code, sizeof code)) > 0) {
+  raise_descriptor_limit();
+  if (Result<> ready = before_exec ? before_exec(pid) : Result<>(); !ready) {
+    kill(pid, SIGKILL);
+    waitpid(pid, nullptr, 0);
+    return tl::unexpected(LaunchError{ready.error().message, 125});
+  }
+  send(link.get(), "", 1, MSG_NOSIGNAL);
+  if (TEMP_FAILURE_RETRY(read(link.get(), &code, sizeof code)) > 0) {
     waitpid(pid, nullptr, 0);
     return cannot_run(path, code);
   }

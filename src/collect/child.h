@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,13 +28,20 @@ Launched<std::string> find_program(const std::string& name);
 /// This process's environment, as `NAME=value` strings.
 std::vector<std::string> current_environment();
 
+/// A collector needs a descriptor or more for each thread that it watches.
+void raise_descriptor_limit();
+
+/// Runs in strata once the child exists, which waits for it. If it fails, the command is not run.
+using BeforeExec = std::function<Result<>(pid_t)>;
+
 class Child {
  public:
-  /// The child inherits descriptors, signal dispositions and the signal mask untouched. From here
-  /// on strata outlives Ctrl-C and passes on the signals that are meant for the program. Call it
-  /// before starting any thread.
+  /// The child inherits descriptors, limits, signal dispositions and the signal mask untouched.
+  /// From here on strata outlives Ctrl-C and passes on the signals that are meant for the program.
+  /// Call it before starting any thread.
   static Launched<Child> start(const std::string& path, const std::vector<std::string>& arguments,
-                               const std::vector<std::string>& environment);
+                               const std::vector<std::string>& environment,
+                               const BeforeExec& before_exec = {});
 
   pid_t pid() const { return pid_; }
   /// Becomes readable when `wait` has something to do.

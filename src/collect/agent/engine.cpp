@@ -37,15 +37,6 @@ uint64_t children_cpu_time() {
   return nanoseconds(usage.ru_utime) + nanoseconds(usage.ru_stime);
 }
 
-/// Each busy thread and each process takes a descriptor. The program has started by now, so it
-/// keeps the limit that it was given.
-void raise_descriptor_limit() {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 std::vector<std::string> environment_for(const std::string& agent, const wire::Settings& settings) {
   std::vector<std::string> variables = current_environment();
   const char* preloaded = getenv("LD_PRELOAD");
@@ -167,7 +158,6 @@ Result<Launched<int>> record_with_agent(const std::string& program,
       program, command, environment_for(agent, listener.settings(second / plan.frequency)));
   if (!child)
     return Launched<int>(tl::unexpected(child.error()));
-  raise_descriptor_limit();
 
   Result<> saved = Recorder(profile, plan, started, listener, writer).follow(*child);
   listener.close();

@@ -32,14 +32,6 @@ uint64_t children_cpu_time() {
   return nanoseconds(usage.ru_utime) + nanoseconds(usage.ru_stime);
 }
 
-/// The command has started by now, so it keeps the limit that it was given.
-void raise_descriptor_limit() {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 Run run_for(const RecordPlan& plan, bool with_bpf) {
   Run run{.tool = "record", .command = plan.command};
   if (plan.pid)
@@ -228,7 +220,6 @@ Result<Launched<int>> record_kernel_events(const RecordPlan& plan, std::span<con
   Launched<Session> session = Session::begin(plan);
   if (!session)
     return Launched<int>(tl::unexpected(session.error()));
-  raise_descriptor_limit();
 
   Result<> saved =
       Recorder(profile, plan, sources, taker, kernel.get(), *events, *session, writer).follow();

@@ -17,7 +17,7 @@ int64_t monotonic_now() {
   return time.tv_sec * 1'000'000'000 + time.tv_nsec;
 }
 
-Launched<Session> Session::begin(const RecordPlan& plan) {
+Launched<Session> Session::begin(const RecordPlan& plan, const BeforeExec& before_exec) {
   Session session;
   session.duration_ = plan.duration;
   if (plan.pid) {
@@ -27,12 +27,14 @@ Launched<Session> Session::begin(const RecordPlan& plan) {
           fmt::format("cannot attach to {}: {}", *plan.pid, system_message(errno)), 125});
   }
   if (!plan.command.empty()) {
-    Launched<Child> child = Child::start(plan.program, plan.command, current_environment());
+    Launched<Child> child =
+        Child::start(plan.program, plan.command, current_environment(), before_exec);
     if (!child)
       return tl::unexpected(child.error());
     session.child_ = std::move(*child);
     return session;
   }
+  raise_descriptor_limit();
   sigset_t endings;
   sigemptyset(&endings);
   for (int number : {SIGINT, SIGTERM, SIGHUP})

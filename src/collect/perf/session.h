@@ -14,7 +14,7 @@ int64_t monotonic_now();
 class Session {
  public:
   /// Starts the plan's command, if it has one. Call it before starting any thread.
-  static Launched<Session> begin(const RecordPlan& plan);
+  static Launched<Session> begin(const RecordPlan& plan, const BeforeExec& before_exec = {});
 
   int64_t started() const { return started_; }
   /// 0 if there is no command.

@@ -42,6 +42,22 @@ void write_group(Json& json, const Group& group) {
     json.number("inclusive", *group.inclusive);
 }
 
+void write_distribution(Json& json, const Profile& profile, const Distribution& spread) {
+  const Location& place = profile.locations[profile.stacks[spread.stack].location];
+  json.text("function",
+            place.frames.empty() ? "" : profile.functions[place.frames.back().function].name);
+  json.text("name", spread.name);
+  json.text("unit", spread.unit);
+  json.objects("buckets", spread.buckets, [&](const Bucket& bucket) {
+    for (auto [key, value] : {std::pair("low", bucket.low), std::pair("high", bucket.high)}) {
+      json.Key(key);
+      json.Int64(value);
+    }
+    json.count("count", bucket.count);
+    json.text("label", bucket.label);
+  });
+}
+
 }  // namespace
 
 std::string report_json(const Selection& selection, std::optional<Grouping> grouping) {
@@ -65,6 +81,9 @@ std::string report_json(const Selection& selection, std::optional<Grouping> grou
   if (grouping)
     json.objects("groups", breakdown(whole, *grouping),
                  [&](const Group& group) { write_group(json, group); });
+  if (profile.run.tool == "probe")
+    json.objects("distributions", profile.distributions,
+                 [&](const Distribution& spread) { write_distribution(json, profile, spread); });
   json.objects("findings", findings(whole, graph), [&](const Finding& finding) {
     json.text("kind", finding.kind);
     json.text("text", finding.text);

@@ -1,0 +1,57 @@
+// strata probe: how often, how slow, with what arguments?
+#include "cli/collecting.h"
+#include "cli/command.h"
+#include "collect/probe/recorder.h"
+#include "collect/remote/tasks.h"
+
+namespace strata {
+namespace {
+
+class ProbeCommand final : public Command, Collecting {
+ public:
+  void declare(Options& options) override {
+    declare_shared(options);
+    options.value("-f,--function", plan_.functions, "[LIBRARY:]FUNC",
+                  "A function to probe; this and the next two may be repeated, with wildcards");
+    options.value("--usdt", plan_.markers, "PROVIDER:NAME", "A USDT marker to probe");
+    options.value("--syscall", plan_.system_calls, "NAME", "A system call to probe");
+    options.value("-p,--pid", pid_, "PID", "Probe a running process, until Ctrl-C or its end");
+    options.value("--duration", target_.duration, "SECONDS", "Stop probing after this long");
+    options.value("--filter", plan_.filter, "TEST",
+                  "Count only such calls, as in 'arg0 == 3 && ret < 0 && time > 2ms'");
+    options.value("--args", plan_.argument_count, "N", "How many arguments to show; 3 by default");
+    options.value("--string", plan_.text_arguments, "ARG", "Show arg0 to arg5 as a string");
+  }
+
+  Result<int> run() override {
+    if (pid_ && (*pid_ <= 0 || *pid_ > INT32_MAX || !read_task_stat(*pid_, *pid_)))
+      return fail("cannot attach to {}: there is no such process", *pid_);
+    target_.pid = pid_;
+    probes_ = TRY(ProbeSet::load(plan_));
+    return run_collection();
+  }
+
+ private:
+  std::optional<std::string> running_subject() override {
+    return pid_ ? std::optional(fmt::format("pid{}", *pid_)) : std::nullopt;
+  }
+
+  Result<Outcome> collect(const Collection& collection) override {
+    target_.program = collection.program;
+    target_.command = collection.command;
+    return record_probes(target_, plan_, *probes_, collection.writer);
+  }
+
+  ProbePlan plan_;
+  RecordPlan target_;
+  std::optional<int64_t> pid_;
+  std::unique_ptr<ProbeSet> probes_;
+};
+
+const bool registered = register_command<ProbeCommand>(
+    {"probe", CommandGroup::collect, "How often, how slow, with what arguments?",
+     "  strata probe -f 'sqlite3_prepare*' --string arg1 -- ./program\n"
+     "  strata probe --syscall openat --string arg1 --filter 'ret < 0' -p 4242\n"});
+
+}  // namespace
+}  // namespace strata

@@ -1,0 +1,67 @@
+// The probes that are in place, and what the kernel has counted at each.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "collect/bpf/capture_reader.h"
+#include "collect/probe/targets.h"
+#include "collect/remote/binaries.h"
+
+struct bpf_link;
+
+namespace strata {
+
+struct Probe {
+  ProbeTarget target;
+  Module module;
+};
+
+/// A probe on code is placed for one process at a time, so no other program that uses the same
+/// library is touched.
+class ProbeSet {
+ public:
+  static Result<std::unique_ptr<ProbeSet>> load(const ProbePlan& plan);
+
+  /// Its descendants are then followed too, for system calls at once.
+  void follow(pid_t pid, bpf_following from);
+
+  /// Places the probes that lie in that file, which the process need not have mapped yet. `path`
+  /// must lead to the very file. True if there were any that were not in place already.
+  Result<bool> place(pid_t pid, const ElfFile& file, const Module& module, const std::string& path);
+  /// The id has come to stand for a new process, which has no probes.
+  void forget(pid_t pid) { placed_.erase(pid); }
+
+  bool has_code_probes(pid_t pid) const { return placed_.contains(pid); }
+  /// Takes every probe out.
+  void stop() { links_.clear(); }
+
+  CaptureReader& captures() { return *captures_; }
+  const TargetFinder& finder() const { return finder_; }
+  const std::vector<Probe>& probes() const { return probes_; }
+  const bpf_probe_settings& settings() const { return settings_; }
+
+  bpf_probe_tally tally(uint32_t probe) const;
+  std::vector<std::pair<bpf_value_key, bpf_value_tally>> values() const;
+
+ private:
+  struct Detach {
+    void operator()(bpf_link* link) const;
+  };
+  using FileIdentity = std::pair<dev_t, ino_t>;
+
+  ProbeSet(const ProbePlan& plan, BpfObject object) : object_(std::move(object)), finder_(plan) {}
+  Result<> keep(bpf_link* link, std::string_view name);
+  Result<> attach(pid_t pid, uint32_t probe, const std::string& path);
+
+  BpfObject object_;
+  bpf_probe_settings settings_{};
+  std::unique_ptr<CaptureReader> captures_;
+  TargetFinder finder_;
+  std::vector<Probe> probes_;
+  std::map<FileIdentity, std::vector<uint32_t>> probes_in_;
+  std::map<pid_t, std::set<FileIdentity>> placed_;
+  std::vector<std::unique_ptr<bpf_link, Detach>> links_;
+};
+
+}  // namespace strata

@@ -1,0 +1,229 @@
+#include "collect/probe/recorder.h"
+
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "collect/background_namer.h"
+#include "collect/bpf/python_chain.h"
+#include "collect/perf/event_set.h"
+#include "collect/perf/session.h"
+#include "collect/perf/targets.h"
+#include "collect/perf/tasks.h"
+#include "collect/probe/results.h"
+#include "collect/remote/tasks.h"
+#include "collect/remote/walker.h"
+
+namespace strata {
+namespace {
+
+constexpr int64_t time_between_writes = 1'000'000'000;
+constexpr int64_t time_in_flight = 1'000'000;
+
+/// The name that inject/bpf/capture.h gives the program that a process runs.
+uint64_t image_of(pid_t pid) {
+  std::string text = read_file(fmt::format("/proc/{}/stat", pid)).value_or("");
+  std::vector<std::string> fields = absl::StrSplit(text.substr(text.rfind(')') + 1), ' ');
+  fields.resize(27, "0");
+  return std::stoull(fields[26]) ^ std::stoull(fields[25]) << 16;
+}
+
+class Recorder {
+ public:
+  Recorder(Profile& profile, ProbeSet& probes, EventSet& events, ProfileWriter& writer)
+      : profile_(profile), probes_(probes), events_(events), writer_(writer) {}
+
+  Result<> prepare_command(pid_t pid, const std::vector<std::string>& files);
+  Result<> attach(pid_t root);
+  Result<> follow(Session& session);
+
+ private:
+  Result<> place_in_all_files(pid_t pid, bool is_late);
+  Result<> place(pid_t pid, const MappedRegion& region, bool is_late);
+  void teach_python(pid_t pid, pid_t tid);
+  void apply(const KernelRecord& record);
+  void drain(int64_t until);
+  void add_notes();
+
+  Profile& profile_;
+  ProbeSet& probes_;
+  EventSet& events_;
+  ProfileWriter& writer_;
+  ProfileBuilder builder_{profile_};
+  RemoteWalker walker_{builder_};
+  WatchedTasks tasks_{builder_, walker_.binaries()};
+  PythonChainReader chains_;
+  ProbeResults results_{builder_, probes_};
+  std::vector<KernelRecord> waiting_;
+};
+
+Result<> Recorder::prepare_command(pid_t pid, const std::vector<std::string>& files) {
+  probes_.follow(pid, bpf_from_exec);
+  for (const std::string& name : files) {
+    std::error_code ignored;
+    std::string path = std::filesystem::canonical(name, ignored);
+    if (Result<ElfFile> file = ElfFile::open(path))
+      TRY(probes_.place(pid, *file, {path, file->build_id()}, path));
+  }
+  return {};
+}
+
+Result<> Recorder::place(pid_t pid, const MappedRegion& region, bool is_late) {
+  const RemoteBinary* binary = region.executable && region.path.starts_with('/')
+                                   ? walker_.binaries().open(pid, region)
+                                   : nullptr;
+  if (!binary)
+    return {};
+  std::string path = fmt::format("/proc/{}/map_files/{:x}-{:x}", pid, region.start, region.end);
+  bool is_there = std::filesystem::exists(path);
+  if (TRY(probes_.place(pid, binary->file, binary->module, is_there ? path : region.path)) &&
+      is_late) {
+    builder_.note("late-probes",
+                  fmt::format("Calls in {} may be missing: a child process or a late load gets its "
+                              "probes some milliseconds after it begins",
+                              base_name(binary->module.path)));
+  }
+  return {};
+}
+
+Result<> Recorder::place_in_all_files(pid_t pid, bool is_late) {
+  for (const MappedRegion& region : read_regions(pid).value_or(std::vector<MappedRegion>()))
+    TRY(place(pid, region, is_late));
+  return {};
+}
+
+void Recorder::teach_python(pid_t pid, pid_t tid) {
+  if (const walk::PythonRuntime* python = tasks_.process(pid, tid).python();
+      python && python->layout)
+    probes_.captures().teach(image_of(pid), *python);
+}
+
+Result<> Recorder::attach(pid_t root) {
+  for (pid_t pid : family_of(root)) {
+    for (pid_t tid : list_threads(pid)) {
+      TRY(events_.watch_thread(tid));
+      tasks_.thread(pid, tid);
+    }
+    teach_python(pid, pid);
+    TRY(place_in_all_files(pid, false));
+    probes_.follow(pid, bpf_followed);
+  }
+  return {};
+}
+
+void Recorder::apply(const KernelRecord& record) {
+  Result<> placed;
+  if (const auto* sample = std::get_if<Sampled>(&record.what)) {
+    ThreadId thread = tasks_.thread(record.pid, record.tid);
+    RemoteProcess& process = tasks_.process(record.pid, record.tid);
+    walk::Walk native = walker_.unwind(process, {sample->registers, sample->stack});
+    results_.add_stack(sample->weight % (1 << bpf_probe_bits), thread,
+                       walker_.add_stack(process, native, chains_.read(process, *sample)).stack,
+                       sample->weight >> bpf_probe_bits);
+  } else if (const auto* region = std::get_if<MappedRegion>(&record.what)) {
+    tasks_.thread(record.pid, record.tid);
+    tasks_.process(record.pid, record.tid).map(*region);
+    teach_python(record.pid, record.tid);
+    placed = place(record.pid, *region, true);
+  } else if (const auto* change = std::get_if<Renamed>(&record.what)) {
+    tasks_.renamed(record.pid, record.tid, *change);
+  } else if (const auto* from = std::get_if<Forked>(&record.what)) {
+    tasks_.forked(record.pid, record.tid, *from);
+    if (record.pid != from->parent_pid) {
+      probes_.forget(record.pid);
+      if (probes_.has_code_probes(from->parent_pid))
+        builder_.note("late-probes",
+                      "Calls may be missing: a child process gets its probes some "
+                      "milliseconds after it begins");
+      placed = place_in_all_files(record.pid, false);
+    }
+  } else if (std::holds_alternative<Exited>(record.what)) {
+    tasks_.exited(record.tid);
+  }
+  if (!placed)
+    builder_.note("not-probed", "Calls are missing: " + placed.error().message);
+}
+
+void Recorder::drain(int64_t until) {
+  while (!probes_.captures().drain(waiting_) && waiting_.back().time < until) {
+  }
+  std::ranges::move(events_.take_until(until), std::back_inserter(waiting_));
+  std::ranges::stable_sort(waiting_, {}, &KernelRecord::time);
+  auto later = std::ranges::upper_bound(waiting_, until, {}, &KernelRecord::time);
+  std::for_each(waiting_.begin(), later, [this](const KernelRecord& record) { apply(record); });
+  waiting_.erase(waiting_.begin(), later);
+}
+
+void Recorder::add_notes() {
+  walker_.add_notes();
+  for (const std::string& pattern : probes_.finder().unmatched()) {
+    builder_.note(
+        "no-match",
+        fmt::format("Nothing is named {}: it may be inlined, stripped or misspelt", pattern));
+  }
+  if (const std::set<std::string>& names = probes_.finder().indirect(); !names.empty()) {
+    builder_.note("not-probed", fmt::format("Not probed, since the library picks their code at run "
+                                            "time: {}; 'strata count' counts them",
+                                            absl::StrJoin(names, ", ")));
+  }
+}
+
+/// The rows are totals, so each write replaces the last.
+Result<> Recorder::follow(Session& session) {
+  BackgroundNamer namer(builder_);
+  std::vector<int> descriptors = events_.descriptors();
+  descriptors.push_back(probes_.captures().descriptor());
+  for (int64_t next_write = 0; !session.is_over(); session.pause(2, descriptors)) {
+    drain(monotonic_now() - time_in_flight);
+    namer.exchange();
+    profile_.run.duration = monotonic_now() - session.started();
+    if (profile_.run.duration >= next_write) {
+      next_write = profile_.run.duration + time_between_writes;
+      results_.add_rows();
+      TRY(writer_.restart().and_then([&] { return writer_.append(profile_); }));
+    }
+  }
+  probes_.stop();
+  profile_.run.duration = monotonic_now() - session.started();
+  drain(monotonic_now());
+  results_.add_rows();
+  add_notes();
+  namer.finish();
+  return writer_.restart().and_then([&] { return writer_.finish(profile_); });
+}
+
+}  // namespace
+
+Result<Launched<int>> record_probes(const RecordPlan& target, const ProbePlan& plan,
+                                    ProbeSet& probes, ProfileWriter& writer) {
+  std::vector<std::string> files =
+      target.pid ? std::vector<std::string>() : files_at_start(target.program, plan);
+  // It samples nothing, and is there for its records of mappings and processes.
+  std::array<Source, 1> sources{
+      {{.name = "processes",
+        .attributes = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY}}}};
+  EventSet events = TRY(EventSet::create(sources, nullptr, false));
+  Profile profile{.run = {.tool = "probe",
+                          .command = target.pid ? read_command_line(*target.pid) : target.command,
+                          .method = plan.filter.empty()
+                                        ? "counted by probes"
+                                        : "counted by probes where " + plan.filter}};
+  Recorder recorder(profile, probes, events, writer);
+  if (!target.pid)
+    TRY(events.watch_commands());
+  Launched<Session> session = Session::begin(target, [&](pid_t pid) {
+    return target.pid ? Result<>() : recorder.prepare_command(pid, files);
+  });
+  if (!session)
+    return Launched<int>(tl::unexpected(session.error()));
+  if (target.pid)
+    TRY(recorder.attach(*target.pid));
+  Result<> saved = recorder.follow(*session);
+  int status = session->wait_for_command();
+  TRY(saved);
+  return Launched<int>(status);
+}
+
+}  // namespace strata

@@ -1,0 +1,190 @@
+#include "collect/probe/targets.h"
+
+#include <elf.h>
+#include <fnmatch.h>
+#include <re2/re2.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "base/file.h"
+#include "binary/demangle.h"
+#include "binary/instructions.h"
+#include "binary/unwind_entries.h"
+#include "collect/child.h"
+
+namespace strata {
+namespace {
+
+constexpr std::pair<const char*, int> system_call_numbers[] = {
+#include "system_calls.inc"
+};
+
+bool fits(const std::string& pattern, const std::string& name) {
+  return pattern == name || fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+}
+
+/// `LIBRARY:FUNCTION`; the colons of a C++ name come in pairs.
+std::pair<std::string, std::string> split_library(const std::string& pattern) {
+  size_t colon = pattern.find(':');
+  if (colon == std::string::npos || pattern[colon + 1] == ':')
+    return {"", pattern};
+  return {pattern.substr(0, colon), pattern.substr(colon + 1)};
+}
+
+/// Follows jumps into cold parts and into the functions that it ends with.
+std::vector<uint64_t> returns_of(const ElfFile& file, const std::vector<UnwindEntry>& entries,
+                                 const Symbol& function) {
+  constexpr size_t most_parts = 8;
+  std::vector<AddressRange> parts = {{function.address, function.address + function.size}};
+  std::vector<uint64_t> returns;
+  for (size_t i = 0; i < parts.size() && i < most_parts; ++i) {
+    AddressRange part = parts[i];
+    std::string_view code = file.bytes_at(part.start).substr(0, part.size());
+    for (const Instruction& instruction : decode_instructions(code, part.start)) {
+      std::string_view bytes = code.substr(instruction.address - part.start, instruction.size);
+      if (bytes == "\xc3" || bytes == "\xf3\xc3")
+        returns.push_back(*file.offset_of(instruction.address));
+      auto holds_target = [&](const AddressRange& seen) {
+        return seen.contains(instruction.target);
+      };
+      if (instruction.jumps() && std::ranges::none_of(parts, holds_target)) {
+        if (const UnwindEntry* next = range_at(entries, instruction.target))
+          parts.push_back(*next);
+      }
+    }
+  }
+  return returns;
+}
+
+std::string interpreter_of(const std::string& program) {
+  Result<Mapping> file = map_file(program);
+  std::string first(file ? file->bytes().substr(0, 256) : "");
+  std::string name;
+  if (!RE2::PartialMatch(first, R"(^#![ \t]*(?:\S*/env[ \t]+)?(\S+))", &name))
+    return program;
+  return find_program(name).value_or(program);
+}
+
+}  // namespace
+
+bool TargetFinder::matches(const std::vector<std::string>& patterns, const std::string& name) {
+  bool any = false;
+  for (const std::string& pattern : patterns) {
+    if (fits(pattern, name)) {
+      matched_.insert(pattern);
+      any = true;
+    }
+  }
+  return any;
+}
+
+bool TargetFinder::matches_function(const std::string& library, const Symbol& symbol,
+                                    const std::string& name) {
+  bool any = false;
+  for (const std::string& pattern : plan_.functions) {
+    auto [where, what] = split_library(pattern);
+    if (fits(std::string(base_name(where)) + "*", library) &&
+        (fits(what, name) || fits(what, name.substr(0, name.find('('))) || what == symbol.name)) {
+      matched_.insert(pattern);
+      any = true;
+    }
+  }
+  return any;
+}
+
+std::vector<ProbeTarget> TargetFinder::system_calls() {
+  std::vector<ProbeTarget> found;
+  for (auto [name, number] : system_call_numbers) {
+    if (matches(plan_.system_calls, name))
+      found.push_back({ProbeTarget::system_call, name, static_cast<uint64_t>(number)});
+  }
+  return found;
+}
+
+void TargetFinder::add_functions(const ElfFile& file, std::string_view path,
+                                 std::vector<ProbeTarget>& found) {
+  std::vector<UnwindEntry> entries;
+  std::set<uint64_t> taken;
+  std::string library(base_name(path));
+  for (SymbolSource source : {SymbolSource::dynamic, SymbolSource::full}) {
+    for (const Symbol& symbol : file.symbols(source)) {
+      bool is_indirect = symbol.kind == Symbol::Kind::indirect;
+      // These parts are reached from their function, so a probe there would count a call twice.
+      bool is_part = symbol.name.find(".cold") != std::string_view::npos ||
+                     symbol.name.find(".part.") != std::string_view::npos;
+      std::optional<uint64_t> offset = file.offset_of(symbol.address);
+      if (!symbol.defined || !offset || is_part ||
+          (symbol.kind != Symbol::Kind::function && !is_indirect))
+        continue;
+      std::string name = function_name(symbol.name);
+      if (!matches_function(library, symbol, name) || !taken.insert(symbol.address).second)
+        continue;
+      if (entries.empty())
+        entries = read_unwind_entries(file);
+      if (is_indirect)
+        indirect_.insert(name);
+      else if (found.size() <= bpf_most_probes)
+        found.push_back({ProbeTarget::function, name, *offset, returns_of(file, entries, symbol)});
+    }
+  }
+}
+
+void TargetFinder::add_markers(const ElfFile& file, std::vector<ProbeTarget>& found) {
+  const Section* section = file.section(".note.stapsdt");
+  std::string_view notes = section ? section->bytes : "";
+  std::set<std::string> taken;
+  for (Elf64_Nhdr note; notes.size() > sizeof note;) {
+    std::memcpy(&note, notes.data(), sizeof note);
+    auto padded = [](size_t size) { return (size + 3) & ~size_t{3}; };
+    // Three addresses come first, and then the provider and the name.
+    size_t content = sizeof note + padded(note.n_namesz);
+    std::string text(notes.substr(std::min(content + 24, notes.size()), note.n_descsz));
+    text.append(2, '\0');
+    std::string name = fmt::format("{}:{}", text.c_str(), text.c_str() + text.find('\0') + 1);
+    if (matches(plan_.markers, name) && taken.insert(name).second)
+      found.push_back({ProbeTarget::marker, name});
+    notes.remove_prefix(std::min(content + padded(note.n_descsz), notes.size()));
+  }
+}
+
+std::vector<ProbeTarget> TargetFinder::in_file(const ElfFile& file, std::string_view path) {
+  std::vector<ProbeTarget> found;
+  if (!plan_.functions.empty())
+    add_functions(file, path, found);
+  add_markers(file, found);
+  return found;
+}
+
+std::vector<std::string> TargetFinder::unmatched() const {
+  std::vector<std::string> rest;
+  for (const auto* patterns : {&plan_.functions, &plan_.markers, &plan_.system_calls}) {
+    std::ranges::copy_if(*patterns, std::back_inserter(rest),
+                         [&](const std::string& pattern) { return !matched_.contains(pattern); });
+  }
+  return rest;
+}
+
+std::vector<std::string> files_at_start(const std::string& program, const ProbePlan& plan) {
+  std::vector<std::string> files = {interpreter_of(program)};
+  // The dynamic linker lists what it would load, without running any of it.
+  Result<Descriptor> file = open_file(files.front());
+  std::string command =
+      fmt::format("/lib64/ld-linux-x86-64.so.2 --list \"$(readlink /proc/{}/fd/{})\" 2>&-",
+                  getpid(), file ? file->get() : -1);
+  if (FILE* list = popen(command.c_str(), "re")) {  // NOLINT(bugprone-command-processor)
+    std::string text = read_all(fileno(list), "the list of libraries").value_or("");
+    pclose(list);
+    re2::StringPiece rest(text);
+    RE2 library(R"((?:=> |\t)(\.*/.*) \(0x)");
+    for (std::string path; RE2::FindAndConsume(&rest, library, &path);)
+      files.push_back(path);
+  }
+  for (const std::string& pattern : plan.functions) {
+    if (std::string where = split_library(pattern).first; where.find('/') != std::string::npos)
+      files.push_back(where);
+  }
+  return files;
+}
+
+}  // namespace strata
