@@ -389,7 +389,10 @@ class Answers {
 }  // namespace
 
 std::vector<Finding> findings(const Selection& selection, const CallGraph& graph) {
-  std::vector<Finding> result = Answers(selection, graph).list();
+  std::vector<Finding> result;
+  // The user chose what probes count, so its shares say nothing of where the program is costly.
+  if (selection.profile.run.tool != "probe")
+    result = Answers(selection, graph).list();
   std::ranges::move(caveats(selection, graph), std::back_inserter(result));
   return result;
 }

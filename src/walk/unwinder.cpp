@@ -61,6 +61,13 @@ bool apply_table(const CodeModule& module, uint64_t address, Memory& memory, Reg
   return true;
 }
 
+/// For the dynamic linker, where the process's first stack pointer is not known.
+bool is_entry_code(Memory& memory, const CodeModule& module, uint64_t address) {
+  constexpr uint64_t entry_field = 24;
+  uint64_t entry = memory.peek(module.bias + entry_field);
+  return entry != 0 && address - (module.bias + entry) < 96;
+}
+
 Crossing crossing_at(size_t frame, const Registers& registers) {
   Crossing crossing{static_cast<uint32_t>(frame)};
   for (size_t i = 0; i < callee_saved.size(); ++i)
@@ -168,7 +175,8 @@ Walk Unwinder::walk(AddressSpace& space, Registers registers, std::span<NativeFr
           return stop(WalkEnd::root);
         Evidence evidence = step_without_table(space, module, registers);
         if (evidence == Evidence::none)
-          return stop(WalkEnd::no_table);
+          return stop(module && is_entry_code(space, *module, address) ? WalkEnd::root
+                                                                       : WalkEnd::no_table);
         searched |= evidence == Evidence::search;
       }
     }

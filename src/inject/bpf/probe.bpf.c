@@ -1,5 +1,6 @@
 // Counts calls of functions, USDT markers and system calls, exactly, and captures some stacks.
 #include <asm/ptrace.h>
+#include <stdbool.h>
 
 #include "inject/bpf/capture.h"
 #include "wire/bpf_probes.h"
@@ -74,7 +75,8 @@ __noinline int count_value(__u32 probe, __u64 field, __s64 value) {
     return 0;
   struct bpf_value_tally fresh = {};
   if (settings.text_arguments >> field & 1) {
-    bpf_probe_read_user_str(fresh.text, sizeof fresh.text, (void*)value);
+    if (bpf_probe_read_user_str(fresh.text, sizeof fresh.text, (void*)value) < 0)
+      __builtin_memcpy(fresh.text, "[not in memory]", 16);
     value = 0;
     for (int i = 0; i < bpf_text_bytes / 8; ++i)
       value = (value ^ (__u64)value >> 29 ^ fresh.words[i]) * 0x9e3779b97f4a7c15;

@@ -4,6 +4,8 @@
 
 #include "../awkward/common.h"
 
+static volatile char sink;
+
 KEEP int classify(int value, const char* name) { return value % 4 == 0 ? -1 : name[0]; }
 KEEP void nap(int milliseconds) {
   usleep(milliseconds * 1000);
@@ -20,6 +22,7 @@ int main(int count, char** words) {
     fflush(stdout);
     getchar();
   }
+  sink = *(volatile const char*)"left"; /* brings the strings' page in */
   for (int i = 0; i < 400; i++) {
     (i < 304 ? from_left : from_right)(i);
     DTRACE_PROBE2(probed, step, i % 2, -5);
