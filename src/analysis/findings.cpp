@@ -172,8 +172,8 @@ class Answers {
           call_graph(selection_.with(Detail{.fold = true, .inlines = selection_.detail.inlines}));
     const CallGraph& graph = refolded ? *refolded : graph_;
     std::vector<FunctionId> order = by_self_cost(graph, profile_);
-    std::erase_if(
-        order, [&](FunctionId id) { return profile_.functions[id].kind == FunctionKind::marker; });
+    std::erase_if(order,
+                  [&](FunctionId id) { return profile_.functions[id].kind >= FunctionKind::cut; });
     if (order.empty())
       return;
     FunctionId top = order.front();
@@ -276,7 +276,8 @@ class Answers {
       return in_system(charge) && cause(charge) == place;
     };
     auto [entry, entered] = rank(charges_, here, &Charge::user_leaf).front();
-    if (!place && entry == FunctionId::none)
+    if (!place &&
+        (entry == FunctionId::none || profile_.functions[entry].kind >= FunctionKind::cut))
       return;
     std::string text = fmt::format("{} of the system time is caused {}",
                                    part < cost * 0.995 ? format_share(part, cost) : "All",
