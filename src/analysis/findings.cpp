@@ -189,6 +189,7 @@ class Answers {
     Cost inclusive = graph.functions[function].inclusive;
     for (const Edge& edge : graph.edges) {
       if (edge.callee == function && edge.caller != function && edge.caller != FunctionId::none &&
+          profile_.functions[edge.caller].kind != FunctionKind::cut &&
           edge.inclusive > inclusive / 2)
         return fmt::format(", {}called from {}", edge.inclusive < 0.9 * inclusive ? "mostly " : "",
                            name(edge.caller));

@@ -29,7 +29,8 @@ bool is_library_name(std::string_view name) {
   // Fortran's module procedures also begin with two underscores.
   bool reserved = name.starts_with("__") && name.find("_MOD_") == name.npos;
   return reserved || name == "_start" || name == "(below main)" || name.ends_with("@plt") ||
-         starts_with_any(name, {"std::", "core::", "alloc::", "runtime.", "pybind11::", "_dl_"});
+         starts_with_any(name, {"std::", "core::", "alloc::", "runtime.", "pybind11::", "_dl_",
+                                "_IO_", "<std::", "<core::", "<alloc::"});
 }
 
 }  // namespace
