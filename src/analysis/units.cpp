@@ -37,7 +37,7 @@ std::string format_count(double count) {
   std::string text = fmt::format("{:.{}f}", count + 0.0, whole ? 0 : 2);
   size_t sign = text.starts_with('-') ? 1 : 0;
   for (size_t end = std::min(text.find('.'), text.size()); end > 3 + sign; end -= 3)
-    text.insert(end - 3, ",");
+    text.insert(end - 3, 1, ',');
   return text;
 }
 
