@@ -2,11 +2,12 @@
 import re
 import shutil
 import signal
+import subprocess
 
 import pytest
 
-from counting import Callgrind, count
-from harness import SYSTEM_PYTHON, compile_program, folded, run, share, strata
+from counting import Callgrind, Counted, count
+from harness import STRATA, SYSTEM_PYTHON, compile_program, folded, run, share, strata
 
 needs_valgrind = pytest.mark.skipif(not shutil.which("valgrind"), reason="valgrind is not installed")
 
@@ -41,7 +42,7 @@ def test_every_instruction_of_a_program_counted_by_hand(tmp_path):
     counted = count(tmp_path, compile_program("count/exact.S", tmp_path / "exact", "-nostdlib",
                                               "-static"))
     assert +counted.own == {"_start": 8, "flags_cross_calls": 1103, "flip_carry": 400,
-                            "loops": 2006, "odd_calls": 13, "pops_argument": 1, "red_zone": 11,
+                            "loops": 2006, "odd_calls": 13, "pops_argument": 1, "red_zone": 18,
                             "tail_one": 2, "tail_two": 2, "tail_three": 1}
     assert counted.calls["flip_carry"] == 200
     assert counted.calls["tail_two"] == counted.calls["tail_three"] == 1
@@ -151,7 +152,7 @@ def test_jumps(tmp_path):
                       count(tmp_path, program, options=options).path).stdout
         return sorted(re.findall(r"^(jcnd=\d+.\d+|jump=\d+)", text, re.MULTILINE))
     assert jumps("--jumps") == jumps("--collect-jumps=yes") == [
-        "jcnd=1/1", "jcnd=99/100", "jcnd=999/1000", "jump=1", "jump=100"]
+        "jcnd=1/1", "jcnd=99/100", "jcnd=999/1000", "jump=1", "jump=1", "jump=100"]
     assert jumps() == []
 
 
@@ -184,3 +185,24 @@ def test_a_cycle_of_tail_calls_stays_shallow(awkward, tmp_path):
 def test_bad_options(tmp_path, option):
     assert option.split("=")[0] in strata("count", option, "--", "true", status=125,
                                           cwd=tmp_path).stderr
+
+
+def test_control(tmp_path):
+    program = compile_program("count/phases.c", tmp_path / "phases")
+    with subprocess.Popen([STRATA, "count", "-q", "-o", "run.strata", "--", program], cwd=tmp_path,
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
+        def after(steps, action):
+            process.stdin.write(str(steps).encode())
+            process.stdout.readline()
+            return strata("control", process.pid, action).stdout
+        process.stdout.readline()
+        assert re.search(r"await_digit.*\n.*main  phases.c:14", after(1, "backtrace"))
+        after(2, "zero")
+        after(3, "pause")
+        assert "paused" in after(9, "status")
+        after(9, "resume")
+        after(4, "dump")
+        assert "counting" in after(5, "status")
+    assert Counted(tmp_path / "run.1.strata", None).calls["step"] == 7
+    final = Counted(tmp_path / "run.strata", None)
+    assert final.calls["step"] == 12 and final.calls["main"] == 0 and "paused" in final.findings

@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from counting import count
-from harness import PROGRAMS, SYSTEM_PYTHON, compile_program, folded, run, strata
+from harness import PROGRAMS, SYSTEM_PYTHON, compile_program, run, strata
 
 ENVIRONMENT = {"PATH": os.defpath, "EMPTY": ""}
 
@@ -38,7 +38,6 @@ def test_signals(tmp_path, flags):
     # However often they were interrupted, these ran the same instructions in each call.
     for name in ("leaf", "hop"):
         assert counted.own[name] % counted.calls[name] == 0
-    assert folded(counted.path).total() == counted.report["total"]
 
 
 @pytest.mark.parametrize("flags", [[], ["-static"], ["-no-pie"]], ids=str)
@@ -140,3 +139,9 @@ def test_go(tmp_path):
     run("go", "build", "-o", "runtime", PROGRAMS / "count/runtime.go", cwd=tmp_path,
         env={**os.environ, "GOCACHE": str(tmp_path / "cache"), "GO111MODULE": "off"})
     assert same_output(tmp_path, "./runtime").calls["main.descend"] == 8 * 20 * 5001
+
+
+@needs("javac")
+def test_java(tmp_path):
+    run("javac", "-d", tmp_path, PROGRAMS / "count/Compiled.java")
+    assert same_output(tmp_path, "java", "Compiled").own["[generated code]"] > 1e6

@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "collect/count/slot_reader.h"
+#include "collect/count/steering.h"
 #include "collect/count/toggles.h"
 
 namespace strata {
@@ -121,6 +122,7 @@ Result<Launched<int>> count_program(const std::string& program,
   counting::Harvester harvester(namer, plan.jumps);
   counting::SlotReader slots(*session, namer, harvester);
   counting::Toggles toggles(plan.toggles);
+  counting::Steering steering(builder, writer, slots, harvester);
   Result<> written;
   std::optional<int> status;
   for (Clock::time_point next_naming = began; !status;) {
@@ -129,7 +131,9 @@ Result<Launched<int>> count_program(const std::string& program,
       toggles.serve(session->question, slots, profile, milliseconds(std::exchange(pause, 0)));
     if ((status = child->wait(pause)))
       break;
+    profile.run.duration = nanoseconds(Clock::now() - began);
     slots.poll();
+    steering.serve();
     if (Clock::now() >= next_naming) {
       slots.name_ahead();
       next_naming = Clock::now() + (Clock::now() - began) / 32;

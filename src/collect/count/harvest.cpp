@@ -16,9 +16,7 @@ bool is_jump(ExitKind kind) {
   return kind == ExitKind::branch || kind == ExitKind::jump || kind == ExitKind::indirect_jump;
 }
 
-std::span<const uint64_t> counters_of(const Image& image, const shared::Counts& counts) {
-  return {counts.exits.data(), std::min(image.exit_count(), shared::max_exits)};
-}
+int64_t positive(uint64_t difference) { return std::max<int64_t>(difference, 0); }
 
 }  // namespace
 
@@ -41,9 +39,9 @@ size_t Harvester::site_row(LocationId location) {
   return row;
 }
 
-void Harvester::add_instructions(Image& image, const shared::Counts& counts) {
+void Harvester::add_instructions(Image& image, const Reading& reading) {
   Column& column = metric(instructions_metric_).sites;
-  std::span counters = counters_of(image, counts);
+  const std::vector<uint64_t>& counters = reading.exits;
   for (uint32_t number = 1; number < counters.size(); ++number) {
     uint64_t taken = counters[number];
     const shared::ExitRecord& exit = image.exit(number);
@@ -57,15 +55,13 @@ void Harvester::add_instructions(Image& image, const shared::Counts& counts) {
   }
 }
 
-std::vector<Harvester::CallRow> Harvester::read_calls(Image& image, const shared::Counts& counts) {
-  std::vector<CallRow> rows(std::clamp(counts.node_count, shared::first_node, shared::max_nodes));
+std::vector<Harvester::CallRow> Harvester::read_calls(Image& image, const Reading& reading) {
+  std::vector<CallRow> rows(reading.nodes.size());
   absl::flat_hash_set<LocationId> entries;
   std::vector<CallRow*> inner_jumps;
   for (size_t i = shared::first_node; i < rows.size(); ++i) {
     CallRow& row = rows[i];
-    row.node = counts.nodes[i];
-    if (row.node.parent >= i || row.node.context > i)
-      row.node = {.site = shared::folded_site, .parent = shared::no_context};
+    row.node = reading.nodes[i];
     if (row.node.site == shared::folded_site)
       continue;
     const shared::ExitRecord& exit = image.exit(shared::exit_of(row.node.site));
@@ -82,17 +78,12 @@ std::vector<Harvester::CallRow> Harvester::read_calls(Image& image, const shared
   // A function may well call itself through a pointer.
   for (CallRow* row : inner_jumps)
     row->is_call = entries.contains(row->callee);
-  uint64_t now = counts.total();
-  for (uint32_t depth = 1; depth <= std::min(counts.depth(), shared::max_frames - 1); ++depth) {
-    const shared::Frame& frame = counts.frames[depth];
-    if (size_t node = frame.node / sizeof(Node); node < rows.size() && frame.entered <= now)
-      rows[node].node.inclusive += now - frame.entered;
-  }
   return rows;
 }
 
 void Harvester::add_arcs(const std::vector<CallRow>& rows) {
   std::vector<Arc>& arcs = builder_.profile().arcs;
+  size_t first = arcs.size();
   absl::flat_hash_map<std::pair<LocationId, LocationId>, size_t> known;
   for (const CallRow& row : rows) {
     bool has_caller = row.site != LocationId::none;
@@ -102,9 +93,12 @@ void Harvester::add_arcs(const std::vector<CallRow>& rows) {
     if (is_new)
       arcs.push_back({row.site, row.callee, thread_});
     arcs[entry->second].calls += row.node.calls;
-    metric(instructions_metric_).arcs.add(entry->second, row.node.inclusive);
-    if (row.node.calls)
-      metric(calls_metric_).sites.add(site_row(row.callee), row.node.calls);
+    metric(instructions_metric_).arcs.add(entry->second, positive(row.node.inclusive));
+  }
+  for (Arc& arc : std::span(arcs).subspan(first)) {
+    arc.calls = positive(arc.calls);
+    if (arc.calls)
+      metric(calls_metric_).sites.add(site_row(arc.callee), arc.calls);
   }
 }
 
@@ -128,8 +122,8 @@ void Harvester::add_contexts(const std::vector<CallRow>& rows) {
     bool is_fold = node.site == shared::folded_site;
     size_t context = is_fold ? i : node.context;
     if (is_fold) {
-      folded_ += node.inclusive;
-      largest_fold_ = std::max(largest_fold_, node.inclusive);
+      folded_ += positive(node.inclusive);
+      largest_fold_ = std::max<uint64_t>(largest_fold_, positive(node.inclusive));
     }
     if (context == i)
       stacks[i] = is_fold ? folded_under(outer) : row.is_call ? builder_.stack(outer, row.callee) : outer;
@@ -144,13 +138,13 @@ void Harvester::add_contexts(const std::vector<CallRow>& rows) {
   for (size_t i = 0; i < costs.size(); ++i) {
     if (costs[i].instructions <= 0 && costs[i].calls == 0)
       continue;
-    metric(instructions_metric_).samples.add(samples.size(), std::max<int64_t>(costs[i].instructions, 0));
-    metric(calls_metric_).samples.add(samples.size(), costs[i].calls);
+    metric(instructions_metric_).samples.add(samples.size(), positive(costs[i].instructions));
+    metric(calls_metric_).samples.add(samples.size(), positive(costs[i].calls));
     samples.push_back({stacks[i], thread_});
   }
 }
 
-void Harvester::add_jumps(Image& image, const shared::Counts& counts,
+void Harvester::add_jumps(Image& image, const Reading& reading,
                           const std::vector<CallRow>& rows) {
   std::vector<Jump>& jumps = builder_.profile().jumps;
   absl::flat_hash_set<std::pair<LocationId, LocationId>> calls;
@@ -169,7 +163,7 @@ void Harvester::add_jumps(Image& image, const shared::Counts& counts,
     jump.taken += taken;
     jump.executed = conditional ? metric(instructions_metric_).sites[site_row(from)] : jump.taken;
   };
-  std::span counters = counters_of(image, counts);
+  const std::vector<uint64_t>& counters = reading.exits;
   for (uint32_t number = 1; number < counters.size(); ++number) {
     const shared::ExitRecord& exit = image.exit(number);
     if (counters[number] && is_jump(exit.kind) && exit.target)
@@ -182,18 +176,29 @@ void Harvester::add_jumps(Image& image, const shared::Counts& counts,
   }
 }
 
-void Harvester::harvest(Image& image, const shared::Counts& counts) {
+void Harvester::harvest(Image& image, const shared::Counts& counts, const Reading& reading) {
   if (counts.discarded || counts.total() == 0)
     return;
   std::string_view name(counts.name.data(), strnlen(counts.name.data(), counts.name.size()));
   thread_ = builder_.thread(builder_.process(counts.pid, image.program()), counts.tid, name);
   first_site_ = builder_.profile().sites.size();
-  add_instructions(image, counts);
-  std::vector<CallRow> rows = read_calls(image, counts);
+  add_instructions(image, reading);
+  std::vector<CallRow> rows = read_calls(image, reading);
   add_arcs(rows);
   add_contexts(rows);
   if (jumps_)
-    add_jumps(image, counts, rows);
+    add_jumps(image, reading, rows);
+}
+
+void Harvester::forget() {
+  Profile& profile = builder_.profile();
+  profile.samples.clear();
+  profile.sites.clear();
+  profile.arcs.clear();
+  profile.jumps.clear();
+  for (Metric& each : profile.metrics)
+    each = {each.name, each.unit};
+  instructions_ = folded_ = largest_fold_ = 0;
 }
 
 }  // namespace strata::counting

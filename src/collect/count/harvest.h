@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collect/count/image.h"
-#include "wire/count_thread.h"
+#include "collect/count/reading.h"
 
 namespace strata::counting {
 
@@ -10,7 +10,10 @@ class Harvester {
  public:
   Harvester(CodeNamer& namer, bool jumps);
 
-  void harvest(Image& image, const shared::Counts& counts);
+  /// Adds `reading`, which was taken from `counts`.
+  void harvest(Image& image, const shared::Counts& counts, const Reading& reading);
+  /// Removes every row that the profile still holds.
+  void forget();
 
   uint64_t instructions() const { return instructions_; }
   /// How many of them ran in calls that were given no context.
@@ -18,7 +21,6 @@ class Harvester {
   uint64_t largest_fold() const { return largest_fold_; }
 
  private:
-  /// A node, with its calls in progress included.
   struct CallRow {
     shared::Node node;
     LocationId site;
@@ -26,11 +28,11 @@ class Harvester {
     bool is_call;  ///< not so a jump to a function's own `.cold` part
   };
 
-  void add_instructions(Image& image, const shared::Counts& counts);
-  std::vector<CallRow> read_calls(Image& image, const shared::Counts& counts);
+  void add_instructions(Image& image, const Reading& reading);
+  std::vector<CallRow> read_calls(Image& image, const Reading& reading);
   void add_arcs(const std::vector<CallRow>& rows);
   void add_contexts(const std::vector<CallRow>& rows);
-  void add_jumps(Image& image, const shared::Counts& counts, const std::vector<CallRow>& rows);
+  void add_jumps(Image& image, const Reading& reading, const std::vector<CallRow>& rows);
   size_t site_row(LocationId location);
   Metric& metric(size_t index) { return builder_.profile().metrics[index]; }
 

@@ -62,12 +62,19 @@ bool SlotReader::is_gone(const OpenLog& open) const {
   return kill(log.pid, 0) != 0 && errno == ESRCH;
 }
 
-void SlotReader::harvest(uint32_t slot) {
+void SlotReader::harvest(uint32_t slot, bool is_last) {
   const Counts& counts = at<Counts>(slot);
-  if (auto open = logs_.find(counts.log_serial); open != logs_.end()) {
-    open->second.image->read(at<Log>(open->second.slot));
-    harvester_.harvest(*open->second.image, counts);
-  }
+  auto open = logs_.find(counts.log_serial);
+  if (open == logs_.end())
+    return;
+  Image& image = *open->second.image;
+  const Log& log = at<Log>(open->second.slot);
+  image.read(log);
+  Reading reading = read_counts(counts, image.exit_count());
+  image.read(log);  // a running thread's newest nodes may name newer traces
+  Reading earlier = std::exchange(harvested_[slot], is_last ? Reading() : reading);
+  if (!paused_)
+    harvester_.harvest(image, counts, since(earlier, std::move(reading)));
 }
 
 void SlotReader::free_slot(uint32_t slot) {
@@ -94,7 +101,7 @@ void SlotReader::poll() {
     bool has_ended =
         session_.slots[slot] == SlotState::ended_counts || std::ranges::binary_search(over, serial);
     if (has_ended && logs_.contains(serial)) {
-      harvest(slot);
+      harvest(slot, true);
       free_slot(slot);
     }
   }
@@ -104,16 +111,33 @@ void SlotReader::poll() {
   }
 }
 
-void SlotReader::name_ahead() {
-  std::vector<uint32_t> threads = slots_in(SlotState::counts, SlotState::counts);
-  std::erase_if(threads, [&](uint32_t slot) {
+void SlotReader::catch_up() {
+  std::vector<uint32_t> threads = slots_in(SlotState::counts, SlotState::ended_counts);
+  read_logs();
+  for (uint32_t slot : threads)
+    harvest(slot, false);
+}
+
+void SlotReader::set_paused(bool paused) {
+  catch_up();
+  paused_ = paused;
+}
+
+std::vector<SlotReader::RunningThread> SlotReader::running_threads() {
+  std::vector<RunningThread> threads;
+  for (uint32_t slot : slots_in(SlotState::counts, SlotState::counts)) {
     auto open = logs_.find(at<Counts>(slot).log_serial);
-    return open == logs_.end() || open->second.gone_since;
-  });
+    if (open != logs_.end() && !open->second.gone_since)
+      threads.push_back({*open->second.image, at<Counts>(slot)});
+  }
+  return threads;
+}
+
+void SlotReader::name_ahead() {
+  std::vector<RunningThread> threads = running_threads();
   if (threads.empty())
     return;
-  const Counts& counts = at<Counts>(threads[turn_++ % threads.size()]);
-  Image& image = *logs_[counts.log_serial].image;
+  auto [image, counts] = threads[turn_++ % threads.size()];
   for (uint32_t number = 1; number < std::min(image.exit_count(), shared::max_exits); ++number) {
     if (image.exit(number).executed && counts.exits[number])
       image.locations(image.exit(number).trace, image.exit(number).executed);
@@ -124,7 +148,7 @@ std::vector<std::string> SlotReader::finish() {
   std::vector<uint32_t> threads = slots_in(SlotState::counts, SlotState::ended_counts);
   read_logs();
   for (uint32_t slot : threads)
-    harvest(slot);
+    harvest(slot, true);
   std::vector<std::string> running;
   for (const auto& [serial, open] : logs_) {
     if (!is_gone(open) && !at<Log>(open.slot).exiting)

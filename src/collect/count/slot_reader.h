@@ -21,6 +21,18 @@ class SlotReader {
   /// Harvests everything. Returns the names of the programs that are still running.
   std::vector<std::string> finish();
 
+  /// Harvests what running threads have counted so far.
+  void catch_up();
+  /// While paused, what is counted is dropped.
+  void set_paused(bool paused);
+  bool is_paused() const { return paused_; }
+
+  struct RunningThread {
+    Image& image;
+    const shared::Counts& counts;
+  };
+  std::vector<RunningThread> running_threads();
+
   /// Where the trace of the log in `slot` begins.
   LocationId locate(uint32_t slot, uint32_t trace);
 
@@ -40,7 +52,7 @@ class SlotReader {
   std::vector<uint32_t> slots_in(shared::SlotState live, shared::SlotState ended) const;
   void read_logs();
   bool is_gone(const OpenLog& log) const;
-  void harvest(uint32_t slot);
+  void harvest(uint32_t slot, bool is_last);
   void free_slot(uint32_t slot);
 
   shared::Session& session_;
@@ -48,6 +60,8 @@ class SlotReader {
   Harvester& harvester_;
   uint64_t pid_namespace_ = 0;
   std::map<uint32_t, OpenLog> logs_;  // by serial, so parents come first
+  std::map<uint32_t, Reading> harvested_;  // by slot, of threads that ran on
+  bool paused_ = false;
   uint32_t turn_ = 0;
 };
 

@@ -1,6 +1,10 @@
 // The ways between the kernel, translated code and the translator's C++.
 #include <sys/syscall.h>
 #include "inject/translator/gate.inc"
+
+#define DIRECTION_FLAG 0x400
+#define ALIGNMENT_FLAG 0x40000
+
   .intel_syntax noprefix
   .text
 
@@ -31,7 +35,11 @@ through_gate:
   .irp register, rdx, rbx, rbp, rsi, rdi, r15, r14, r13, r12, r11, r10, r9, r8
   push \register
   .endr
-  cld
+  test dword ptr [rsp + REGISTERS_FLAGS], DIRECTION_FLAG | ALIGNMENT_FLAG
+  jz 1f
+  push 0
+  popfq
+1:
   mov rdi, gs:[SCRATCH_THREAD]
   call rax
 resume_program:

@@ -15,6 +15,7 @@
 
 #define REGISTERS_SIZE 144
 #define REGISTERS_RIP 128
+#define REGISTERS_FLAGS 136
 // Relative to `Thread::registers`.
 #define THREAD_HAS_SIGNAL 144
 

@@ -89,7 +89,15 @@
   ret
   END odd_calls
 
-  FUNCTION red_zone            // 11
+  FUNCTION red_zone            // 11 and 7 more
+  pushfq                       // checks alignment, as Java does to identify the processor
+  or dword ptr [rsp], 0x40000
+  popfq
+  lea rcx, [rip + 2f]
+  jmp rcx
+2:
+  push 0
+  popfq
   mov qword ptr [rsp - 8], 42
   mov r11, 5
   lea rcx, [rip + 1f]

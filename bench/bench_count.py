@@ -1,0 +1,113 @@
+"""`strata count` beside callgrind and a plain run, from the command to its finished profile."""
+import json
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from measure import PYTHON, STRATA, Command, median_seconds, show, skip, time_in_turns, time_once
+
+PYTHON_WORK = """
+import json, re
+def fibonacci(n):
+    return n if n < 2 else fibonacci(n - 1) + fibonacci(n - 2)
+table = {str(i): [i, i * 2.5] for i in range(60000)}
+text = json.dumps(table)
+print(len(json.loads(text)), len(re.findall(r"\\d+\\.5", text)), fibonacci(27), sorted(table)[5])
+"""
+SQL_WORK = """
+create table t(a integer primary key, b text, c real);
+with recursive n(i) as (select 1 union all select i + 1 from n where i < 120000)
+  insert into t select i, printf('%08x', i * 2654435761 % 4294967296), i * 0.5 from n;
+create index by_b on t(b);
+select count(*), sum(c) from t where b like '%a1%';
+select substr(b, 1, 2) k, count(*) from t group by k order by 2 desc, 1 limit 2;
+"""
+CPP_WORK = """
+#include <algorithm>
+#include <iostream>
+#include <map>
+#include <string>
+#include <vector>
+int main() {
+  std::map<std::string, std::vector<int>> words;
+  for (std::string word; std::cin >> word;)
+    words[word].push_back(word.size());
+  for (auto& [word, sizes] : words) {
+    std::sort(sizes.begin(), sizes.end());
+    std::cout << word << sizes[0];
+  }
+}
+"""
+THREAD_WORK = """
+#include <pthread.h>
+#include <stdlib.h>
+__attribute__((noipa)) long fibonacci(long n) {
+  return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2);
+}
+static void* work(void* unused) { return (void*)fibonacci(37); }
+int main(int count, char** words) {
+  pthread_t threads[2];
+  for (int i = 0; i < atoi(words[1]); i++)
+    pthread_create(&threads[i], NULL, work, NULL);
+  for (int i = 0; i < atoi(words[1]); i++)
+    pthread_join(threads[i], NULL);
+}
+"""
+COUNT: list[str | Path] = [STRATA, "count", "-o", "counts.strata", "--"]
+CALLGRIND = ["valgrind", "--tool=callgrind", "--trace-children=yes"]
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    command: Command
+    speedup: float  # the goal
+
+
+WORKLOADS = [
+    Workload("python3 -c pass", [PYTHON, "-c", "pass"], 5),
+    Workload("Python", [PYTHON, "work.py"], 10),
+    Workload("sqlite3", ["sqlite3", ":memory:", ".read work.sql"], 10),
+    Workload("xz", ["xz", "-kf", "work.bin"], 6),
+    Workload("g++", ["g++", "-O2", "-c", "work.cpp"], 10),
+]
+
+
+def take_callgrind_total(folder: Path) -> int:
+    total = 0
+    for file in folder.glob("callgrind.out.*"):
+        lines = file.read_text(errors="replace").splitlines()
+        total += sum(int(line.split()[1]) for line in lines if line.startswith("totals:"))
+        file.unlink()
+    return total
+
+
+def compare(work: Workload, folder: Path) -> None:
+    timings = time_in_turns({"plain": work.command, "strata": [*COUNT, *work.command]}, folder, 3)
+    plain, counted = median_seconds(timings["plain"]), median_seconds(timings["strata"])
+    callgrind = time_once([*CALLGRIND, *work.command], folder).seconds
+    total = json.loads(time_once([STRATA, "report", "--json", "counts.strata"], folder).output)
+    show(f"{work.name}: as fast as callgrind ({counted:.2f} s, {callgrind:.1f} s)",
+         callgrind / counted, "times", at_least=work.speedup)
+    show(f"{work.name}: as long as a plain run", counted / plain, "times")
+    show(f"{work.name}: instructions differ from callgrind's by",
+         100 * abs(total["total"] / take_callgrind_total(folder) - 1), "%", at_most=2)
+    if work.name == "g++":
+        added = timings["strata"][0].peak_bytes - timings["plain"][0].peak_bytes
+        show("g++: peak memory of the largest process grows by", added / 1e6, "MB", at_most=300)
+
+
+def run(folder: Path) -> None:
+    if not shutil.which("valgrind"):
+        skip("count", "valgrind is not installed")
+        return
+    for name, text in (("work.py", PYTHON_WORK), ("work.sql", SQL_WORK), ("work.cpp", CPP_WORK),
+                       ("threads.c", THREAD_WORK)):
+        (folder / name).write_text(text)
+    (folder / "work.bin").write_bytes(Path(PYTHON).read_bytes()[:2_000_000])
+    for work in WORKLOADS:
+        compare(work, folder)
+    time_once(["gcc", "-O1", "-pthread", "threads.c", "-o", "threads"], folder)
+    timings = time_in_turns({n: [*COUNT, "./threads", n] for n in "12"}, folder, 3)
+    show("two busy threads: as long as one",
+         median_seconds(timings["2"]) / median_seconds(timings["1"]), "times", at_most=1.2)
