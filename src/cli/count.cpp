@@ -31,7 +31,8 @@ class Count final : public Command, Collecting {
                  "With =no, count only after CALLGRIND_START_INSTRUMENTATION");
     options.value("--callgrind-out-file", callgrind_file_, "FILE",
                   "Write callgrind's format as well; %p is the process id");
-    for (const char* always : {"--dump-instr", "--dump-line", "--separate-threads", "--trace-children"}) {
+    for (const char* always :
+         {"--dump-instr", "--dump-line", "--separate-threads", "--trace-children"}) {
       options.flag(always, always_so_, "As in callgrind; strata always does");
       options.hidden();
     }

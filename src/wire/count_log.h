@@ -26,15 +26,15 @@ struct ModuleRecord {
 struct TraceRecord {
   Tag tag = Tag::trace;
   uint8_t instructions;
-  bool in_plt;  ///< on the way from an unbound PLT stub to the dynamic linker
+  bool in_plt;       ///< on the way from an unbound PLT stub to the dynamic linker
   uint32_t module;   ///< 0 for generated code
   uint64_t address;  ///< as the module's ELF headers count
 };
 
 enum class ExitKind : uint8_t {
   other,
-  branch,     ///< a conditional jump that was taken
-  jump,       ///< an unconditional one
+  branch,  ///< a conditional jump that was taken
+  jump,    ///< an unconditional one
   indirect_jump,
   interrupt,  ///< a signal arrived before the next instruction
 };

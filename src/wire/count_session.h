@@ -17,8 +17,8 @@ constexpr size_t slot_size = size_t{1} << 30;
 constexpr uint32_t slot_count = 8192;
 
 /// The translator's last environment variable, which the program never sees. Its value is the
-/// segment's id, 1 + the descriptor of the program (0 if it is yet to be opened) and the slot of the
-/// image that is being replaced, each in `field_width` digits, and then the program's path.
+/// segment's id, 1 + the descriptor of the program (0 if it is yet to be opened) and the slot of
+/// the image that is being replaced, each in `field_width` digits, and then the program's path.
 constexpr const char* launch_variable = "STRATA_TRANSLATE=";
 constexpr size_t field_width = 10;
 
@@ -57,9 +57,9 @@ struct Session {
   Settings settings;
   std::array<char, 4096> translator_path;
   std::array<char, 4096> decoder_path;
-  int32_t launch_error;           ///< why the first program could not be run
-  std::atomic<bool> closed;       ///< the recorder reads no more
-  std::atomic<uint32_t> images;   ///< the source of `Log::serial`
+  int32_t launch_error;             ///< why the first program could not be run
+  std::atomic<bool> closed;         ///< the recorder reads no more
+  std::atomic<uint32_t> images;     ///< the source of `Log::serial`
   std::atomic<uint32_t> last_slot;  ///< the highest ever claimed
   Question question;
   std::atomic<uint32_t> message_count;

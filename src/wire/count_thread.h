@@ -52,7 +52,8 @@ struct Frame {
 
 struct Counts {
   std::array<uint64_t, 16> engine;  ///< the translator's own
-  /// Their sum is the number of instructions so far. One total would chain every update to the last.
+  /// Their sum is the number of instructions so far. One total would chain every update to the
+  /// last.
   std::array<uint64_t, 3> totals;
   uint64_t deadline;  ///< the total at which the translator next tends the contexts
   uint32_t top;       ///< the offset in bytes of the innermost frame; the first is blank

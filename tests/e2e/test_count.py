@@ -26,7 +26,7 @@ def test_known_calls(awkward, awkward_case, tmp_path):
     for symbol, wanted in awkward_case.get("calls", {}).items():
         pattern = re.compile(rf"(^|::|_MOD_){symbol}_?($|\W)")
         assert sum(n for name, n in counted.calls.items() if pattern.search(name)) == wanted
-    if awkward_case["name"] in ("deep_recursion", "py_callback"):
+    if awkward_case["name"] in ("deep_recursion", "mutual_recursion", "py_callback"):
         return  # as text, their stacks run to hundreds of megabytes
     stacks = folded(counted.path)
     assert stacks.total() == counted.report["total"]

@@ -27,10 +27,12 @@ void CodeNamer::name(LocationId location) {
   const Profile& profile = builder_.profile();
   const Location& row = profile.locations[location];
   if (row.frames.empty())
-    name_location(builder_, location, symbolizer_.resolve(profile.modules[row.module], row.address));
+    name_location(builder_, location,
+                  symbolizer_.resolve(profile.modules[row.module], row.address));
 }
 
-void CodeNamer::locate(ModuleId module, std::span<const uint64_t> addresses, LocationId* locations) {
+void CodeNamer::locate(ModuleId module, std::span<const uint64_t> addresses,
+                       LocationId* locations) {
   Profile& profile = builder_.profile();
   uint32_t known = profile.locations.size();
   Chunk* chunk = nullptr;

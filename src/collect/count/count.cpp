@@ -20,7 +20,8 @@ namespace shared = wire::count;
 using Clock = std::chrono::steady_clock;
 using std::chrono::milliseconds;
 
-/// Rows are written out beyond this many, so that a long build needs no more memory than a short one.
+/// Rows are written out beyond this many, so that a long build needs no more memory than a short
+/// one.
 constexpr size_t most_rows_held = 2'000'000;
 
 struct SharedSession {
@@ -40,9 +41,10 @@ Result<SharedSession> create_session(const CountingPlan& plan, const std::string
   int code = errno;
   shmctl(id, IPC_RMID, nullptr);
   if (id < 0 || reinterpret_cast<intptr_t>(start) == -1) {
-    return fail("cannot reserve shared memory for the counts: {}; they take 8 TiB of address space, "
-                "so lift `ulimit -v`, kernel.shmmax or strict overcommit",
-                system_message(code));
+    return fail(
+        "cannot reserve shared memory for the counts: {}; they take 8 TiB of address space, "
+        "so lift `ulimit -v`, kernel.shmmax or strict overcommit",
+        system_message(code));
   }
   Dl_info decoder{};
   if (!dladdr(reinterpret_cast<void*>(&ZydisGetVersion), &decoder))
@@ -92,11 +94,12 @@ void note_folding(const counting::Harvester& harvester, ProfileBuilder& builder)
   double percent = 100.0 / std::max<uint64_t>(harvester.instructions(), 1);
   if (percent * harvester.folded() < 1)
     return;
-  builder.note("count-folded",
-               fmt::format("Trees and flame graphs end in [folded] for {:.0f}% of the instructions, "
-                           "at most {:.2g}% in one place; --contexts shows more. Counts by "
-                           "function, line and call are exact",
-                           percent * harvester.folded(), percent * harvester.largest_fold()));
+  builder.note(
+      "count-folded",
+      fmt::format("Trees and flame graphs end in [folded] for {:.0f}% of the instructions, "
+                  "at most {:.2g}% in one place; --contexts shows more. Counts by "
+                  "function, line and call are exact",
+                  percent * harvester.folded(), percent * harvester.largest_fold()));
 }
 
 int64_t nanoseconds(auto duration) { return std::chrono::nanoseconds(duration).count(); }
@@ -108,10 +111,11 @@ Result<Launched<int>> count_program(const std::string& program,
                                     const CountingPlan& plan, ProfileWriter& writer) {
   std::string translator = TRY(helper_path("strata-translator"));
   auto [id, session] = TRY(create_session(plan, translator));
-  Profile profile{.run = {.tool = "count",
-                          .command = command,
-                          .method = "counted exactly",
-                          .started = nanoseconds(std::chrono::system_clock::now().time_since_epoch())}};
+  Profile profile{
+      .run = {.tool = "count",
+              .command = command,
+              .method = "counted exactly",
+              .started = nanoseconds(std::chrono::system_clock::now().time_since_epoch())}};
   Clock::time_point began = Clock::now();
   Launched<Child> child = start(translator, id, program, command);
   if (!child)
@@ -143,20 +147,23 @@ Result<Launched<int>> count_program(const std::string& program,
   }
   profile.run.duration = nanoseconds(Clock::now() - began);
   if (int code = session->launch_error) {
-    return Launched<int>(tl::unexpected(LaunchError{
-        fmt::format("cannot run {}: {}", program, system_message(code)), code == ENOENT ? 127 : 126}));
+    return Launched<int>(
+        tl::unexpected(LaunchError{fmt::format("cannot run {}: {}", program, system_message(code)),
+                                   code == ENOENT ? 127 : 126}));
   }
 
   for (const std::string& name : slots.finish())
     builder.note("count-incomplete", fmt::format("{} was still running when the command ended; its "
-                                                 "counts stop there", name));
+                                                 "counts stop there",
+                                                 name));
   session->closed = true;
   namer.finish();
   std::string fatal = note_messages(*session, builder);
   note_folding(harvester, builder);
   for (const std::string& pattern : toggles.unmatched())
     builder.note("count-toggle", fmt::format("No function that ran matches --toggle-collect {}; "
-                                             "one that was inlined cannot", pattern));
+                                             "one that was inlined cannot",
+                                             pattern));
   TRY(std::move(written));
   TRY(writer.finish(profile));
   if (!fatal.empty())

@@ -126,7 +126,9 @@ void Harvester::add_contexts(const std::vector<CallRow>& rows) {
       largest_fold_ = std::max<uint64_t>(largest_fold_, positive(node.inclusive));
     }
     if (context == i)
-      stacks[i] = is_fold ? folded_under(outer) : row.is_call ? builder_.stack(outer, row.callee) : outer;
+      stacks[i] = is_fold       ? folded_under(outer)
+                  : row.is_call ? builder_.stack(outer, row.callee)
+                                : outer;
     costs[context].instructions += node.inclusive;
     costs[context].calls += row.is_call ? node.calls : 0;
     if (node.parent >= shared::first_node)
@@ -144,8 +146,7 @@ void Harvester::add_contexts(const std::vector<CallRow>& rows) {
   }
 }
 
-void Harvester::add_jumps(Image& image, const Reading& reading,
-                          const std::vector<CallRow>& rows) {
+void Harvester::add_jumps(Image& image, const Reading& reading, const std::vector<CallRow>& rows) {
   std::vector<Jump>& jumps = builder_.profile().jumps;
   absl::flat_hash_set<std::pair<LocationId, LocationId>> calls;
   for (const CallRow& row : rows) {

@@ -77,7 +77,8 @@ size_t Image::read_record(std::string_view rest) {
       break;
     default:
       namer_.builder().note("count-damaged", fmt::format("{} wrote over the counts, so they are "
-                                                         "incomplete", program_));
+                                                         "incomplete",
+                                                         program_));
       return size;
   }
   return size - rest.size();

@@ -23,13 +23,14 @@ constexpr auto foreign_grace = std::chrono::seconds(5);
 
 SlotReader::SlotReader(shared::Session& session, CodeNamer& namer, Harvester& harvester)
     : session_(session), namer_(namer), harvester_(harvester) {
-  if (struct stat status {}; stat("/proc/self/ns/pid", &status) == 0)
+  if (struct stat status{}; stat("/proc/self/ns/pid", &status) == 0)
     pid_namespace_ = status.st_ino;
 }
 
 std::vector<uint32_t> SlotReader::slots_in(SlotState live, SlotState ended) const {
   std::vector<uint32_t> slots;
-  for (uint32_t slot = 1; slot <= std::min(session_.last_slot.load(), shared::slot_count - 1); ++slot) {
+  for (uint32_t slot = 1; slot <= std::min(session_.last_slot.load(), shared::slot_count - 1);
+       ++slot) {
     if (SlotState state = session_.slots[slot]; state == live || state == ended)
       slots.push_back(slot);
   }
@@ -46,7 +47,8 @@ void SlotReader::read_logs() {
       auto parent = logs_.find(log.parent);
       if (log.parent && parent == logs_.end())
         continue;  // it appeared during the scan
-      auto image = std::make_shared<Image>(namer_, log, log.parent ? parent->second.image : nullptr);
+      auto image =
+          std::make_shared<Image>(namer_, log, log.parent ? parent->second.image : nullptr);
       open = logs_.emplace(log.serial, OpenLog{slot, std::move(image)}).first;
     }
     open->second.image->read(log);

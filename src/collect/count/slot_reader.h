@@ -59,7 +59,7 @@ class SlotReader {
   CodeNamer& namer_;
   Harvester& harvester_;
   uint64_t pid_namespace_ = 0;
-  std::map<uint32_t, OpenLog> logs_;  // by serial, so parents come first
+  std::map<uint32_t, OpenLog> logs_;       // by serial, so parents come first
   std::map<uint32_t, Reading> harvested_;  // by slot, of threads that ran on
   bool paused_ = false;
   uint32_t turn_ = 0;

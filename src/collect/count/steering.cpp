@@ -66,8 +66,9 @@ Result<std::string> Steering::backtrace() {
   std::string text;
   for (auto [image, counts] : slots_.running_threads()) {
     std::vector<LocationId> stack = stack_of(image, counts);
-    text += fmt::format("Thread {} of process {} ({}):\n{}", counts.tid, counts.pid, image.program(),
-                        stack.empty() ? "  not collecting\n" : frames_of(builder_.profile(), stack));
+    text +=
+        fmt::format("Thread {} of process {} ({}):\n{}", counts.tid, counts.pid, image.program(),
+                    stack.empty() ? "  not collecting\n" : frames_of(builder_.profile(), stack));
   }
   if (text.empty())
     return fail("no thread is running");

@@ -23,8 +23,8 @@ struct Placement {
 
 struct Trace {
   uint64_t address;
-  uint64_t host;         ///< 0 until it is emitted
-  uint64_t call_pad;     ///< where calls enter, or 0
+  uint64_t host;          ///< 0 until it is emitted
+  uint64_t call_pad;      ///< where calls enter, or 0
   Placement* placements;  ///< one more than it has instructions
   const uint8_t* source;  ///< a copy of volatile code, else null
   uint32_t number;

@@ -14,7 +14,8 @@
 namespace strata::translator {
 
 /// The child goes on in `start_child`, on `stack`.
-extern "C" int64_t clone_onto(int64_t number, const Arguments& arguments, Thread* child, void* stack);
+extern "C" int64_t clone_onto(int64_t number, const Arguments& arguments, Thread* child,
+                              void* stack);
 extern "C" [[noreturn]] void exit_thread(int status, std::atomic<uint32_t>* flag, uint32_t value);
 
 namespace {
@@ -48,7 +49,8 @@ void inherit(Thread& child, const Thread& parent, CloneRequest request, uint64_t
     child.registers.rsp = 0;
   child.start_address = next;
   child.clone_flags = request.flags;
-  child.borrows_memory = shares_memory && (parent.borrows_memory || !(request.flags & CLONE_THREAD));
+  child.borrows_memory =
+      shares_memory && (parent.borrows_memory || !(request.flags & CLONE_THREAD));
   child.actions = parent.actions;
   if (!(request.flags & CLONE_SIGHAND)) {
     child.own_actions = *parent.actions;

@@ -75,7 +75,8 @@ Operation operation_of(const ZydisDecodedInstruction& in) {
   }
   bool loads_gs = (in.mnemonic == ZYDIS_MNEMONIC_POP && in.opcode == 0xa9) ||
                   (in.mnemonic == ZYDIS_MNEMONIC_MOV && in.opcode == 0x8e && in.raw.modrm.reg == 5);
-  if (loads_gs || (in.attributes & ZYDIS_ATTRIB_HAS_SEGMENT_GS && in.mnemonic != ZYDIS_MNEMONIC_NOP))
+  if (loads_gs ||
+      (in.attributes & ZYDIS_ATTRIB_HAS_SEGMENT_GS && in.mnemonic != ZYDIS_MNEMONIC_NOP))
     return Operation::unsupported;
   if (!is_direct)
     return Operation::plain;
@@ -183,11 +184,10 @@ size_t fetch(uint64_t address, DecodedTrace& trace) {
 }  // namespace
 
 void load_decoder(const char* path) {
-  const std::array imports = {Import{"memcpy", address_of(&memcpy)},
-                              Import{"memset", address_of(&memset)},
-                              Import{"strlen", address_of(&strlen)},
-                              Import{"__assert_fail", address_of(&decoder_failed)},
-                              Import{"__stack_chk_fail", address_of(&decoder_failed)}};
+  const std::array imports = {
+      Import{"memcpy", address_of(&memcpy)}, Import{"memset", address_of(&memset)},
+      Import{"strlen", address_of(&strlen)}, Import{"__assert_fail", address_of(&decoder_failed)},
+      Import{"__stack_chk_fail", address_of(&decoder_failed)}};
   std::array exports = {Import{"ZydisDecoderInit"}, Import{"ZydisDecoderDecodeInstruction"},
                         Import{"ZydisMnemonicGetString"}};
   load_library(path, imports, exports);
@@ -224,14 +224,15 @@ void decode_trace(uint64_t address, bool (*is_known)(uint64_t), DecodedTrace& tr
       out.operation = Operation::client_request;
     trace.size += in.length;
     trace.switches_stack |= loads_stack_pointer(in);
-    if (!flags_read && unwritten && (out.operation == Operation::call || out.operation == Operation::jump))
+    if (!flags_read && unwritten &&
+        (out.operation == Operation::call || out.operation == Operation::jump))
       trace.flags_pass_to = out.target;
-    flags_read |= (in.cpu_flags->tested & unwritten) ||
-                  (out.operation != Operation::plain && unwritten);
+    flags_read |=
+        (in.cpu_flags->tested & unwritten) || (out.operation != Operation::plain && unwritten);
     unwritten &= ~flags_surely_written(in);
 
-    bool traps = in.meta.category == ZYDIS_CATEGORY_INTERRUPT || in.mnemonic == ZYDIS_MNEMONIC_UD2 ||
-                 in.mnemonic == ZYDIS_MNEMONIC_HLT;
+    bool traps = in.meta.category == ZYDIS_CATEGORY_INTERRUPT ||
+                 in.mnemonic == ZYDIS_MNEMONIC_UD2 || in.mnemonic == ZYDIS_MNEMONIC_HLT;
     if (out.operation >= Operation::jump || traps || (trace.is_volatile && may_store(in)))
       break;
     bool is_settled = (flags_read || !unwritten) && !trace.switches_stack;

@@ -57,9 +57,9 @@ struct DecodedTrace {
   unsigned size;  ///< in bytes
   Obstacle obstacle;
   bool is_volatile;
-  bool flags_dead;      ///< the status flags are written before they are read
+  bool flags_dead;         ///< the status flags are written before they are read
   uint64_t flags_pass_to;  ///< where it calls or jumps to without reading them; else 0
-  bool switches_stack;  ///< it loads the stack pointer, as `longjmp` does
+  bool switches_stack;     ///< it loads the stack pointer, as `longjmp` does
 };
 
 void load_decoder(const char* path);

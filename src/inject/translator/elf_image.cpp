@@ -54,8 +54,8 @@ ElfView ElfView::map(int descriptor) {
   struct stat status {};
   if (failed(sys(SYS_fstat, descriptor, &status)) || !S_ISREG(status.st_mode))
     return {};
-  int64_t start = sys(SYS_mmap, 0x6700'0000'0000, status.st_size, PROT_READ, MAP_PRIVATE,
-                      descriptor, 0);
+  int64_t start =
+      sys(SYS_mmap, 0x6700'0000'0000, status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
   if (failed(start))
     return {};
   return ElfView({pointer_to<char>(start), static_cast<size_t>(status.st_size)});

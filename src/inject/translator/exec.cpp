@@ -24,7 +24,7 @@ using ScriptLine = std::array<char, 257>;
 
 /// The file that will run, once every `#!` line has been followed.
 struct Program {
-  int64_t descriptor = -1;      ///< or why it cannot be run
+  int64_t descriptor = -1;          ///< or why it cannot be run
   const char* hindrance = nullptr;  ///< why it cannot be translated
   char** arguments = nullptr;
   std::array<ScriptLine, max_scripts> lines;
@@ -138,10 +138,10 @@ Text name_of(const ExecRequest& request) {
 
 int64_t replace_program(Thread& thread, const ExecRequest& request) {
   release_ignored_faults(*thread.actions);
-  int64_t error = guarded_syscall(
-      SYS_execveat, {static_cast<uint64_t>(request.folder), address_of(request.path),
-                     address_of(request.arguments), address_of(request.environment),
-                     static_cast<uint64_t>(request.flags)});
+  int64_t error = guarded_syscall(SYS_execveat,
+                                  {static_cast<uint64_t>(request.folder), address_of(request.path),
+                                   address_of(request.arguments), address_of(request.environment),
+                                   static_cast<uint64_t>(request.flags)});
   catch_faults(*thread.actions);
   return error;
 }
@@ -175,7 +175,8 @@ int64_t execute(Thread& thread, ExecRequest request) {
 
   find_program(request, name.c_str(), program);
   if (program.hindrance) {
-    return warn_unless_back(Text() << name.view() << " ran but was not counted: " << program.hindrance,
+    return warn_unless_back(Text()
+                                << name.view() << " ran but was not counted: " << program.hindrance,
                             [&] { return replace_program(thread, request); });
   }
   if (failed(program.descriptor))

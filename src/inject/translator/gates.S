@@ -139,6 +139,13 @@ return_from_signal:
   mov eax, SYS_rt_sigreturn
   syscall
 
+  // The kernel leaves alignment checks on for a handler.
+  .globl signal_entry
+signal_entry:
+  push 0
+  popfq
+  jmp on_signal
+
   .globl save_vectors, restore_vectors
 save_vectors:
   .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15

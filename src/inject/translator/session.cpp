@@ -135,7 +135,7 @@ uint32_t post(const Text& text, bool fatal) {
   if (!joined || joined->closed)
     return UINT32_MAX;
   std::string_view wanted = {text.c_str(),
- std::min(text.view().size(), sizeof(shared::Message::text) - 1)};
+                             std::min(text.view().size(), sizeof(shared::Message::text) - 1)};
   for (const shared::Message& message : joined->messages) {
     if (message.complete && message.text.data() == wanted)
       return joined->messages.size();

@@ -7,6 +7,7 @@
 
 namespace strata::translator {
 
+extern "C" void signal_entry();
 extern "C" void return_from_signal();
 extern "C" [[noreturn]] void load_context(const SignalContext* context);
 
@@ -33,8 +34,9 @@ int64_t install(int number, const SignalAction& action) {
   bool is_caught = action.handler > ignoring_handler;
   if (!is_caught && !(fault_signals & signal_bit(number)))
     return set_kernel_action(number, action);
-  uint64_t kept = is_caught ? action.flags & (SA_RESTART | SA_NOCLDSTOP | SA_NOCLDWAIT) : SA_RESTART;
-  return set_kernel_action(number, {.handler = address_of(&on_signal),
+  uint64_t kept =
+      is_caught ? action.flags & (SA_RESTART | SA_NOCLDSTOP | SA_NOCLDWAIT) : SA_RESTART;
+  return set_kernel_action(number, {.handler = address_of(&signal_entry),
                                     .flags = kept | SA_SIGINFO | SA_ONSTACK | restorer_flag,
                                     .restorer = address_of(&return_from_signal),
                                     .mask = UINT64_MAX});
@@ -199,6 +201,7 @@ void deliver_held_signal(Thread& thread, SignalContext& context, uint32_t site) 
   }
   const Trace& handler = trace_for(held.action.handler);
   Registers& registers = context.registers;
+  tool::on_handler(thread, site, handler, held.action.restorer, frame, registers.rsp);
   registers.rdi = number;
   registers.rsi = frame + offsetof(SignalFrame, info);
   registers.rdx = frame + offsetof(SignalFrame, context);
@@ -207,9 +210,8 @@ void deliver_held_signal(Thread& thread, SignalContext& context, uint32_t site) 
   registers.rip = handler.host;
   registers.flags &= ~direction_flag;
   context.vector_state = 0;  // the kernel then resets those registers, as it does for a handler
-  context.mask = held.base_mask | held.action.mask |
-                 (held.action.flags & SA_NODEFER ? 0 : signal_bit(number));
-  tool::on_handler(thread, site, handler, held.action.restorer, frame);
+  context.mask =
+      held.base_mask | held.action.mask | (held.action.flags & SA_NODEFER ? 0 : signal_bit(number));
 }
 
 void raise_again(const siginfo_t& info) {

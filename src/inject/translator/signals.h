@@ -63,6 +63,6 @@ void deliver_held_signal(Thread& thread, SignalContext& context, uint32_t site);
 void raise_again(const siginfo_t& info);
 
 /// The translator's one handler.
-void on_signal(int number, siginfo_t* info, SignalContext* context);
+extern "C" void on_signal(int number, siginfo_t* info, SignalContext* context);
 
 }  // namespace strata::translator

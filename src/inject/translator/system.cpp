@@ -19,7 +19,8 @@ void* reserve(size_t size, int flags) {
   // Far from the libraries, which are faster to translate the nearer they lie to the code cache.
   static std::atomic<uint64_t> next = 0x6800'0000'0000;
   uint64_t alignment = size >= huge_page_size ? huge_page_size : page_size;
-  uint64_t hint = flags & MAP_32BIT ? 0 : (next.fetch_add(page_up(size) + alignment) + alignment) & -alignment;
+  uint64_t hint =
+      flags & MAP_32BIT ? 0 : (next.fetch_add(page_up(size) + alignment) + alignment) & -alignment;
   int64_t start = sys(SYS_mmap, hint, size, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | flags, -1, 0);
   if (failed(start))

@@ -37,9 +37,9 @@ bool undo_stack_fault(Registers& registers);
 void on_interrupt(uint32_t site);
 /// The exit `site` was reported as taken, but its last instruction has to run again.
 void on_undo(uint32_t site);
-/// A signal handler is entered with `registers`.
+/// A signal handler is entered.
 void on_handler(Thread& thread, uint32_t site, const Trace& handler, uint64_t return_address,
-                uint64_t stack_pointer);
+                uint64_t stack_pointer, uint64_t interrupted_stack_pointer);
 
 // Other events, in the thread concerned.
 

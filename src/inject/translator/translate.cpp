@@ -127,12 +127,16 @@ void emit_exit(const Trace& from, uint8_t executed, ExitKind kind, uint64_t addr
   bool is_jump = kind != ExitKind::other;
   if (PltStub stub = is_jump ? plt_stub_at(address) : PltStub(); stub.pointer) {
     emit_load_pointer(hot, stub.pointer);
-    return emit_indirect_jump(add_exit(from, {.kind = ExitKind::indirect_jump, .executed = executed, .skipped = stub.instructions, .may_call = true}),
+    return emit_indirect_jump(add_exit(from, {.kind = ExitKind::indirect_jump,
+                                              .executed = executed,
+                                              .skipped = stub.instructions,
+                                              .may_call = true}),
                               false);
   }
   Trace& target = prepare(address);
   bool is_call = is_jump && is_tail_call(from.address_at(executed - 1), target);
-  uint32_t site = add_exit(from, {.kind = kind, .executed = executed, .may_call = is_call, .target = target.number});
+  uint32_t site = add_exit(
+      from, {.kind = kind, .executed = executed, .may_call = is_call, .target = target.number});
   tool::emit_exit(hot, site, target.flags_dead);
   if (is_call) {
     hot.store_word(SCRATCH_SITE, site);
@@ -162,7 +166,8 @@ void emit_call_pad(Trace& callee) {
 
 void emit_call(Trace& trace, uint64_t target) {
   PltStub stub = plt_stub_at(target);
-  uint32_t site = add_exit(trace, {.executed = trace.length, .skipped = stub.instructions, .may_call = true});
+  uint32_t site =
+      add_exit(trace, {.executed = trace.length, .skipped = stub.instructions, .may_call = true});
   if (stub.pointer) {
     trace.placements[trace.length - 1].borrowed = r11;
     emit_load_pointer(hot, stub.pointer);
@@ -222,7 +227,10 @@ void emit_transfer(Trace& trace, Instruction in, bool switches_stack) {
     case Operation::indirect_jump:
       placement.borrowed = r11;
       emit_load_target(hot, in);
-      return emit_indirect_jump(add_exit(trace, {.kind = ExitKind::indirect_jump, .executed = trace.length, .may_call = true}), switches_stack);
+      return emit_indirect_jump(
+          add_exit(trace,
+                   {.kind = ExitKind::indirect_jump, .executed = trace.length, .may_call = true}),
+          switches_stack);
     case Operation::return_: {
       uint32_t site = add_exit(trace, {.executed = trace.length});
       exits[site >> 8].popped = in.popped;
@@ -261,9 +269,12 @@ void emit_check(const Trace& trace, unsigned size) {
   hot.store(SCRATCH_RCX, rcx);
   hot.bytes({0x9f, 0x0f, 0x90, 0xc0});  // lahf; seto al
   hot.load_constant(rcx, trace.address);
-  unsigned width = size < 4 ? 1 : 4;
-  for (unsigned done = 0; done < size; done += width) {
-    unsigned offset = std::min(done, size - width);
+  for (unsigned offset = 0, width = 0; offset < size; offset += width) {
+    // Aligned, since the program may have asked for faults otherwise.
+    for (width = 4; (trace.address + offset) % width || offset + width > size;)
+      width /= 2;
+    if (width == 2)
+      hot.bytes({0x66});
     hot.bytes({width == 1 ? 0x80U : 0x81U, offset < 128 ? 0x79U : 0xb9U});  // cmp [rcx + offset]
     if (offset < 128)
       hot.value<uint8_t>(offset);

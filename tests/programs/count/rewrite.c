@@ -12,7 +12,9 @@ static void write_constant(unsigned char* code, int value) {
   code[5] = 0xc3;
 }
 
-KEEP int run(void* code, void* argument, int value) { return ((code_fn*)code)(argument, value) + 0; }
+KEEP int run(void* code, void* argument, int value) {
+  return ((code_fn*)code)(argument, value) + 0;
+}
 
 KEEP void next_instruction(void) {
   unsigned char* code = mmap(NULL, PAGE, ALL, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -37,12 +39,12 @@ KEEP void second_mapping(void) {
 /* Too far from everything for a 32-bit distance. */
 KEEP void far_operands(void) {
   static const unsigned char body[] = {
-      0x01, 0x35, 0xfa, 0, 0, 0,       /* add %esi, data(%rip) */
+      0x01, 0x35, 0xfa, 0,    0, 0,    /* add %esi, data(%rip) */
       0x48, 0x8d, 0x3d, 0xf3, 0, 0, 0, /* lea data(%rip), %rdi */
-      0x8b, 0x05, 0xed, 0, 0, 0,       /* mov data(%rip), %eax */
+      0x8b, 0x05, 0xed, 0,    0, 0,    /* mov data(%rip), %eax */
       0x03, 0x07,                      /* add (%rdi), %eax     */
       0x01, 0xf0,                      /* add %esi, %eax       */
-      0xff, 0x25, 0xeb, 0, 0, 0,       /* jmp *data+8(%rip)    */
+      0xff, 0x25, 0xeb, 0,    0, 0,    /* jmp *data+8(%rip)    */
       0xc3,
   };
   unsigned char* code = mmap((void*)0x200000000000, PAGE, ALL, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

@@ -69,7 +69,8 @@ KEEP void faults(void) {
       ((void (*)(void))page)();
       CHECK(!"ran code that is not executable");
     }
-    CHECK(seen.si_code == SEGV_ACCERR && seen.si_addr == page && registers[REG_RIP] == (greg_t)page);
+    CHECK(seen.si_code == SEGV_ACCERR && seen.si_addr == page &&
+          registers[REG_RIP] == (greg_t)page);
     CHECK(mprotect(page, 4096, PROT_READ | PROT_EXEC) == 0);
     ((void (*)(void))page)();
     CHECK(mprotect(page, 4096, PROT_READ) == 0);

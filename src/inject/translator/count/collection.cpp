@@ -25,7 +25,7 @@ enum class Request : uint64_t {
   stop_instrumentation,
 };
 
-NumberMap answers;  // by trace
+NumberMap answers;                    // by trace
 std::atomic<int> instrumenting = -1;  // -1 until the program says
 
 /// False if the recorder has not changed the state after a long time, or has left.
@@ -216,8 +216,8 @@ void start_thread(Thread& thread, const Trace& first) {
   if (tool.ignored.has_begun())
     tool.ignored.pop_to(0);
   if (tool.moving.size() == 0)
-    tool.moving.push_back({shared::unknown_site, first.number, thread.registers.rsp,
-                           count::no_continuation, 1});
+    tool.moving.push_back(
+        {shared::unknown_site, first.number, thread.registers.rsp, count::no_continuation, 1});
   count::open_counts(tool);
   count::settle_calls(thread);
   use_scratch(thread, count::scratch_of(tool));

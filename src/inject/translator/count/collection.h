@@ -16,9 +16,9 @@ struct ToolThread {
   count::ThreadCounts ignored;
   uint32_t slot;  ///< of `kept`; 0 once the thread has ended
   count::Stacks stacks;
-  Vector<count::Call> moving;  ///< the calls in progress, on their way to other counts
-  bool toggled;                ///< by a client request
-  bool inside;                 ///< a function that `--toggle-collect` names is running
+  Vector<count::Call> moving;    ///< the calls in progress, on their way to other counts
+  bool toggled;                  ///< by a client request
+  bool inside;                   ///< a function that `--toggle-collect` names is running
   std::atomic<bool> must_renew;  ///< its counts were dumped or zeroed
 };
 

@@ -8,8 +8,9 @@
 
 namespace strata::translator::tool {
 
-extern "C" const char enter_call[], enter_call_with_flags[], enter_tail_call[], enter_tail_call_with_flags[], leave_call[], read_return_address[],
-    routines_end[], trapping_enter_call[], trapping_read_return_address[], return_gate[], jump_gate[];
+extern "C" const char enter_call[], enter_call_with_flags[], enter_tail_call[],
+    enter_tail_call_with_flags[], leave_call[], read_return_address[], routines_end[],
+    trapping_enter_call[], trapping_read_return_address[], return_gate[], jump_gate[];
 
 namespace {
 

@@ -2,6 +2,7 @@
 
 #include "inject/translator/count/collection.h"
 #include "inject/translator/count/emit.h"
+#include "inject/translator/count/offsets.h"
 #include "inject/translator/tool.h"
 #include "inject/translator/translate.h"
 
@@ -10,6 +11,20 @@ namespace count {
 namespace {
 
 shared::Counts& counts_of(const Thread& thread) { return thread.tool->current->counts(); }
+
+/// Where signals have come just after a call. A runtime that preempts by signal, as Go does, later
+/// jumps there from any thread, and that is not a second call.
+std::array<std::atomic<uint64_t>, 4096> interrupted_entries;
+
+uint64_t entry_key(uint64_t stack_pointer, const Trace& entry) {
+  return (stack_pointer + (entry.address << 32)) * HASH_FACTOR;
+}
+std::atomic<uint64_t>& entry_cell(uint64_t key) { return interrupted_entries[key >> 52]; }
+
+bool resumes_at_entry(uint64_t stack_pointer, const Trace& entry) {
+  uint64_t key = entry_key(stack_pointer, entry);
+  return entry_cell(key).compare_exchange_strong(key, 0);
+}
 
 void tend_if_due(Thread& thread) {
   if (counts_of(thread).total() < counts_of(thread).deadline)
@@ -45,18 +60,19 @@ void finish_binding(Thread& thread, shared::SiteWord site, const Trace& function
 void arrive(Thread& thread, uint64_t stack_pointer, const Trace& target) {
   ToolThread& tool = *thread.tool;
   shared::SiteWord site = scratch().site;
-  bool is_known = tool.stacks.arrive(*tool.current, stack_pointer, target);
+  bool is_entry = target.is_function && !resumes_at_entry(stack_pointer, target);
+  bool is_known = tool.stacks.arrive(*tool.current, stack_pointer, target.address, is_entry);
   review_stack(thread);
   const ThreadCounts& counts = *tool.current;
   bool is_level = is_known && counts.top().stack_pointer == stack_pointer;
   if (is_level && trace_numbered(counts.node_of(counts.top()).callee).in_plt)
     return finish_binding(thread, site, target);
-  if (is_level && target.is_function && counts.depth() > 1)
+  if (is_level && is_entry && counts.depth() > 1)
     return enter_by_jump(thread, site, target.number);
-  if (is_level && target.is_function)  // the dynamic linker hands over to the program
+  if (is_level && is_entry)  // the dynamic linker hands over to the program
     tool.current->pop_to(0);
   if (counts.depth() == 0)
-    enter(thread, base_call(target, stack_pointer));
+    enter(thread, base_call(target, is_entry, stack_pointer));
 }
 
 void finish_return(Thread& thread) {
@@ -123,7 +139,12 @@ void on_undo(uint32_t site) {
 }
 
 void on_handler(Thread& thread, uint32_t site, const Trace& handler, uint64_t return_address,
-                uint64_t stack_pointer) {
+                uint64_t stack_pointer, uint64_t interrupted_stack_pointer) {
+  const Exit& exit = exits[shared::exit_of(site)];
+  if (const Trace& trace = trace_numbered(exit.trace); exit.executed == 0 && trace.is_function) {
+    uint64_t key = count::entry_key(interrupted_stack_pointer, trace);
+    count::entry_cell(key) = key;
+  }
   count::enter(thread,
                {site, handler.number, stack_pointer, return_address | count::no_continuation, 1});
 }

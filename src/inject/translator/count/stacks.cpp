@@ -47,9 +47,8 @@ uint32_t depth_returning_to(const ThreadCounts& thread, uint64_t address) {
 
 }  // namespace
 
-Call base_call(const Trace& first, uint64_t stack_pointer) {
-  return {first.is_function ? shared::unknown_site : 0, first.number, stack_pointer,
-          no_continuation, 1};
+Call base_call(const Trace& first, bool is_entry, uint64_t stack_pointer) {
+  return {is_entry ? shared::unknown_site : 0, first.number, stack_pointer, no_continuation, 1};
 }
 
 void Stacks::clear() {
@@ -68,7 +67,7 @@ void Stacks::suspend(ThreadCounts& thread, const Suspended* spared) {
   thread.pop_to(0);
 }
 
-bool Stacks::arrive(ThreadCounts& thread, uint64_t stack_pointer, const Trace& target) {
+bool Stacks::arrive(ThreadCounts& thread, uint64_t stack_pointer, uint64_t target, bool is_entry) {
   Fit here = fit_of<shared::Frame>({&thread.frame(1), thread.depth()}, stack_pointer);
   if (here.distance <= 1) {
     thread.pop_to(here.kept);
@@ -86,14 +85,14 @@ bool Stacks::arrive(ThreadCounts& thread, uint64_t stack_pointer, const Trace& t
       other = &stack;
     }
   }
-  if (target.is_function) {  // a new coroutine, perhaps on the stack of one that has ended
+  if (is_entry) {  // a new coroutine, perhaps on the stack of one that has ended
     if (other && stack_pointer + largest_top_frame > other->calls[0].stack_pointer &&
         there.kept <= 1)
       other->span = {};
     suspend(thread, nullptr);
     return false;
   }
-  if (uint32_t depth = there.distance ? depth_returning_to(thread, target.address) : 0) {
+  if (uint32_t depth = there.distance ? depth_returning_to(thread, target) : 0) {
     thread.pop_to(thread.depth_below(depth));
     return thread.depth() > 0;
   }

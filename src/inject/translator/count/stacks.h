@@ -11,7 +11,7 @@ namespace strata::translator::count {
 
 /// The first frame of a stack. At a function's entry it is a call from nowhere; elsewhere the outer
 /// frames are unknown.
-Call base_call(const Trace& first, uint64_t stack_pointer);
+Call base_call(const Trace& first, bool is_entry, uint64_t stack_pointer);
 
 /// The stacks that a thread has switched away from.
 class Stacks {
@@ -20,7 +20,7 @@ class Stacks {
 
   /// Control has reached `target` with that stack pointer, in a way that the shadow stack did not
   /// foresee. False if that is on no known stack: then the shadow stack is left empty.
-  bool arrive(ThreadCounts& thread, uint64_t stack_pointer, const Trace& target);
+  bool arrive(ThreadCounts& thread, uint64_t stack_pointer, uint64_t target, bool is_entry);
 
  private:
   struct Suspended {

@@ -227,7 +227,8 @@ void ThreadCounts::drop_tail_cycles() {
   deep_ = 2 * kept + 4 * longest_tail_chain;
 }
 
-/// Each context takes longer to earn than the last, so that they grow as the root of the run's length.
+/// Each context takes longer to earn than the last, so that they grow as the root of the run's
+/// length.
 uint64_t ThreadCounts::interval() const {
   return instructions_per_context * (1 + std::min(counts_->node_count, most_contexts) / 32768);
 }

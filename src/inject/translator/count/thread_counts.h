@@ -52,7 +52,8 @@ class ThreadCounts {
 
   void count_jump(shared::SiteWord site, uint32_t target);
 
-  /// Due at `Counts::deadline`: earns contexts, unfolds the calls in progress, and bounds the stack.
+  /// Due at `Counts::deadline`: earns contexts, unfolds the calls in progress, and bounds the
+  /// stack.
   void tend();
 
  private:
