@@ -26,3 +26,4 @@ add_library(strata_layers INTERFACE)
 target_link_libraries(strata_layers INTERFACE ${layer_targets})
 
 add_subdirectory(tests EXCLUDE_FROM_ALL)
+include(cmake/package.cmake)
