@@ -36,6 +36,30 @@ class CallerFinder {
     return false;
   }
 
+  /// Go gives a leaf with no locals no frame, so rbp is still its caller's. Its functions begin on
+  /// a 32-byte boundary, mostly after int3 padding; this one has no frame if nothing since sets
+  /// rbp.
+  bool from_frameless_leaf() {
+    constexpr uint64_t alignment = 32;
+    constexpr uint64_t reach = 2048;
+    constexpr uint8_t int3 = 0xcc;
+    uint64_t pc = registers_[rip];
+    CallSite call = call_before(space_, space_.peek(registers_[rsp]));
+    if (call.kind != CallSite::direct && call.kind != CallSite::indirect)
+      return false;
+    for (uint64_t at = pc; pc - at < reach; --at) {
+      if (call.kind == CallSite::direct
+              ? at == call.target
+              : at % alignment == 0 && space_.peek<uint8_t>(at - 1) == int3)
+        return return_through(registers_[rsp], true);
+      // mov %rsp,%rbp, or lea N(%rsp),%rbp with N of any size
+      auto code = space_.peek<uint32_t>(at - 1);
+      if ((code & 0xffffff) == 0xe58948 || (code & 0xff3fffff) == 0x242c8d48)
+        return false;
+    }
+    return false;
+  }
+
   /// Unless `strict`, the caller need not be seen to call this function.
   bool from_frame_pointer(bool strict) {
     uint64_t frame = registers_[rbp];
@@ -70,7 +94,8 @@ class CallerFinder {
   bool return_through(uint64_t slot, bool strict) {
     uint64_t address = space_.peek(slot);
     CallSite call = call_before(space_, address);
-    bool reaches_here = !module_ || (call.target >= lowest_entry_ && call.target <= registers_[rip]);
+    bool reaches_here =
+        !module_ || (call.target >= lowest_entry_ && call.target <= registers_[rip]);
     bool fits = call.kind == CallSite::indirect || (call.kind == CallSite::direct && reaches_here);
     // Runtimes push return addresses of their own making, and a recording may lack the code.
     bool plausible = call.kind != CallSite::unreadable || address >> 16 != 0;
@@ -102,10 +127,11 @@ class CallerFinder {
 
 Evidence step_without_table(AddressSpace& space, const CodeModule* module, Registers& registers) {
   CallerFinder finder(space, module, registers);
-  if (finder.from_entry_or_exit() || finder.from_frame_pointer(module != nullptr))
-    return Evidence::frame;
   // Go keeps frame pointers and has no tables at all; its calls can pass through wrappers.
   bool has_no_tables = module && module->table.segment.empty();
+  if (finder.from_entry_or_exit() || (has_no_tables && finder.from_frameless_leaf()) ||
+      finder.from_frame_pointer(module != nullptr))
+    return Evidence::frame;
   if (has_no_tables && finder.from_frame_pointer(false))
     return Evidence::frame;
   return finder.from_search() ? Evidence::search : Evidence::none;
