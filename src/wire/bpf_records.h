@@ -15,7 +15,7 @@ enum {
 };
 
 /// A capture is any number of chunks and then one `bpf_capture`, all with one thread and time.
-enum bpf_record_kind { bpf_kind_stack, bpf_kind_python, bpf_kind_capture };
+enum bpf_record_kind { bpf_kind_stack, bpf_kind_outer_stack, bpf_kind_python, bpf_kind_capture };
 
 struct bpf_header {
   __u32 kind;
@@ -52,6 +52,9 @@ struct bpf_capture {
   __u64 image;  ///< stands for the program that the process runs: kept by fork, changed by exec
   __u64 registers[bpf_register_count];  ///< by their DWARF numbers
   __s64 system_call;                    ///< negative outside one
+  /// What a signal handler that runs on a stack of its own has interrupted; otherwise 0.
+  __u64 outer_stack_pointer;
+  __u64 mutex_owner;  ///< in a futex call, what a pthread mutex there would hold as its owner
   __u64 thread_pointer;
   __u64 thread_state;  ///< the PyThreadState; 0 if the thread runs no Python code
   __u64 thread_frame;  ///< what it held in its field of that name

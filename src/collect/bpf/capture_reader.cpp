@@ -21,6 +21,12 @@ uint32_t ring_bytes() {
   return std::clamp(cpus * 2, 16U, 128U) << 20;
 }
 
+/// Stacks come in whole pages.
+std::vector<uint8_t> from_pointer(std::vector<uint8_t> pages, uint64_t pointer) {
+  pages.erase(pages.begin(), pages.begin() + std::min(pointer % bpf_chunk_bytes, pages.size()));
+  return pages;
+}
+
 }  // namespace
 
 KernelRecord record_of(const bpf_capture& capture) {
@@ -30,6 +36,8 @@ KernelRecord record_of(const bpf_capture& capture) {
       .has_user_state = (capture.flags & bpf_has_user_state) != 0,
       .system_call = capture.system_call,
       .kernel = {capture.kernel, capture.kernel + std::max<int64_t>(capture.kernel_bytes, 0) / 8},
+      .outer_stack_pointer = capture.outer_stack_pointer,
+      .mutex_owner = static_cast<pid_t>(capture.mutex_owner),
       .python = {capture.image, (capture.flags & bpf_knows_python) != 0, capture.thread_pointer,
                  capture.thread_state, capture.thread_frame}};
   std::ranges::copy(capture.registers, sample.registers.begin());
@@ -74,17 +82,17 @@ void CaptureReader::receive(const void* record) {
     parts = {header.time};
   if (header.kind != bpf_kind_capture) {
     const auto& chunk = *static_cast<const bpf_chunk*>(record);
-    std::vector<uint8_t>& bytes = header.kind == bpf_kind_stack ? parts.stack : parts.python;
+    std::vector<uint8_t>& bytes = parts.bytes.at(header.kind);
     bytes.insert(bytes.end(), chunk.bytes, chunk.bytes + chunk.size);
     return;
   }
 
   KernelRecord& added = records_->emplace_back(record_of(*static_cast<const bpf_capture*>(record)));
   auto& sample = std::get<Sampled>(added.what);
-  size_t below = std::min(sample.registers[walk::rsp] % bpf_chunk_bytes, parts.stack.size());
-  parts.stack.erase(parts.stack.begin(), parts.stack.begin() + below);
-  sample.stack = std::move(parts.stack);
-  sample.python.frames = std::move(parts.python);
+  sample.stack = from_pointer(std::move(parts.bytes[bpf_kind_stack]), sample.registers[walk::rsp]);
+  sample.outer_stack =
+      from_pointer(std::move(parts.bytes[bpf_kind_outer_stack]), sample.outer_stack_pointer);
+  sample.python.frames = std::move(parts.bytes[bpf_kind_python]);
   parts_.erase(header.tid);
 }
 

@@ -36,8 +36,7 @@ class CaptureReader {
   /// The chunks of a capture whose last record is still to come.
   struct Parts {
     uint64_t time = 0;
-    std::vector<uint8_t> stack;
-    std::vector<uint8_t> python;
+    std::array<std::vector<uint8_t>, 3> bytes;  ///< by `bpf_record_kind`
   };
 
   explicit CaptureReader(const BpfObject& object);

@@ -21,7 +21,10 @@ class CapturedMemory final : public walk::Memory {
         frames_(reinterpret_cast<const bpf_python_frame*>(raw_.frames.data()),
                 raw_.frames.size() / sizeof(bpf_python_frame)),
         remembered_(remembered) {
-    set_stack(sample.registers[walk::rsp], sample.stack);
+    if (sample.outer_stack.empty())
+      set_stack(sample.registers[walk::rsp], sample.stack);
+    else
+      set_stack(sample.outer_stack_pointer, sample.outer_stack);
     for (const bpf_python_frame& frame : frames_)
       by_address_.push_back(&frame);
     std::ranges::sort(by_address_, {}, &bpf_python_frame::address);

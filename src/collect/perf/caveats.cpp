@@ -84,6 +84,14 @@ void note_shortfalls(ProfileBuilder& builder, std::span<const Source> sources,
                                             "user may not sample the kernel ({})",
                                             paranoia()));
     }
+    constexpr uint64_t enough_samples = 200;
+    if (uint64_t period = source.attributes.sample_period;
+        source.attributes.type == PERF_TYPE_SOFTWARE && !source.is_clock() && period > 1 &&
+        tally.weights[index] < period * enough_samples) {
+      builder.note(
+          "event-period",
+          fmt::format("One of every {} {} was sampled; -c 1 takes them all", period, source.name));
+    }
     double share = events.count(index).share_of_time;
     if (source.attributes.type != PERF_TYPE_SOFTWARE && share < 0.9) {
       builder.note("shared-counter",

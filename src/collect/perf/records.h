@@ -31,6 +31,10 @@ struct Sampled {
   int64_t system_call = -1;      ///< negative outside one, or if it is not known
   std::vector<uint8_t> stack;    ///< from the stack pointer up
   std::vector<uint64_t> kernel;  ///< innermost first
+  /// The stack that a signal handler has interrupted, if it runs on one of its own.
+  uint64_t outer_stack_pointer = 0;
+  std::vector<uint8_t> outer_stack;
+  pid_t mutex_owner = 0;  ///< if the system call waits for a mutex, as its process numbers threads
   RawPython python;
 };
 

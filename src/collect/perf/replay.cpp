@@ -57,13 +57,15 @@ StackId Replay::user_stack(const KernelRecord& record, const Sampled& sample) {
   if (!sample.has_user_state)
     return sample.kernel.empty() ? builder_.cut_stack() : StackId::root;
   RemoteProcess& process = tasks_.process(record.pid, record.tid);
-  walk::Walk native = walker_.unwind(process, {sample.registers, sample.stack});
+  walk::Walk native = sample.outer_stack.empty()
+                          ? walker_.unwind(process, {sample.registers, sample.stack})
+                          : two_stacks_.unwind(process, sample);
   WalkedStack walked = walker_.add_stack(
       process, native,
       taker_ ? taker_->python_frames(process, sample) : std::span<const walk::PythonFrame>());
   ++tally_.samples;
   tally_.beyond_copy += walked.end == walk::WalkEnd::unreadable_stack;
-  tally_.without_python += !taker_ && walked.lacks_python;
+  tally_.without_python += !taker_ && process.python() != nullptr;
   return walked.stack;
 }
 
@@ -88,8 +90,10 @@ void Replay::on(const KernelRecord& record, const Sampled& sample) {
   ThreadId thread = ended ? *ended : tasks_.thread(record.pid, record.tid);
   StackId user = ended && !sample.kernel.empty() ? StackId::root : user_stack(record, sample);
   StackId stack = kernel_frames_.add(user, sample.kernel);
-  if (role == Source::counter)
-    return add_row(sample.source, {stack, thread, 1, time_of(record)}, sample.weight);
+  if (role == Source::counter) {
+    bool is_exact = sample.weight == 1 && !sources_[sample.source].states_period();
+    return add_row(sample.source, {stack, thread, !is_exact, time_of(record)}, sample.weight);
+  }
 
   if (!is_followed) {
     int64_t has_run = role == Source::timer ? static_cast<int64_t>(sample.weight) : 0;
@@ -161,7 +165,8 @@ void Replay::settle(int64_t elapsed, bool is_last) {
 void Replay::add_unsampled(size_t source, uint64_t total, int64_t elapsed) {
   if (total > tally_.weights[source]) {
     StackId stack = builder_.stack(StackId::root, marker(builder_, "[unsampled]"));
-    add_row(source, {stack, {}, 0, elapsed}, total - tally_.weights[source]);
+    ThreadId thread{builder_.profile().threads.size() == 2 ? 1U : 0U};  // the only one, or none
+    add_row(source, {stack, thread, 0, elapsed}, total - tally_.weights[source]);
   }
 }
 

@@ -6,6 +6,7 @@
 #include "collect/perf/sources.h"
 #include "collect/perf/tasks.h"
 #include "collect/perf/thread_times.h"
+#include "collect/perf/two_stacks.h"
 #include "collect/remote/walker.h"
 
 namespace strata {
@@ -64,6 +65,7 @@ class Replay {
   int64_t started_;
   bool has_switches_;
   RemoteWalker walker_;
+  TwoStackUnwinder two_stacks_;
   WatchedTasks tasks_;
   KernelFrames kernel_frames_;
   std::optional<ThreadTimes> times_;  ///< none if only events are sampled

@@ -37,11 +37,11 @@ enum { ring_is_full = -1, most_python_threads = 1024, pages_of_unknown_stack = 1
 // The functions that are not static are verified once, however often a loop calls them.
 
 /// 1 if the page is in memory, 0 if it is not, or `ring_is_full`.
-__noinline int send_stack_page(__s32 tid, __u64 time, __u64 address) {
+__noinline int send_stack_page(__u32 kind, __s32 tid, __u64 time, __u64 address) {
   struct bpf_chunk* chunk = bpf_ringbuf_reserve(&captures, sizeof *chunk, 0);
   if (!chunk)
     return ring_is_full;
-  chunk->header = (struct bpf_header){bpf_kind_stack, tid, time};
+  chunk->header = (struct bpf_header){kind, tid, time};
   chunk->size = bpf_chunk_bytes;
   // A large local array may have a page that was never touched. Zeros are sent in its place.
   long failure = bpf_probe_read_user(chunk->bytes, bpf_chunk_bytes, (void*)address);
@@ -106,21 +106,38 @@ __noinline __u64 find_thread_state(const struct bpf_python* python, __s32 tid,
   return 0;
 }
 
-/// The first thread's stack ends where the program began, and a pthread's at its thread pointer.
-/// Goroutines, coroutines and signal handlers run on stacks whose end is not known.
-__noinline int send_stack(__s32 tid, __u64 time, __u64 sp, __u64 first_sp, __u64 thread_pointer) {
-  const __u64 usual_stack_size = 8 << 20;
+/// Sends the pages from `sp` to `end`; if that is 0, a few, as far as they are in memory.
+__noinline int send_stack(__u32 kind, __s32 tid, __u64 time, __u64 sp, __u64 end) {
   __u64 first_page = sp & ~(__u64)(bpf_chunk_bytes - 1);
-  __u64 end = first_sp - sp < usual_stack_size         ? first_sp
-              : thread_pointer - sp < usual_stack_size ? thread_pointer
-                                                       : 0;
   __u64 pages = end ? (end - first_page) / bpf_chunk_bytes + 1 : pages_of_unknown_stack;
   for (__u64 page = 0; page < bpf_most_stack_pages && page < pages; ++page) {
-    int sent = send_stack_page(tid, time, first_page + page * bpf_chunk_bytes);
+    int sent = send_stack_page(kind, tid, time, first_page + page * bpf_chunk_bytes);
     if (sent == ring_is_full)
       return ring_is_full;
     if (sent == 0 && end == 0)
       break;
+  }
+  return 0;
+}
+
+/// The first thread's stack ends where the program began, and a pthread's at its thread pointer,
+/// which unlike Go's points at itself. The stacks of goroutines and coroutines have no known end.
+__noinline __u64 stack_end(__u64 sp, __u64 first_sp, __u64 thread_pointer, int is_first_thread) {
+  const __u64 usual_stack_size = 8 << 20;
+  if (first_sp - sp < usual_stack_size)
+    return first_sp;
+  int is_pthread = !is_first_thread && peek(thread_pointer) == thread_pointer;
+  return is_pthread && thread_pointer - sp < usual_stack_size ? thread_pointer : 0;
+}
+
+/// The stack pointer that the kernel saved at the top of a signal stack, or 0. The vector registers
+/// above it vary in size, so the saved context is found by its description of that very stack.
+__noinline __u64 interrupted_stack_pointer(__u64 start, __u64 size) {
+  enum { most_steps = 1024, size_offset = 16, stack_pointer_offset = 144 };
+  __u64 at = (start + size) & ~15ULL;
+  for (int step = 0; step < most_steps; ++step, at -= 16) {
+    if (peek(at) == start && peek(at + size_offset) == size)
+      return peek(at + stack_pointer_offset);
   }
   return 0;
 }
@@ -148,6 +165,7 @@ static __always_inline void capture_thread(void* context, __s32 pid, __s32 tid, 
   __u64 first_sp = BPF_CORE_READ(task, mm, start_stack);
   __u64 image = first_sp ^ BPF_CORE_READ(task, mm, end_code) << 16;
   __u64 thread_pointer = task->thread.fsbase;
+  __u64 outer_sp = 0;
   __u64 state = 0;
   __u64 thread_frame = 0;
 
@@ -155,9 +173,15 @@ static __always_inline void capture_thread(void* context, __s32 pid, __s32 tid, 
     flags |= bpf_has_user_state;
     __u64 sp;
     bpf_probe_read_kernel(&sp, sizeof sp, &((struct saved_registers*)bpf_task_pt_regs(task))->rsp);
-    // A pthread's thread pointer points at itself, and Go's does not.
-    int is_pthread = tid != pid && peek(thread_pointer) == thread_pointer;
-    if (send_stack(tid, time, sp, first_sp, is_pthread ? thread_pointer : 0) == ring_is_full)
+    __u32 kind = bpf_kind_stack;
+    if (sp - task->sas_ss_sp < task->sas_ss_size) {
+      if (send_stack(kind, tid, time, sp, task->sas_ss_sp + task->sas_ss_size) == ring_is_full)
+        return count_lost_capture();
+      kind = bpf_kind_outer_stack;
+      sp = outer_sp = interrupted_stack_pointer(task->sas_ss_sp, task->sas_ss_size);
+    }
+    __u64 end = stack_end(sp, first_sp, thread_pointer, tid == pid);
+    if (send_stack(kind, tid, time, sp, end) == ring_is_full)
       return count_lost_capture();
     const struct bpf_python* python = bpf_map_lookup_elem(&pythons, &image);
     if (python) {
@@ -177,10 +201,15 @@ static __always_inline void capture_thread(void* context, __s32 pid, __s32 tid, 
   capture->flags = flags;
   capture->weight = weight;
   capture->image = image;
+  capture->outer_stack_pointer = outer_sp;
   capture->thread_pointer = thread_pointer;
   capture->thread_state = state;
   capture->thread_frame = thread_frame;
   copy_registers(capture, task);
+  enum { futex_call = 202, first_argument = 5, owner_offset = 8 };
+  capture->mutex_owner = capture->system_call == futex_call
+                             ? (__u32)peek(capture->registers[first_argument] + owner_offset)
+                             : 0;
   capture->kernel_bytes = bpf_get_stack(context, capture->kernel, sizeof capture->kernel, 0);
   // Waking the recorder costs the target an interrupt, so it is left to come by itself if it can.
   __u64 room = bpf_ringbuf_query(&captures, BPF_RB_RING_SIZE);

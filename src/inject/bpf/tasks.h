@@ -43,6 +43,8 @@ struct task_struct {
   struct mm_struct* mm;
   struct task_struct* group_leader;
   struct pid* thread_pid;
+  unsigned long sas_ss_sp;
+  unsigned long sas_ss_size;
   struct thread_struct thread;
 };
 
