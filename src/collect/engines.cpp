@@ -9,8 +9,10 @@
 #include "collect/bpf/engine.h"
 #include "collect/perf/engine.h"
 #include "collect/perf/targets.h"
+#include "collect/ptrace/engine.h"
 #include "collect/remote/process.h"
 #include "collect/remote/tasks.h"
+#include "collect/waiting/wall_sampler.h"
 
 namespace strata {
 namespace {
@@ -21,14 +23,15 @@ Result<> check_agent(const RecordPlan& plan) {
   if (!plan.events.empty())
     return fail("cannot count events");
   if (plan.wall)
-    return fail("sees only time on the CPU");
+    TRY(check_can_see_waits());
   if (auto obstacle = wire::obstacle_in(plan.program.c_str()); obstacle != wire::Obstacle::none)
     return fail("cannot enter {}, which {}", plan.program, describe(obstacle));
   return {};
 }
 
 Result<Launched<int>> record_agent(const RecordPlan& plan, ProfileWriter& writer) {
-  return record_with_agent(plan.program, plan.command, {plan.frequency, plan.duration}, writer);
+  return record_with_agent(plan.program, plan.command, {plan.frequency, plan.duration, plan.wall},
+                           writer);
 }
 
 /// The best first.
@@ -38,6 +41,8 @@ std::vector<Engine> engines() {
       {"bpf", check_bpf_engine, record_with_bpf},
       {"perf", check_perf_engine, record_with_perf,
        "it cuts deep stacks, and shows kernel frames only to root"},
+      {"ptrace", check_ptrace, record_with_ptrace,
+       "it stops a thread for each sample, and misses brief processes"},
   };
 }
 
@@ -99,7 +104,7 @@ Result<Engine> choose_engine(std::string_view name, RecordPlan& plan) {
     if (able)
       return engine;
     // Nobody expects the agent to attach or to count events, so that needs no mention.
-    bool is_expected = plan.follows_command() && plan.events.empty() && !plan.wall;
+    bool is_expected = plan.follows_command() && plan.events.empty();
     if (engine.name != "agent" || name == "agent" || is_expected)
       refusals.push_back(fmt::format("the {} engine {}", engine.name, able.error().message));
   }

@@ -10,6 +10,8 @@
 #include "collect/agent/followed_process.h"
 #include "collect/background_namer.h"
 #include "collect/control/steered_run.h"
+#include "collect/remote/access.h"
+#include "collect/waiting/wall_sampler.h"
 
 namespace strata {
 namespace {
@@ -48,15 +50,15 @@ std::vector<std::string> environment_for(const std::string& agent, const wire::S
 
 class Recorder {
  public:
-  Recorder(Profile& profile, const SamplingPlan& plan, int64_t started, AgentListener& listener,
-           ProfileWriter& writer)
+  Recorder(Profile& profile, const SamplingPlan& plan, int64_t started, pid_t command,
+           AgentListener& listener, ProfileWriter& writer)
       : profile_(profile),
         plan_(plan),
         listener_(listener),
         builder_(profile),
+        wall_(plan.wall ? std::make_unique<WallSampler>(builder_, command, true, started) : nullptr),
         recording_{builder_, CpuLedger(builder_, period()), Caveats(builder_), period(), started},
-        run_(builder_, writer, 0, started,
-             [this] { recording_.ledger.settle(recording_.elapsed, false); }) {}
+        run_(builder_, writer, 0, started, [this] { settle(); }) {}
 
   /// Returns when the program ends, the planned time is up or the file cannot be written.
   Result<> follow(Child& child);
@@ -65,12 +67,14 @@ class Recorder {
   uint64_t period() const { return second / plan_.frequency; }
   Result<Descriptor> choose_clock();
   void drain();
+  void settle();
   Result<> finish(bool child_ended, BackgroundNamer& namer);
 
   Profile& profile_;
   const SamplingPlan& plan_;
   AgentListener& listener_;
   ProfileBuilder builder_;
+  std::unique_ptr<WallSampler> wall_;
   Recording recording_;
   SteeredRun run_;
   std::list<FollowedProcess> processes_;
@@ -100,6 +104,14 @@ void Recorder::drain() {
   for (AgentLink& link : listener_.accept_links())
     processes_.emplace_back(recording_, std::move(link));
   processes_.remove_if([](FollowedProcess& process) { return !process.drain(); });
+  if (wall_)
+    wall_->sample();
+}
+
+void Recorder::settle() {
+  recording_.ledger.settle(recording_.elapsed, false);
+  if (wall_)
+    wall_->settle();
 }
 
 Result<> Recorder::follow(Child& child) {
@@ -116,7 +128,7 @@ Result<> Recorder::follow(Child& child) {
       process.tend_timers();
     if (recording_.elapsed >= next_write) {
       next_write = recording_.elapsed + time_between_writes;
-      recording_.ledger.settle(recording_.elapsed, false);
+      settle();
       TRY(run_.save());
     }
     std::array<pollfd, 2> sources{{{child.descriptor(), POLLIN}, {listener_.descriptor(), POLLIN}}};
@@ -133,6 +145,8 @@ Result<> Recorder::finish(bool child_ended, BackgroundNamer& namer) {
   processes_.clear();
   CpuLedger& ledger = recording_.ledger;
   ledger.settle(recording_.elapsed, true);
+  if (wall_)
+    wall_->finish();
   TRY(run_.save());  // naming a large program's last addresses can take a while
   namer.finish();
   recording_.caveats.conclude(child_ended ? children_cpu_time() : 0, ledger.charged(),
@@ -159,7 +173,7 @@ Result<Launched<int>> record_with_agent(const std::string& program,
   if (!child)
     return Launched<int>(tl::unexpected(child.error()));
 
-  Result<> saved = Recorder(profile, plan, started, listener, writer).follow(*child);
+  Result<> saved = Recorder(profile, plan, started, child->pid(), listener, writer).follow(*child);
   listener.close();
   int status = *child->wait(-1);
   if (!saved) {

@@ -13,6 +13,7 @@ namespace strata {
 struct SamplingPlan {
   int64_t frequency = 1000;        ///< samples for each second of CPU time
   std::optional<double> duration;  ///< seconds after which the program runs on unobserved
+  bool wall = false;               ///< time off the CPU too
 };
 
 /// The program's wait status, unless it could not be started.

@@ -36,7 +36,7 @@ std::optional<Found> find_file(pid_t task, const MappedRegion& region) {
   // namespace of its own, and from ours if it only called chroot.
   for (const std::string& path :
        {fmt::format("{}/map_files/{:x}-{:x}", process, region.start, region.end),
-        process + "/root" + region.path, region.path, process + "/exe"}) {
+        fmt::format("{}/root{}", process, region.path), region.path, process + "/exe"}) {
     struct stat status {};
     Descriptor descriptor = find_regular(path, status);
     // Devices are not compared: btrfs and overlayfs give `stat` other numbers than the maps.

@@ -1,6 +1,8 @@
 #include "collect/remote/process.h"
 
+#include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "collect/remote/tasks.h"
 
@@ -64,13 +66,16 @@ Result<> RemoteProcess::read_maps() {
   std::vector<MappedRegion> regions = TRY(read_regions(memory_.task()));
   if (regions.empty())
     return fail("process {} has no memory: it has ended, or is a kernel thread", pid_);
+  first_stack_pointer_ = 0;
   uint64_t previous_end = 0;
   for (const MappedRegion& region : regions) {
     if (!region.executable)
       continue;
     unmap(previous_end, region.start);
     auto known = code_.find(previous_end = region.end);
-    if (known == code_.end() || known->second.region != region)
+    const RemoteBinary* binary = known != code_.end() ? known->second.module.binary : nullptr;
+    if (known == code_.end() || known->second.region != region ||
+        (binary && binary->file.overwritten()))
       map(region);
   }
   unmap(previous_end, UINT64_MAX);
@@ -121,6 +126,28 @@ const RemoteModule* RemoteProcess::module_spanning(uint64_t address) const {
   if (after != code_.begin() && (--after)->second.module.contains(address))
     return &after->second.module;
   return nullptr;
+}
+
+bool RemoteProcess::has_binaries() const {
+  return std::ranges::any_of(code_, [](const auto& entry) {
+    return entry.second.module.binary && entry.second.region.inode != 0;
+  });
+}
+
+bool RemoteProcess::is_current(std::span<const walk::NativeFrame> frames) {
+  const walk::CodeModule* checked = nullptr;
+  return std::ranges::all_of(frames, [&](const walk::NativeFrame& frame) {
+    if (!frame.module)
+      return is_code(frame.address);
+    if (std::exchange(checked, frame.module) == frame.module)
+      return true;
+    // The program headers and the build id lie here, and nothing that is ever written to.
+    std::array<char, 1024> loaded{};
+    std::string_view stored = static_cast<const RemoteModule*>(checked)->binary->file.bytes();
+    return memory_.read(checked->start, loaded) &&
+           stored.substr(sizeof(Elf64_Ehdr)).starts_with(
+               std::string_view(loaded.begin() + sizeof(Elf64_Ehdr), loaded.end()));
+  });
 }
 
 uint64_t RemoteProcess::first_stack_pointer() {

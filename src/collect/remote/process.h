@@ -9,6 +9,7 @@
 #include "collect/remote/binaries.h"
 #include "collect/remote/live_memory.h"
 #include "walk/python_runtime.h"
+#include "walk/unwinder.h"
 
 namespace strata {
 
@@ -44,6 +45,10 @@ class RemoteProcess final : public walk::AddressSpace {
   const RemoteModule* module_spanning(uint64_t address) const;
   /// Whether any code is known to be there, generated code included.
   bool is_code(uint64_t address) { return code_at(address) != nullptr; }
+
+  bool has_binaries() const;
+  /// Whether the code of these frames is known, and is still what the process has there.
+  bool is_current(std::span<const walk::NativeFrame> frames);
 
   /// Null unless an interpreter is loaded. Its layout is missing if its version is not supported.
   walk::PythonRuntime* python() { return python_ ? &*python_ : nullptr; }

@@ -32,6 +32,7 @@ std::optional<TaskStat> read_task_stat(pid_t pid, pid_t tid) {
   constexpr size_t state = 3;  // as proc(5) numbers them
   constexpr size_t start_of_stack = 28;
   return TaskStat{text.substr(name_start, name_end - name_start), fields.front().front(),
+                  static_cast<pid_t>(number_in(fields.at(1))),
                   number_in(fields.at(start_of_stack - state))};
 }
 

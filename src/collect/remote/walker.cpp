@@ -63,6 +63,12 @@ walk::Walk RemoteWalker::unwind(RemoteProcess& process, const ThreadCapture& cap
                               process.first_stack_pointer());
 }
 
+walk::Walk RemoteWalker::unwind_afresh(RemoteProcess& process, const ThreadCapture& capture) {
+  walk::Walk native = unwind(process, capture);
+  return process.is_current(native.frames) || !process.read_maps() ? native
+                                                                   : unwind(process, capture);
+}
+
 LocationId RemoteWalker::locate(const RemoteProcess& process, const walk::CodeModule* module,
                                 uint64_t address) {
   if (!module)

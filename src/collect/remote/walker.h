@@ -47,6 +47,9 @@ class RemoteWalker {
   std::span<const walk::PythonFrame> read_python(RemoteProcess& process, uint64_t thread_pointer,
                                                  uint64_t& thread_state);
   walk::Walk unwind(RemoteProcess& process, const ThreadCapture& capture);
+  /// For a still thread of a process whose mmap events are not followed: it reads the process's maps
+  /// again if they are out of date.
+  walk::Walk unwind_afresh(RemoteProcess& process, const ThreadCapture& capture);
   WalkedStack add_stack(RemoteProcess& process, const walk::Walk& native,
                         std::span<const walk::PythonFrame> python);
 

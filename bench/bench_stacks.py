@@ -1,0 +1,54 @@
+"""strata stacks on 200 threads beside eu-stack, and how long it holds a running thread."""
+import contextlib
+import json
+import shutil
+import statistics
+import subprocess
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from measure import (PYTHON, ROOT, STRATA, Command, median_seconds, show, skip, time_in_turns,
+                     time_once)
+
+SPINNER = "def f(n): return f(n - 1) if n else any(iter(int, 1))\nprint(flush=True); f(50)"
+
+
+@contextlib.contextmanager
+def running(command: Command) -> Iterator[str]:
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as target:
+        try:
+            assert target.stdout and target.stdout.readline()
+            time.sleep(0.2)
+            yield str(target.pid)
+        finally:
+            target.kill()
+
+
+def show_stops(label: str, command: Command, folder: Path) -> None:
+    with running(command) as pid:
+        outputs = [time_once([STRATA, "stacks", "--json", pid], folder).output for _ in range(11)]
+    stops = [max(thread["stopped_nanoseconds"] for thread in json.loads(output)["threads"]) / 1e6
+             for output in outputs]
+    show(f"stop of {label}, median", statistics.median(stops), "ms", at_most=1)
+    show(f"stop of {label}, longest", max(stops), "ms", at_most=1)
+
+
+def run(folder: Path) -> None:
+    waits = folder / "waits"
+    subprocess.run(["gcc", "-O2", "-g", "-D_GNU_SOURCE", "-pthread", "-o", waits,
+                    ROOT / "tests/programs/attach/waits.c"], check=True)
+    show_stops("a running C thread", [waits, "pool"], folder)
+    show_stops("a thread 3,000 frames deep", [waits, "deep"], folder)
+    show_stops("a running Python thread", [PYTHON, "-c", SPINNER], folder)
+    if not shutil.which("eu-stack"):
+        return skip("200 threads", "eu-stack is not installed")
+    # eu-stack would end a thread's epoll_wait with EINTR, so these wait for a lock.
+    with running([waits, "queue", "199"]) as pid:
+        timings = time_in_turns({"strata": [STRATA, "stacks", pid],
+                                 "eu-stack": ["eu-stack", "-p", pid],
+                                 "eu-stack -i -s": ["eu-stack", "-i", "-s", "-p", pid]}, folder, 7)
+    ours = median_seconds(timings.pop("strata"))
+    show("200 threads, strata stacks", ours * 1000, "ms")
+    for name, theirs in timings.items():
+        show(f"200 threads, strata stacks / {name}", ours / median_seconds(theirs), "x", at_most=1)

@@ -1,0 +1,52 @@
+// strata stacks: what is it doing now?
+#include "views/stacks/stacks.h"
+
+#include <unistd.h>
+
+#include <climits>
+
+#include "cli/command.h"
+#include "cli/reading.h"
+#include "collect/snapshot/snapshot.h"
+
+namespace strata {
+namespace {
+
+class Stacks final : public Command {
+ public:
+  void declare(Options& options) override {
+    options.value("pid", pid_, "PID", "The process, or any of its threads");
+    options.flag("--json", is_json_, "Every thread and frame, for programs");
+    options.flag("--all-frames", all_frames_,
+                 "Keep the Python evaluator's frames, repeated frames and full names");
+    options.value("-p,--pid", flagged_pid_, "PID", "As in quickstack: the process");
+    options.flag("-f,--frame_check", checks_frames_, "As in quickstack; strata always checks");
+  }
+
+  Result<int> run() override {
+    if (pid_.has_value() == flagged_pid_.has_value())
+      return fail("name one process, as in 'strata stacks 4242'");
+    int64_t pid = pid_.value_or(flagged_pid_.value_or(0));
+    if (pid < 1 || pid > INT_MAX)
+      return fail("{} is not a process id", pid);
+    Snapshot snapshot = TRY(take_snapshot(static_cast<pid_t>(pid)));
+    TRY(print(is_json_ ? stacks_json(snapshot)
+                           : stacks_text(snapshot, style_for(STDOUT_FILENO), all_frames_)));
+    return 0;
+  }
+
+ private:
+  std::optional<int64_t> pid_;
+  std::optional<int64_t> flagged_pid_;
+  bool is_json_ = false;
+  bool all_frames_ = false;
+  bool checks_frames_ = true;
+};
+
+const bool registered =
+    register_command<Stacks>({"stacks", CommandGroup::collect, "What is it doing now?",
+                              "  strata stacks 4242\n"
+                              "  strata stacks --json 4242\n"});
+
+}  // namespace
+}  // namespace strata

@@ -1,0 +1,104 @@
+#include "collect/snapshot/snapshot.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "collect/remote/access.h"
+#include "collect/remote/tasks.h"
+#include "collect/snapshot/thread_reader.h"
+#include "symbols/symbolizer.h"
+
+namespace strata {
+namespace {
+
+using Cycle = std::vector<size_t>;
+
+/// Each thread waits for at most one other, so following the waits finds every cycle.
+std::vector<Cycle> find_cycles(const std::vector<ThreadSnapshot>& threads) {
+  std::map<int32_t, size_t> unvisited;
+  for (size_t index = 0; index < threads.size(); ++index) {
+    const std::optional<Lock>& lock = threads[index].waits_for;
+    if (lock && !lock->has_timeout && !lock->is_holder_elsewhere)
+      unvisited[threads[index].tid] = index;
+  }
+  std::vector<Cycle> cycles;
+  while (!unvisited.empty()) {
+    Cycle path;
+    int32_t next = unvisited.begin()->first;
+    while (auto step = unvisited.extract(next)) {
+      path.push_back(step.mapped());
+      next = threads[step.mapped()].waits_for.value_or(Lock()).holder;
+    }
+    auto start = std::ranges::find(path, next, [&](size_t index) { return threads[index].tid; });
+    if (start != path.end())
+      cycles.emplace_back(start, path.end());
+  }
+  return cycles;
+}
+
+/// The threads were read one after another, so a cycle may never have been whole. It is if none of
+/// them runs while all their waits are read again. Those that wait for the GIL do run, in vain.
+bool is_lasting(const Cycle& cycle, const Snapshot& snapshot, ThreadReader& reader) {
+  auto switches = [&] {
+    uint64_t sum = 0;
+    for (size_t index : cycle) {
+      const ThreadSnapshot& thread = snapshot.threads[index];
+      if (thread.waits_for.value_or(Lock()).kind != Lock::Kind::gil)
+        sum += read_task_status(snapshot.pid, thread.tid).value_or(TaskStatus()).switches;
+    }
+    return sum;
+  };
+  uint64_t before = switches();
+  std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  auto still_waits = [&](size_t index) { return reader.still_waits(snapshot.threads[index]); };
+  return std::ranges::all_of(cycle, still_waits) && switches() == before;
+}
+
+void read_threads(Snapshot& snapshot, RemoteWalker& walker, RemoteProcess& process,
+                  Stopper& stopper) {
+  LockFinder locks;
+  ThreadReader reader(walker, process, stopper, locks);
+  for (pid_t tid : list_threads(snapshot.pid)) {
+    if (std::optional<ThreadSnapshot> thread = reader.read(tid))
+      snapshot.threads.push_back(std::move(*thread));
+  }
+  for (Cycle& cycle : find_cycles(snapshot.threads)) {
+    if (is_lasting(cycle, snapshot, reader))
+      snapshot.deadlocks.push_back(std::move(cycle));
+  }
+}
+
+}  // namespace
+
+Result<Snapshot> take_snapshot(pid_t pid) {
+  pid = read_task_status(pid, pid).value_or(TaskStatus{.process = pid}).process;
+  auto refuse = [&](const Error& error) {
+    return fail("cannot attach to {}: {}", pid, error.message);
+  };
+  if (Result<> readable = check_may_read(pid); !readable)
+    return refuse(readable.error());
+  allow_many_descriptors();
+
+  Snapshot snapshot{.pid = pid};
+  snapshot.code.run = {.tool = "stacks", .command = read_command_line(live_thread_of(pid))};
+  ProfileBuilder builder(snapshot.code);
+  RemoteWalker walker(builder);
+  RemoteProcess process(pid, walker.binaries());
+  process.memory().read_through(live_thread_of(pid));
+  if (Result<> mapped = process.read_maps(); !mapped)
+    return refuse(mapped.error());
+  if (!process.has_binaries())
+    return refuse({"it is not an x86-64 program"});
+  if (process.python() && !process.python()->layout)
+    builder.note("python-version", "This Python is not supported (CPython 3.8 to 3.14 are)");
+
+  // When this thread ends, the kernel lets go of any that never got as far as stopping.
+  Stopper stopper;
+  std::thread([&] { read_threads(snapshot, walker, process, stopper); }).join();
+  if (snapshot.threads.empty())
+    return refuse({"it has just ended"});
+  name_locations(snapshot.code);
+  return snapshot;
+}
+
+}  // namespace strata

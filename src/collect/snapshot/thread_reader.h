@@ -1,0 +1,36 @@
+// Reads one thread's state and stack, stopping it only if there is no other way.
+#pragma once
+
+#include "collect/ptrace/stopper.h"
+#include "collect/remote/walker.h"
+#include "collect/waiting/locks.h"
+
+namespace strata {
+
+class ThreadReader {
+ public:
+  ThreadReader(RemoteWalker& walker, RemoteProcess& process, Stopper& stopper, LockFinder& locks)
+      : walker_(walker), process_(process), stopper_(stopper), locks_(locks) {}
+
+  /// Nothing if the thread is gone.
+  std::optional<ThreadSnapshot> read(pid_t tid);
+
+  /// Whether a thread that was read waits for the same lock as then, in the same hands.
+  bool still_waits(const ThreadSnapshot& thread);
+
+ private:
+  bool read_blocked(ThreadProbe& probe, ThreadSnapshot& thread);
+  bool read_stopped(ThreadSnapshot& thread);
+  bool while_stopped(ThreadSnapshot& thread, const Stopper::Visitor& visit);
+  bool holds_gil(pid_t tid);
+  void describe_wait(const SystemCall& made, ThreadSnapshot& thread);
+
+  RemoteWalker& walker_;
+  RemoteProcess& process_;
+  Stopper& stopper_;
+  LockFinder& locks_;
+  std::vector<uint8_t> stack_copy_ = std::vector<uint8_t>(64 << 10);
+  bool may_stop_ = false;  ///< the thread that was last read while blocked
+};
+
+}  // namespace strata

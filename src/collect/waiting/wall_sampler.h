@@ -1,0 +1,36 @@
+// Adds the metric `wall` to any engine's recording, with no privilege and without stopping a thread.
+#pragma once
+
+#include <memory>
+
+#include "model/builder.h"
+
+namespace strata {
+
+/// Fails if blocked threads cannot be read here. The message completes "the NAME engine ...".
+Result<> check_can_see_waits();
+
+/// Wall time is the engine's `cpu`, plus the time that threads are blocked or wait for a CPU.
+class WallSampler {
+ public:
+  /// Follows `root` and its descendants. Make it before the metric `cpu`, so that `wall` is the
+  /// profile's default. `started` is the start of the run, by CLOCK_MONOTONIC.
+  WallSampler(ProfileBuilder& builder, int32_t root, bool is_launched, int64_t started);
+  ~WallSampler();
+
+  /// Looks at every thread, if that is due. Call it at least every 10 ms.
+  void sample();
+
+  /// Turns what it has seen into rows, and gives the rows of `cpu` their wall time. Call it each
+  /// time that those have been added.
+  void settle();
+
+  /// The last `settle`.
+  void finish();
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace strata
