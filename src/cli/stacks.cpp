@@ -31,7 +31,7 @@ class Stacks final : public Command {
       return fail("{} is not a process id", pid);
     Snapshot snapshot = TRY(take_snapshot(static_cast<pid_t>(pid)));
     TRY(print(is_json_ ? stacks_json(snapshot)
-                           : stacks_text(snapshot, style_for(STDOUT_FILENO), all_frames_)));
+                       : stacks_text(snapshot, style_for(STDOUT_FILENO), all_frames_)));
     return 0;
   }
 

@@ -28,7 +28,7 @@ struct ThreadSnapshot {
   bool holds_gil = false;
   StackId stack{};
   std::string caveat;       ///< why its stack is missing or may be wrong
-  int64_t stopped_for = 0;  ///< the longest that strata held it, in nanoseconds
+  int64_t stopped_for = 0;  ///< nanoseconds from asking it to stop to letting it go
 };
 
 struct Snapshot {

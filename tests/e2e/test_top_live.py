@@ -1,5 +1,4 @@
 """strata top on a running process."""
-import re
 import shlex
 
 import pytest
@@ -23,10 +22,10 @@ def test_it_refreshes_pauses_and_lets_go(screen, tmp_path_factory):
         command = shlex.join([str(STRATA), "top", "-p", str(target.pid)])
         screen.tmux("new-session", "-d", "-x", "110", "-y", "30",
                     f"{command}; echo ended with $?; exec sleep 600")
-        first = re.search(r"in (\d+) s", screen.shows(r"in \d+ s", "crunch", "Live"))[1]
-        screen.shows(rf"in (?!{first}\b)\d+ s")
-        screen.press("Enter", "- crunch", "compute", "Paused")
-        screen.press("P", r"\+ crunch", "Live")
+        heading = screen.shows("crunch").splitlines()[0]
+        targets.eventually(lambda: screen.shows("crunch"), lambda text: heading not in text)
+        screen.press("P", r"\[held\]")
+        screen.press("P", r"\[live")
         screen.press("q", "ended with 0")
         targets.assert_runs_on(target)
 

@@ -1,7 +1,6 @@
 #include "collect/agent/engine.h"
 
 #include <poll.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -10,7 +9,7 @@
 #include "collect/agent/followed_process.h"
 #include "collect/background_namer.h"
 #include "collect/control/steered_run.h"
-#include "collect/remote/access.h"
+#include "collect/usage.h"
 #include "collect/waiting/wall_sampler.h"
 
 namespace strata {
@@ -32,13 +31,6 @@ int64_t tick_rate() {
   return (second + tick.tv_nsec / 2) / tick.tv_nsec;
 }
 
-uint64_t children_cpu_time() {
-  rusage usage{};
-  getrusage(RUSAGE_CHILDREN, &usage);
-  auto nanoseconds = [](timeval time) { return time.tv_sec * second + time.tv_usec * 1000; };
-  return nanoseconds(usage.ru_utime) + nanoseconds(usage.ru_stime);
-}
-
 std::vector<std::string> environment_for(const std::string& agent, const wire::Settings& settings) {
   std::vector<std::string> variables = current_environment();
   const char* preloaded = getenv("LD_PRELOAD");
@@ -56,7 +48,8 @@ class Recorder {
         plan_(plan),
         listener_(listener),
         builder_(profile),
-        wall_(plan.wall ? std::make_unique<WallSampler>(builder_, command, true, started) : nullptr),
+        wall_(plan.wall ? std::make_unique<WallSampler>(builder_, command, true, started)
+                        : nullptr),
         recording_{builder_, CpuLedger(builder_, period()), Caveats(builder_), period(), started},
         run_(builder_, writer, 0, started, [this] { settle(); }) {}
 

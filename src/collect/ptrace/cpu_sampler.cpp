@@ -68,9 +68,10 @@ void CpuSampler::request_stop(WatchedThread& thread, Account& account) {
   pid_t pid = thread.probe.pid();
   pid_t tid = thread.probe.tid();
   // The look may be a while ago, and a thread that has gone to sleep since is best left alone.
-  if (thread.probe.blocked())
+  // So is one that has had no CPU since it was let go.
+  if (thread.schedule == account.stopped_at || thread.probe.blocked())
     return;
-  int code = stopper_.request(pid, tid);
+  int code = thread.probe.error() != 0 ? thread.probe.error() : stopper_.request(pid, tid);
   account.refusals = code == 0 ? 0 : account.refusals + 1;
   if (account.refusals == refusals_that_count)
     tree_.note_forbidden(thread.process, explain_refusal(pid, tid, code));
@@ -117,6 +118,7 @@ void CpuSampler::sample(const StoppedThread& stopped) {
                   "ptrace engine stopped its thread; the other engines never cause that");
   }
   Schedule schedule = thread.probe.schedule().value_or(thread.schedule);
+  account.stopped_at = schedule;
   if (schedule.cpu <= account.sampled_to ||
       was_only_waiting(stopped, schedule.turns == thread.schedule.turns))
     return;

@@ -27,9 +27,10 @@ class CpuSampler {
     CpuLedger::AccountId id{};
     ThreadId thread{};
     uint64_t sampled_to = 0;  ///< its CPU clock at its latest sample
+    std::optional<Schedule> stopped_at;
     uint64_t last_round = 0;
-    bool has_run = false;     ///< since its name was last read
-    unsigned refusals = 0;    ///< in a row
+    bool has_run = false;   ///< since its name was last read
+    unsigned refusals = 0;  ///< in a row
   };
 
   Account& account_of(WatchedThread& thread);

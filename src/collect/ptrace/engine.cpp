@@ -2,7 +2,6 @@
 
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -16,6 +15,7 @@
 #include "collect/ptrace/cpu_sampler.h"
 #include "collect/remote/access.h"
 #include "collect/remote/tasks.h"
+#include "collect/usage.h"
 #include "collect/waiting/wall_sampler.h"
 
 namespace strata {
@@ -24,13 +24,6 @@ namespace {
 constexpr int64_t second = 1'000'000'000;
 constexpr int64_t time_between_chores = second / 100;
 constexpr int64_t time_between_writes = second / 4;
-
-uint64_t children_cpu_time() {
-  rusage usage{};
-  getrusage(RUSAGE_CHILDREN, &usage);
-  auto nanoseconds = [](timeval time) { return time.tv_sec * second + time.tv_usec * 1000; };
-  return nanoseconds(usage.ru_utime) + nanoseconds(usage.ru_stime);
-}
 
 class Recorder {
  public:
@@ -52,7 +45,7 @@ class Recorder {
 
   /// Returns when the recording is over or the file cannot be written.
   Result<> follow();
-  Result<> finish();
+  Result<> finish(bool command_has_ended);
 
  private:
   int64_t elapsed() { return profile_.run.duration = monotonic_now() - session_.started(); }
@@ -114,9 +107,8 @@ Result<> Recorder::follow() {
   }
 }
 
-Result<> Recorder::finish() {
-  bool is_whole = is_launched_ && session_.command_has_ended();
-  cpu_.finish(elapsed(), is_whole ? children_cpu_time() : 0);
+Result<> Recorder::finish(bool command_has_ended) {
+  cpu_.finish(elapsed(), is_launched_ && command_has_ended ? children_cpu_time() : 0);
   if (wall_)
     wall_->finish();
   TRY(run_.save());  // naming a large program's last addresses can take a while
@@ -150,12 +142,11 @@ Result<> check_ptrace(const RecordPlan& plan) {
 }
 
 Result<Launched<int>> record_with_ptrace(const RecordPlan& plan, ProfileWriter& writer) {
-  Profile profile{
-      .run = {.tool = "record",
-              .command = plan.pid ? read_command_line(*plan.pid) : plan.command,
-              .method = fmt::format("sampled at {} Hz by ptrace", plan.frequency),
-              .started = std::chrono::system_clock::now().time_since_epoch().count()},
-      .notes = plan.notes};
+  Profile profile{.run = {.tool = "record",
+                          .command = plan.pid ? read_command_line(*plan.pid) : plan.command,
+                          .method = fmt::format("sampled at {} Hz by ptrace", plan.frequency),
+                          .started = std::chrono::system_clock::now().time_since_epoch().count()},
+                  .notes = plan.notes};
   Launched<Session> session = Session::begin(plan);
   if (!session)
     return Launched<int>(tl::unexpected(session.error()));
@@ -169,8 +160,10 @@ Result<Launched<int>> record_with_ptrace(const RecordPlan& plan, ProfileWriter& 
     saved = recorder.follow();
     stopper.collect(second / 10, [](const StoppedThread&) {});
   }).join();
+  // The stopper may have taken the SIGCHLD that waiting for the command relies on.
+  bool command_has_ended = session->command_has_ended();
   if (saved)
-    saved = recorder.finish();
+    saved = recorder.finish(command_has_ended);
   int status = session->wait_for_command();
   if (!saved)
     return fail("{}; the program ran on unobserved", saved.error().message);

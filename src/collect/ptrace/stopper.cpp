@@ -24,7 +24,8 @@ sigset_t child_signal() {
 }
 
 StoppedThread thread_from(pid_t pid, pid_t tid, const user_regs_struct& r) {
-  return {pid, tid,
+  return {pid,
+          tid,
           {r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp, r.r8, r.r9, r.r10, r.r11, r.r12,
            r.r13, r.r14, r.r15, r.rip},
           r.fs_base,

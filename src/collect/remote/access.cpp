@@ -1,7 +1,6 @@
 #include "collect/remote/access.h"
 
 #include <pwd.h>
-#include <sys/resource.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -63,13 +62,6 @@ Result<> check_may_read(pid_t pid) {
   }
   return fail("it has privileges that strata lacks, or has made itself undumpable; {}",
               geteuid() == 0 ? "strata needs CAP_SYS_PTRACE" : "run with sudo");
-}
-
-void allow_many_descriptors() {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 }  // namespace strata

@@ -18,8 +18,4 @@ Result<> check_may_read(pid_t pid);
 /// A number under /proc/sys, such as `kernel/yama/ptrace_scope`; nothing if there is none.
 std::optional<int> kernel_setting(std::string_view name);
 
-/// Each thread and each file takes a descriptor. Call it after starting the program, which is to
-/// keep the limit that it was given.
-void allow_many_descriptors();
-
 }  // namespace strata

@@ -3,7 +3,6 @@
 
 #include <sys/types.h>
 
-
 #include "walk/memory.h"
 
 namespace strata {

@@ -145,8 +145,8 @@ bool RemoteProcess::is_current(std::span<const walk::NativeFrame> frames) {
     std::array<char, 1024> loaded{};
     std::string_view stored = static_cast<const RemoteModule*>(checked)->binary->file.bytes();
     return memory_.read(checked->start, loaded) &&
-           stored.substr(sizeof(Elf64_Ehdr)).starts_with(
-               std::string_view(loaded.begin() + sizeof(Elf64_Ehdr), loaded.end()));
+           stored.substr(sizeof(Elf64_Ehdr))
+               .starts_with(std::string_view(loaded.begin() + sizeof(Elf64_Ehdr), loaded.end()));
   });
 }
 

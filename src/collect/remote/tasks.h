@@ -13,7 +13,7 @@ namespace strata {
 /// From /proc/PID/task/TID/stat.
 struct TaskStat {
   std::string name;
-  char state = 0;            ///< R, S, D, T, t, Z and so on
+  char state = 0;  ///< R, S, D, T, t, Z and so on
   pid_t parent = 0;
   uint64_t first_stack = 0;  ///< differs after exec, where addresses are randomised
 };

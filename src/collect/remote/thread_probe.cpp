@@ -48,7 +48,7 @@ std::optional<BlockedThread> ThreadProbe::blocked() {
     system_call_ = open("syscall");
   Numbers numbers{};
   int count = system_call_ ? read_numbers(system_call_, numbers) : -1;
-  is_forbidden_ = count < 0 && (errno == EPERM || errno == EACCES);
+  error_ = count < 0 ? errno : 0;
   if (count < 3)
     return std::nullopt;
   BlockedThread thread{{.return_address = numbers[count - 1]}, numbers[count - 2]};

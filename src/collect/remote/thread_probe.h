@@ -42,8 +42,8 @@ class ThreadProbe {
 
   /// Nothing while it runs or waits for a CPU, and if it may not be looked at.
   std::optional<BlockedThread> blocked();
-  /// Whether the last call of `blocked` was refused.
-  bool is_forbidden() const { return is_forbidden_; }
+  /// The `errno` of the last call of `blocked`; 0 if the thread could be looked at.
+  int error() const { return error_; }
 
  private:
   Descriptor open(std::string_view name) const;
@@ -52,7 +52,7 @@ class ThreadProbe {
   pid_t tid_;
   Descriptor schedule_;
   Descriptor system_call_;
-  bool is_forbidden_ = false;
+  int error_ = 0;
 };
 
 /// Fails if the kernel was built without the files that a probe or a `ProcessTree` reads.

@@ -104,8 +104,8 @@ const KnownPythonCode* RemoteWalker::python_code(RemoteProcess& process, uint64_
   uint32_t known_files = profile.files.size();
   FileId file = builder_.file(path);
   if (profile.files.size() != known_files) {
-    std::string seen_by_process = fmt::format("/proc/{}/{}/{}", memory.task(),
-                                              path.starts_with('/') ? "root" : "cwd", path);
+    std::string seen_by_process =
+        fmt::format("/proc/{}/{}/{}", memory.task(), path.starts_with('/') ? "root" : "cwd", path);
     profile.files[file].checksum = file_checksum(seen_by_process).value_or(0);
   }
   FunctionId function = builder_.function({.name = std::move(name),

@@ -21,7 +21,7 @@ struct ThreadCapture {
 };
 
 struct WalkedStack {
-  StackId stack{};            ///< under `[cut]` unless `end` is `root`
+  StackId stack{};  ///< under `[cut]` unless `end` is `root`
   walk::WalkEnd end{};
   bool searched = false;      ///< some caller was found only by searching the stack
   bool lacks_python = false;  ///< it runs Python code whose frames are missing
@@ -47,8 +47,8 @@ class RemoteWalker {
   std::span<const walk::PythonFrame> read_python(RemoteProcess& process, uint64_t thread_pointer,
                                                  uint64_t& thread_state);
   walk::Walk unwind(RemoteProcess& process, const ThreadCapture& capture);
-  /// For a still thread of a process whose mmap events are not followed: it reads the process's maps
-  /// again if they are out of date.
+  /// For a still thread of a process whose mmap events are not followed: it reads the process's
+  /// maps again if they are out of date.
   walk::Walk unwind_afresh(RemoteProcess& process, const ThreadCapture& capture);
   WalkedStack add_stack(RemoteProcess& process, const walk::Walk& native,
                         std::span<const walk::PythonFrame> python);

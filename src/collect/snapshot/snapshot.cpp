@@ -6,6 +6,7 @@
 #include "collect/remote/access.h"
 #include "collect/remote/tasks.h"
 #include "collect/snapshot/thread_reader.h"
+#include "collect/usage.h"
 #include "symbols/symbolizer.h"
 
 namespace strata {

@@ -80,25 +80,27 @@ bool ThreadReader::read_blocked(ThreadProbe& probe, ThreadSnapshot& thread) {
 /// If it fails, it says why as the caveat of a thread that has no stack yet.
 bool ThreadReader::while_stopped(ThreadSnapshot& thread, const Stopper::Visitor& visit) {
   using Clock = std::chrono::steady_clock;
+  Clock::time_point start = Clock::now();
   int code = stopper_.request(process_.pid(), thread.tid);
   // Another strata may hold it for a moment.
   for (int retry = 0; code == EPERM && thread.stack == StackId::root && retry < 10; ++retry) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    start = Clock::now();
     code = stopper_.request(process_.pid(), thread.tid);
   }
   bool was_stopped = false;
   stopper_.collect(code == 0 ? patience : 0, [&](const StoppedThread& stopped) {
     if (stopped.tid != thread.tid)
       return;
-    Clock::time_point start = Clock::now();
     visit(stopped);
     was_stopped = true;
-    thread.stopped_for = std::max(thread.stopped_for, (Clock::now() - start).count());
   });
+  if (was_stopped)
+    thread.stopped_for = std::max(thread.stopped_for, (Clock::now() - start).count());
   if (!was_stopped && thread.stack == StackId::root) {
-    thread.caveat = code == 0 ? "it did not stop within a second"
-                              : "it cannot be stopped: " +
-                                    explain_refusal(process_.pid(), thread.tid, code);
+    thread.caveat =
+        code == 0 ? "it did not stop within a second"
+                  : "it cannot be stopped: " + explain_refusal(process_.pid(), thread.tid, code);
   }
   return was_stopped;
 }
@@ -117,7 +119,8 @@ bool ThreadReader::read_stopped(ThreadSnapshot& thread) {
     capture = {stopped.registers, std::span(stack_copy_).first(size), false,
                walker_.read_python(process_, stopped.thread_pointer, python_state)};
     call = stopped.call;
-    thread.holds_gil = std::ranges::count(read_gils(process_), stopped.thread_pointer, &Gil::holder);
+    thread.holds_gil =
+        std::ranges::count(read_gils(process_), stopped.thread_pointer, &Gil::holder);
   };
   if (!while_stopped(thread, copy))
     return false;
@@ -126,7 +129,9 @@ bool ThreadReader::read_stopped(ThreadSnapshot& thread) {
   // needs are mostly at hand by now.
   if (native.end == walk::WalkEnd::unreadable_stack) {
     while_stopped(thread, [&](const StoppedThread& stopped) {
-      capture = {stopped.registers, {}, true,
+      capture = {stopped.registers,
+                 {},
+                 true,
                  walker_.read_python(process_, stopped.thread_pointer, python_state)};
       native = walker_.unwind(process_, capture);
       call = stopped.call;
@@ -174,7 +179,8 @@ std::optional<ThreadSnapshot> ThreadReader::read(pid_t tid) {
       read_stopped(thread);
     return thread;
   }
-  thread.state = "running";
+  if (probe.error() == 0)
+    thread.state = "running";
   if (!read_stopped(thread) && !read_task_stat(process_.pid(), tid))
     return std::nullopt;
   return thread;

@@ -13,9 +13,10 @@ class WaitNamer {
   /// `stack` with a frame such as `[sleep]` or `[I/O]`. A lock gives `[lock NAME]` and then, if its
   /// holder is known, `[NAME held by THREAD]`. That is the thread that has it now.
   StackId add_frames(RemoteProcess& process, StackId stack, const SystemCall& call);
+  /// The same for a lock that is known already.
+  StackId add_lock(const RemoteProcess& process, StackId stack, const Lock& lock);
 
  private:
-  StackId add_lock(const RemoteProcess& process, StackId stack, const Lock& lock);
   StackId add(StackId stack, std::string_view text);
 
   ProfileBuilder& builder_;

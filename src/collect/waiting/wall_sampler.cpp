@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cmath>
 #include <ctime>
 
@@ -10,6 +11,7 @@
 #include "collect/remote/access.h"
 #include "collect/remote/process_tree.h"
 #include "collect/remote/tasks.h"
+#include "collect/usage.h"
 #include "collect/waiting/blocked_stack.h"
 #include "collect/waiting/wait_frames.h"
 
@@ -95,8 +97,8 @@ bool WallSampler::State::update_stack(WatchedThread& thread, Waiter& waiter) {
   if (waiter.walked_at == thread.schedule)
     return true;
   std::optional<TaskStatus> status = read_task_status(thread.probe.pid(), waiter.tid);
-  if (!status || status->state == 'Z' || (status->state == 't' && status->tracer != 0 &&
-                                          read_task_status(getpid(), status->tracer)))
+  if (!status || status->state == 'Z' ||
+      (status->state == 't' && status->tracer != 0 && read_task_status(getpid(), status->tracer)))
     return false;  // ended, or held for a moment by strata's own ptrace engine
   WalkedStack walked = walk_blocked(walker_, thread.process.remote, waiter.tid, *thread.blocked,
                                     thread.python_state);
@@ -123,7 +125,7 @@ void WallSampler::State::observe(WatchedThread& thread, int64_t interval) {
   int64_t lived = is_new ? std::max(interval / 2, cpu + runnable) : interval;
   waiter.unexplained += lived - cpu - runnable;
   waiter.runnable += runnable;
-  if (thread.probe.is_forbidden())
+  if (thread.probe.error() == EPERM || thread.probe.error() == EACCES)
     tree_.note_forbidden(thread.process, "strata may not look into it");
   if (!thread.blocked || !update_stack(thread, waiter))
     return;
@@ -133,9 +135,9 @@ void WallSampler::State::observe(WatchedThread& thread, int64_t interval) {
   waiter.unexplained = std::min(waiter.unexplained, 6 * interval);
   int64_t cost = std::clamp<int64_t>(waiter.unexplained, 0, 2 * interval);
   waiter.unexplained -= cost;
-  StackId stack = waiter.is_stopped
-                      ? builder_.stack(waiter.stack, marker(builder_, "[stopped]"))
-                      : namer_.add_frames(thread.process.remote, waiter.stack, thread.blocked->call);
+  StackId stack = waiter.is_stopped ? builder_.stack(waiter.stack, marker(builder_, "[stopped]"))
+                                    : namer_.add_frames(thread.process.remote, waiter.stack,
+                                                        thread.blocked->call);
   if (waiter.row.stack != stack || waiter.row.thread != waiter.id) {
     close_row(waiter);
     waiter.row = {stack, waiter.id};

@@ -1,4 +1,5 @@
-// Adds the metric `wall` to any engine's recording, with no privilege and without stopping a thread.
+// Adds the metric `wall` to any engine's recording, with no privilege and without stopping a
+// thread.
 #pragma once
 
 #include <memory>

@@ -43,9 +43,9 @@ class StacksText {
         is_own_(own_functions(code_)) {}
 
   std::string write() {
-    std::string heading = fmt::format("Process {}, {}: {}", snapshot_.pid,
-                                      plural(snapshot_.threads.size(), "thread"),
-                                      printable(command_line(code_.run)));
+    std::string heading =
+        fmt::format("Process {}, {}: {}", snapshot_.pid, plural(snapshot_.threads.size(), "thread"),
+                    printable(command_line(code_.run)));
     text_ = style_.bold(elide(heading, style_.width)) + "\n";
     for (const Note& note : code_.notes)
       add_sentence(note.text, "");
@@ -70,11 +70,11 @@ class StacksText {
   std::string describe(const Lock& lock) const {
     if (lock.kind == Lock::Kind::thread)
       return fmt::format("{} to end", label(lock.holder));
-    std::string what = lock.kind == Lock::Kind::gil
-                           ? "the GIL"
-                           : fmt::format("{} {}", lock.kind == Lock::Kind::mutex ? "mutex" : "rwlock",
-                                         lock.name.empty() ? fmt::format("at {:#x}", lock.address)
-                                                           : lock.name);
+    std::string what =
+        lock.kind == Lock::Kind::gil
+            ? "the GIL"
+            : fmt::format("{} {}", lock.kind == Lock::Kind::mutex ? "mutex" : "rwlock",
+                          lock.name.empty() ? fmt::format("at {:#x}", lock.address) : lock.name);
     if (lock.is_holder_elsewhere) {
       return fmt::format("{}, held by thread {}, which has ended or is in another process", what,
                          lock.holder);
@@ -109,7 +109,8 @@ class StacksText {
     for (size_t index : cycle) {
       const ThreadSnapshot& thread = snapshot_.threads[index];
       std::optional<StackFrame> frame = telling_frame(code_, is_own_, thread.stack);
-      std::string where = frame ? fmt::format(" in {} at {}", name_of(*frame), place_of(*frame)) : "";
+      std::string where =
+          frame ? fmt::format(" in {} at {}", name_of(*frame), place_of(*frame)) : "";
       add_sentence(fmt::format("{} waits{} for {}", label(thread.tid), where,
                                describe(thread.waits_for.value_or(Lock()))),
                    "  ");
@@ -166,7 +167,8 @@ class StacksText {
         add_frame(frame, column);
       if (times > 1) {
         std::string what = run == 1 ? "that frame" : fmt::format("those {} frames", run);
-        text_ += fmt::format("    {}\n", style_.dim(fmt::format("... {} {} more times", what, times - 1)));
+        text_ += fmt::format("    {}\n",
+                             style_.dim(fmt::format("... {} {} more times", what, times - 1)));
       }
       frames = frames.subspan(run * times);
     }

@@ -1,4 +1,5 @@
-/* Sleeps, waits for a lock and computes, for a second each, and prints how long each really took. */
+/* Sleeps, waits for a lock and computes, for a second each, and prints how long each really took.
+ */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,0 +1,174 @@
+#include "collect/doctor/doctor.h"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <fstream>
+
+#include "collect/agent/perf_timer.h"
+#include "collect/engines.h"
+#include "collect/remote/access.h"
+#include "collect/remote/process.h"
+#include "symbols/symbolizer.h"
+
+namespace strata {
+namespace {
+
+using Verdict = Diagnosis::Verdict;
+
+/// An idle process of this user's that is not strata's child, as one to attach to would be. It ends
+/// when this does.
+class Bystander {
+ public:
+  Bystander() {
+    std::array<int, 2> alive{};
+    std::array<int, 2> report{};
+    if (pipe2(alive.data(), O_CLOEXEC) != 0 || pipe2(report.data(), O_CLOEXEC) != 0)
+      return;
+    pid_t parent = fork();
+    if (parent == 0) {
+      close(alive[1]);
+      pid_t pid = fork();
+      _exit(pid == 0 ? read(alive[0], &pid, 1) != 0 : write(report[1], &pid, sizeof pid) < 0);
+    }
+    alive_ = Descriptor(alive[1]);
+    close(alive[0]);
+    close(report[1]);
+    if (read(Descriptor(report[0]).get(), &pid_, sizeof pid_) > 0)
+      waitpid(parent, nullptr, 0);
+  }
+  pid_t pid() const { return pid_; }
+
+ private:
+  Descriptor alive_;
+  pid_t pid_ = 0;
+};
+
+std::string perf_remedy(int level) {
+  std::optional<int> paranoid = kernel_setting("kernel/perf_event_paranoid");
+  if (!paranoid)
+    return "use a kernel that was built with CONFIG_PERF_EVENTS";
+  if (*paranoid > level && geteuid() != 0)
+    return fmt::format("run with sudo, or: sudo sysctl kernel.perf_event_paranoid={}", level);
+  return "in a container, add CAP_PERFMON and let its seccomp filter pass perf_event_open";
+}
+
+std::string bpf_remedy() {
+  return geteuid() != 0 ? "run with sudo, or give strata CAP_BPF and CAP_PERFMON"
+                        : "in a container, add CAP_BPF and CAP_PERFMON and let its seccomp filter "
+                          "pass bpf and perf_event_open";
+}
+
+/// What `strata record` would do with the plan.
+Diagnosis try_recording(std::string subject, RecordPlan plan, std::string remedy) {
+  if (plan.follows_command())
+    plan.program = "/proc/self/exe";
+  Result<Engine> engine = choose_engine("auto", plan);
+  if (!engine)
+    return {std::move(subject), Verdict::missing, engine.error().message, std::move(remedy)};
+  if (!plan.notes.empty())
+    return {std::move(subject), Verdict::limited, plan.notes.front().text, std::move(remedy)};
+  return {std::move(subject), Verdict::works, fmt::format("with the {} engine", engine->name)};
+}
+
+Diagnosis try_sampling() {
+  Diagnosis found = try_recording("record -- COMMAND", {}, "reinstall strata");
+  if (Result<Descriptor> perf = probe_perf_timers(); !perf && found.verdict == Verdict::works) {
+    return {found.subject, Verdict::limited,
+            fmt::format("only at the kernel's tick rate, as perf events are refused ({})",
+                        perf.error().message),
+            perf_remedy(2)};
+  }
+  return found;
+}
+
+Diagnosis try_counters() {
+  Diagnosis found = try_recording("record -e cycles", {.events = {"cycles"}}, perf_remedy(2));
+  if (found.verdict == Verdict::missing && probe_perf_timers()) {
+    found.detail = "this machine has no hardware counters, as is usual for a virtual one";
+    found.remedy = "use 'strata count', which needs none";
+  }
+  return found;
+}
+
+Diagnosis try_stacks(pid_t bystander) {
+  if (Result<> readable = check_may_read(bystander); !readable)
+    return {"stacks PID", Verdict::missing, readable.error().message};
+  RecordPlan plan{.pid = bystander};
+  if (Result<Engine> ptrace = choose_engine("ptrace", plan); !ptrace) {
+    return {"stacks PID", Verdict::limited, "only for blocked threads, as ptrace is refused",
+            "in a container, add CAP_SYS_PTRACE"};
+  }
+  return {"stacks PID", Verdict::works, geteuid() == 0 ? "" : "for your own processes"};
+}
+
+Diagnosis try_kernel_names() {
+  std::ifstream symbols("/proc/kallsyms");
+  uint64_t address = 0;
+  // The first symbols, those of per-CPU variables, may truly be 0.
+  for (std::string rest; address == 0 && symbols >> std::hex >> address;)
+    std::getline(symbols, rest);
+  if (address != 0)
+    return {"kernel functions"};
+  return {"kernel functions", Verdict::limited,
+          "/proc/kallsyms hides their addresses, so system time is one frame, [kernel]",
+          geteuid() == 0 ? "sudo sysctl kernel.kptr_restrict=1" : "run with sudo"};
+}
+
+Diagnosis try_locked_memory() {
+  constexpr rlim_t enough = 1 << 20;
+  rlimit limit{};
+  getrlimit(RLIMIT_MEMLOCK, &limit);
+  if (limit.rlim_cur >= enough || geteuid() == 0)
+    return {"sample buffers"};
+  return {"sample buffers", Verdict::limited,
+          fmt::format("only {} KiB of memory may be locked, so the perf engine may lose samples",
+                      limit.rlim_cur >> 10),
+          "ulimit -l 8192"};
+}
+
+Diagnosis try_c_library() {
+  RemoteBinaries binaries;
+  RemoteProcess self(getpid(), binaries);
+  const RemoteModule* library =
+      self.read_maps() ? self.module_at(reinterpret_cast<uint64_t>(&getpid)) : nullptr;
+  ModuleFacts facts = library ? Symbolizer().describe(library->binary->module) : ModuleFacts();
+  if (facts.naming == Naming::lines)
+    return {"names in the C library"};
+  return {"names in the C library", Verdict::limited,
+          facts.naming == Naming::symbols ? "it has no line numbers"
+                                          : "only its exported functions have names",
+          fmt::format("install {}",
+                      facts.debug_package.empty() ? "its debug symbols" : facts.debug_package)};
+}
+
+Diagnosis try_graphviz() {
+  if (find_program("dot"))
+    return {"export --format svg"};
+  return {"export --format svg", Verdict::missing, "Graphviz's dot is not on the PATH",
+          "install graphviz"};
+}
+
+}  // namespace
+
+std::vector<Diagnosis> diagnose() {
+  Bystander bystander;
+  return {
+      try_sampling(),
+      try_recording("record --wall", {.wall = true}, "run with sudo"),
+      try_recording("record -p PID", {.pid = bystander.pid()}, bpf_remedy()),
+      try_recording("record -a", {.all = true}, bpf_remedy()),
+      try_recording("record -e page-faults", {.events = {"page-faults"}}, perf_remedy(2)),
+      try_counters(),
+      try_stacks(bystander.pid()),
+      try_kernel_names(),
+      try_locked_memory(),
+      try_c_library(),
+      try_graphviz(),
+  };
+}
+
+}  // namespace strata
