@@ -85,6 +85,6 @@ def run(folder: Path) -> None:
          at_least=50)
 
     for seconds in (2, 20):
-        result = time_once([STRATA, "record", "-q", "-F", "10000", "-o", "long.strata", "--", PYTHON,
-                            "-c", RECORDER_MEMORY, str(seconds)], folder)
+        result = time_once([STRATA, "record", "-q", "-F", "10000", "-o", "long.strata", "--",
+                            PYTHON, "-c", RECORDER_MEMORY, str(seconds)], folder)
         show(f"recorder's memory after {seconds * 10000} samples", int(result.output) / 1000, "MB")

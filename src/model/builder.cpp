@@ -23,7 +23,7 @@ class Index {
  public:
   /// The position of the row with that key, or else `size`, where the caller must then add it.
   template <class KeyAt>
-  uint32_t find(Key key, size_t size, KeyAt key_at) {
+  uint32_t find(Key&& key, size_t size, KeyAt key_at) {
     for (; indexed_ < size; ++indexed_)
       positions_.try_emplace(key_at(indexed_), indexed_);
     auto [entry, added] = positions_.try_emplace(std::move(key), size);

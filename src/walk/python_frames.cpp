@@ -75,7 +75,8 @@ class ChainReader {
       uint64_t outer = memory_.peek(cframe + layout_.cframe_previous);
       size_t first = count_;
       uint64_t entry = read_run(memory_.peek(cframe + layout_.cframe_frame));
-      if (count_ < room_.size() && (entry == 0 || previous(entry) != memory_.peek(outer + layout_.cframe_frame)))
+      if (count_ < room_.size() &&
+          (entry == 0 || previous(entry) != memory_.peek(outer + layout_.cframe_frame)))
         count_ = first;
       anchor_run(first, cframe);
       cframe = outer;

@@ -129,7 +129,8 @@ std::optional<UnwindEntry> entry_before(const UnwindTable& table, uint64_t addre
     return search_in_order(table, table.frames_address, address);
 
   Cursor in = cursor_at(table, table.header_address);
-  auto [version, frames_encoding, count_encoding, row_encoding] = in.fixed<std::array<uint8_t, 4>>();
+  auto [version, frames_encoding, count_encoding, row_encoding] =
+      in.fixed<std::array<uint8_t, 4>>();
   uint64_t frames = encoded_address(in, frames_encoding);
   if (version != 1 || !in.ok())
     return std::nullopt;

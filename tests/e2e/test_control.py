@@ -15,8 +15,8 @@ WITH_MODULE = {**os.environ, "PYTHONPATH": f"{PREFIX}/lib/strata/python"}
 @pytest.fixture
 def running(tmp_path):
     """The profile's path, strata's process and the id of the busy process two levels below it."""
-    path, recorder = start_recording(tmp_path, "sh", "-c", f"{program('shares')} 100 & echo $!; wait",
-                                     stdout=subprocess.PIPE)
+    script = f"{program('shares')} 100 & echo $!; wait"
+    path, recorder = start_recording(tmp_path, "sh", "-c", script, stdout=subprocess.PIPE)
     pid = int(recorder.stdout.readline())
     wait_for_cost(path, 0.3)
     yield path, recorder, pid

@@ -87,7 +87,7 @@ def test_a_running_process_and_no_other(probed, tmp_path):
     target, bystander = [subprocess.Popen([probed, "ready"], stdin=subprocess.PIPE,
                                           stdout=subprocess.PIPE) for _ in range(2)]
     target.stdout.readline()
-    prober = subprocess.Popen([STRATA, "probe", "-qo", path, "-f", "classify", "-p", str(target.pid)])
+    prober = subprocess.Popen([STRATA, "probe", "-qo", path, "-f", "classify", f"-p{target.pid}"])
     wait_until(lambda: path.exists() and path.stat().st_size > 12)
     for process in (bystander, target):
         process.communicate(b"\n")
@@ -102,5 +102,6 @@ def test_a_running_process_and_no_other(probed, tmp_path):
     (["-f", "*"], "narrow the pattern"),
 ])
 def test_refusals_come_before_the_program_runs(probed, tmp_path, arguments, message):
-    assert message in probe(tmp_path, *arguments, "touch", "ran", status=125, cwd=tmp_path)[1].stderr
+    _, result = probe(tmp_path, *arguments, "touch", "ran", status=125, cwd=tmp_path)
+    assert message in result.stderr
     assert not (tmp_path / "ran").exists()

@@ -74,12 +74,12 @@ for _ in range(100):
 
 
 def test_pybind11_functions_have_their_names_when_stripped(tmp_path):
-    compile_program("record/bound.cpp", tmp_path / "bound.so", "-shared", "-fPIC", "-s", "-O0", "-g0",
-                    "-I/usr/include/python3.11")
+    compile_program("record/bound.cpp", tmp_path / "bound.so", "-shared", "-fPIC", "-s", "-O0",
+                    "-g0", "-I/usr/include/python3.11")
     script = "import bound; bound.assemble(0.1); bound.Solver().relax(0.2)"
     stacks = folded(record(tmp_path, SYSTEM_PYTHON, "-c", script, cwd=tmp_path)[0])
-    assert share(stacks, "<module>", "bound.assemble") * stacks.total() == pytest.approx(1e8, rel=0.4)
-    assert share(stacks, "<module>", "bound.relax") * stacks.total() == pytest.approx(2e8, rel=0.4)
+    for name, cost in [("bound.assemble", 1e8), ("bound.relax", 2e8)]:
+        assert share(stacks, "<module>", name) * stacks.total() == pytest.approx(cost, rel=0.4)
 
 
 def test_an_interpreter_that_is_loaded_late(tmp_path):

@@ -139,6 +139,6 @@ def test_top_functions_agree_with_perf(tmp_path):
     theirs = Counter({name: float(percent) / 100
                       for percent, name in re.findall(r"([\d.]+)%\s+\[\.\] (\w+)", table)})
     report = report_json(record(tmp_path, *command)[0])
-    ours = {function["name"]: function["self"] / report["total"] for function in report["functions"]}
+    ours = {row["name"]: row["self"] / report["total"] for row in report["functions"]}
     for name, part in [item for item in theirs.most_common() if item[0].startswith("sqlite3")][:3]:
         assert ours.get(name, 0) == pytest.approx(part, abs=0.08), name

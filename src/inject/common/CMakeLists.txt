@@ -2,8 +2,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(strata_agent_common OBJECT ${sources})
 set_target_properties(strata_agent_common PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(strata_agent_common PUBLIC strata_freestanding strata_walk)
-set_source_files_properties(bytes.cpp PROPERTIES
-  COMPILE_OPTIONS "-fno-builtin;-fno-tree-loop-distribute-patterns")
+set_source_files_properties(bytes.cpp PROPERTIES COMPILE_OPTIONS -fno-builtin)
 
 # strata_agent(NAME): the sources in this folder as libNAME.so, to be preloaded.
 function(strata_agent name)

@@ -26,9 +26,7 @@ class Pacer {
 
   /// Signals that came during a walk are delivered right after it. If they were all taken, a walk
   /// that is longer than the period would never let the program run. Times are exact CPU times.
-  void note_walk(uint64_t start, uint64_t end) {
-    resume_clock_ = end + (end - start);
-  }
+  void note_walk(uint64_t start, uint64_t end) { resume_clock_ = end + (end - start); }
   bool is_resting(uint64_t clock) const { return clock < resume_clock_; }
 
   Verdict on_perf(uint64_t clock) {

@@ -2,6 +2,10 @@
  * frame sizes and results, so anything remembered by address goes stale. */
 #include "common.h"
 
+#ifndef SLOTS
+#define SLOTS 1
+#endif
+
 KEEP uint64_t WORK(uint64_t n, uint64_t x) {
   volatile uint64_t frame[SLOTS];
   frame[0] = x + SLOTS;
