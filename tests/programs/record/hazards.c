@@ -30,7 +30,7 @@ static void* nearly_overflow(void* unused) {
   size_t size;
   CHECK(pthread_getattr_np(pthread_self(), &attributes) == 0);
   CHECK(pthread_attr_getstack(&attributes, &bottom, &size) == 0);
-  volatile char filler[(char*)&size - (char*)bottom - 700];
+  volatile uint8_t filler[(char*)&size - (char*)bottom - 700];
   filler[0] = 1;
   work(0.1);
   sink = filler[0];

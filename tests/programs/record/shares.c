@@ -90,7 +90,7 @@ KEEP void calls_assembly(int size) {
 }
 
 KEEP void realigned(int size) {
-  volatile char scratch[size];
+  volatile uint8_t scratch[size];
   _Alignas(64) volatile char aligned[64] = {0};
   in_program(0.2);
   scratch[0] = aligned[0];
