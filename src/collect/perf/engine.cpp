@@ -3,12 +3,15 @@
 #include "collect/perf/access.h"
 #include "collect/perf/recorder.h"
 #include "collect/perf/targets.h"
+#include "collect/waiting/wall_sampler.h"
 
 namespace strata {
 
 Result<> check_perf_engine(const RecordPlan& plan) {
+  if (plan.wall && plan.is_system_wide())
+    return fail("sees time off the CPU only for a command or -p");
   if (plan.wall)
-    return fail("sees only time on the CPU");
+    TRY(check_can_see_waits());
   TRY(check_perf_permitted());
   return check_target(plan);
 }

@@ -12,6 +12,7 @@
 #include "collect/perf/session.h"
 #include "collect/perf/targets.h"
 #include "collect/remote/tasks.h"
+#include "collect/waiting/wall_sampler.h"
 #include "symbols/kernel_symbols.h"
 
 namespace strata {
@@ -60,10 +61,11 @@ class Recorder {
         events_(events),
         session_(session),
         builder_(profile),
+        polled_waits_(plan.wall && !taker ? std::make_unique<WallSampler>(builder_, plan.pid.value_or(session.command_pid()), !plan.pid, session.started()) : nullptr),
         replay_(builder_, plan, sources, taker, kernel, session.started()),
         namer_(builder_),
         run_(builder_, writer, plan.pid.value_or(0), session.started(),
-             [this] { replay_.settle(profile_.run.duration, false); }) {}
+             [this] { settle(); }) {}
 
   /// Returns when the session is over or the file cannot be written.
   Result<> follow();
@@ -71,6 +73,7 @@ class Recorder {
  private:
   Result<> attach();
   void drain(int64_t until);
+  void settle();
   void pace_new_threads();
   Result<> finish();
 
@@ -80,6 +83,7 @@ class Recorder {
   EventSet& events_;
   Session& session_;
   ProfileBuilder builder_;
+  std::unique_ptr<WallSampler> polled_waits_;  ///< for --wall without BPF
   Replay replay_;
   BackgroundNamer namer_;
   SteeredRun run_;
@@ -131,8 +135,16 @@ void Recorder::drain(int64_t until) {
   profile_.run.lost = events_.lost();
   if (replay_.tally().execs != execs)
     last_exec_ = profile_.run.duration;
-  if (plan_.wall)
+  if (polled_waits_)
+    polled_waits_->sample();
+  else if (plan_.wall)
     replay_.explain_waits(profile_.run.duration);
+}
+
+void Recorder::settle() {
+  replay_.settle(profile_.run.duration, false);
+  if (polled_waits_)
+    polled_waits_->settle();
 }
 
 /// A thread's timer starts with the thread, so one that ends within a period is never sampled.
@@ -169,7 +181,7 @@ Result<> Recorder::follow() {
     int64_t elapsed = profile_.run.duration;
     if (elapsed >= next_write) {
       next_write = elapsed + time_between_writes;
-      replay_.settle(elapsed, false);
+      settle();
       TRY(run_.save());
     }
     session_.pause(elapsed - last_exec_ < start_up ? 2 : 10, descriptors);
@@ -184,6 +196,8 @@ Result<> Recorder::finish() {
     drain(end);
   while (profile_.run.duration < end - session_.started());
   replay_.settle(profile_.run.duration, true);
+  if (polled_waits_)
+    polled_waits_->finish();
   // On a CPU, the counter also counts for processes that this PID namespace cannot see.
   for (size_t source = 0; source < sources_.size() && !plan_.is_system_wide(); ++source) {
     if (sources_[source].role == Source::counter)

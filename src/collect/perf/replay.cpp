@@ -22,10 +22,11 @@ Replay::Replay(ProfileBuilder& builder, const RecordPlan& plan, std::span<const 
       walker_(builder),
       tasks_(builder, walker_.binaries()),
       kernel_frames_(builder, kernel),
+      waits_(builder),
       tally_{.weights = std::vector<uint64_t>(sources.size())} {
   if (const Source& first = sources.front(); first.role == Source::timer) {
     times_.emplace(builder, ThreadTimes::Settings{first.attributes.sample_period, has_switches_,
-                                                  !first.attributes.exclude_kernel, plan.wall});
+                                                  !first.attributes.exclude_kernel, plan.wall && taker});
   }
   for (const Source& source : sources)
     metrics_.push_back(builder.metric(source.name, source.unit));
@@ -69,8 +70,13 @@ StackId Replay::user_stack(const KernelRecord& record, const Sampled& sample) {
   return walked.stack;
 }
 
-StackId Replay::blocked_stack(const KernelRecord& /*record*/, const Sampled& sample, StackId user) {
-  return builder_.stack(kernel_frames_.add(user, sample.kernel), marker(builder_, "[waiting]"));
+ThreadTimes::Leaving Replay::leaving(const KernelRecord& record, const Sampled& sample, StackId stack) {
+  if (!sample.has_user_state)
+    return {stack, builder_.stack(stack, marker(builder_, "[blocked]")), sample.drawn};
+  RemoteProcess& process = tasks_.process(record.pid, record.tid);
+  NamedWait wait = waits_.name_past(process, stack, sample);
+  bool lacks_python = process.python() && !sample.python.was_sought;
+  return {stack, wait.stack, sample.drawn, wait.lacks_holder || lacks_python};
 }
 
 void Replay::add_row(size_t source, const Sample& row, uint64_t weight) {
@@ -102,7 +108,7 @@ void Replay::on(const KernelRecord& record, const Sampled& sample) {
   if (role == Source::timer)
     times_->add_sample(record.tid, stack, sample.weight, time_of(record));
   else
-    times_->will_wait(record.tid, stack, blocked_stack(record, sample, user), sample.drawn);
+    times_->will_wait(record.tid, leaving(record, sample, stack));
   if (ended)
     times_->end(record.tid, time_of(record));
 }
@@ -145,14 +151,13 @@ void Replay::explain_waits(int64_t elapsed) {
     return;
   for (const KernelRecord& record : taker_->capture_blocked(tids)) {
     const auto& sample = std::get<Sampled>(record.what);
-    StackId user = StackId::root;
-    if (sample.has_user_state) {
-      RemoteProcess& process = tasks_.process(record.pid, record.tid);
-      uint64_t state = 0;
-      auto python = walker_.read_python(process, sample.python.thread_pointer, state);
-      user = walker_.walk(process, {sample.registers, {}, true, python}).stack;
-    }
-    StackId stack = blocked_stack(record, sample, user);
+    if (!sample.has_user_state)
+      continue;
+    RemoteProcess& process = tasks_.process(record.pid, record.tid);
+    uint64_t state = 0;
+    auto python = walker_.read_python(process, sample.python.thread_pointer, state);
+    StackId user = walker_.walk(process, {sample.registers, {}, true, python}).stack;
+    StackId stack = waits_.name_present(process, kernel_frames_.add(user, sample.kernel), sample);
     times_->explain_wait(record.tid, stack, monotonic_now() - started_);
   }
 }

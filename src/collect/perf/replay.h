@@ -7,6 +7,7 @@
 #include "collect/perf/tasks.h"
 #include "collect/perf/thread_times.h"
 #include "collect/perf/two_stacks.h"
+#include "collect/perf/wait_stacks.h"
 #include "collect/remote/walker.h"
 
 namespace strata {
@@ -49,7 +50,7 @@ class Replay {
   int64_t time_of(const KernelRecord& record) const;
   void follow(const KernelRecord& record, ThreadTimes::State state);
   StackId user_stack(const KernelRecord& record, const Sampled& sample);
-  StackId blocked_stack(const KernelRecord& record, const Sampled& sample, StackId user);
+  ThreadTimes::Leaving leaving(const KernelRecord& record, const Sampled& sample, StackId stack);
   void add_row(size_t source, const Sample& row, uint64_t weight);
 
   void on(const KernelRecord& record, const Sampled& sample);
@@ -68,6 +69,7 @@ class Replay {
   TwoStackUnwinder two_stacks_;
   WatchedTasks tasks_;
   KernelFrames kernel_frames_;
+  WaitStacks waits_;
   std::optional<ThreadTimes> times_;  ///< none if only events are sampled
   std::vector<size_t> metrics_;       ///< by source
   Tally tally_;

@@ -117,13 +117,13 @@ Result<std::vector<Source>> sources_for(const RecordPlan& plan, bool with_bpf) {
                         .sample_period = timer_period(plan.frequency),
                         .exclude_idle = 1}});
   }
-  if (plan.wall) {
+  if (plan.wall && with_bpf) {
     sources.push_back(
         {Source::waits,
          "wall",
          "count",
          {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CONTEXT_SWITCHES, .sample_period = 1},
-         with_bpf});
+         true});
   }
   for (const std::string& name : plan.events) {
     if (std::ranges::count(plan.events, name) > 1)

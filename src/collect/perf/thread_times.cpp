@@ -92,31 +92,34 @@ void ThreadTimes::add_sample(pid_t tid, StackId stack, uint64_t weight, int64_t 
   ledger_.add_sample(thread.account, stack, time, weight);
 }
 
-void ThreadTimes::will_wait(pid_t tid, StackId stack, StackId stack_if_blocked, bool drawn) {
-  threads_.at(tid).wait = {stack, stack_if_blocked, 0, drawn};
+void ThreadTimes::will_wait(pid_t tid, const Leaving& leaving) {
+  threads_.at(tid).wait = {leaving.stack, leaving.stack_if_blocked, leaving.drawn, leaving.is_incomplete};
 }
 
 std::vector<pid_t> ThreadTimes::unexplained_waiters(int64_t now) {
   std::vector<pid_t> tids;
   for (auto& [tid, thread] : threads_) {
     bool is_long = thread.since == 0 || now - thread.since > long_wait / 2;
-    if (thread.state == State::blocked && !thread.wait.stack && is_long &&
-        !std::exchange(thread.wait.was_listed, true))
+    if (thread.state == State::blocked && is_long && std::exchange(thread.wait.needs_look, false))
       tids.push_back(tid);
   }
   return tids;
 }
 
 void ThreadTimes::explain_wait(pid_t tid, StackId stack, int64_t time) {
-  if (follows(tid))
-    threads_.at(tid).wait = {.stack = stack, .valid_from = time};
+  if (auto entry = threads_.find(tid); entry != threads_.end()) {
+    entry->second.wait.seen = stack;
+    entry->second.wait.seen_at = time;
+  }
 }
 
 void ThreadTimes::wait_until(Followed& thread, int64_t time, bool is_over) {
   if (!wall_ || (thread.state != State::blocked && thread.state != State::preempted))
     return;
   Wait& wait = thread.wait;
-  bool is_placed = wait.stack && time >= wait.valid_from;
+  if (wait.seen && time >= wait.seen_at)
+    wait.stack = wait.seen;
+  bool is_placed = wait.stack.has_value();
   if (time <= thread.since || (!is_placed && !is_over))
     return;
   int64_t start = std::exchange(thread.since, time);

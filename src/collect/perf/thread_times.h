@@ -33,10 +33,16 @@ class ThreadTimes {
   void switched(pid_t tid, Switched change, unsigned cpu, int64_t time);
   void add_sample(pid_t tid, StackId stack, uint64_t weight, int64_t time);
 
-  /// The stack with which the thread is about to leave the CPU. `stack_if_blocked` says what it
-  /// waits for, and is not used if it turns out to be preempted.
-  void will_wait(pid_t tid, StackId stack, StackId stack_if_blocked, bool drawn);
-  /// The threads that have been blocked for a while at an unknown place. Each is listed once.
+  struct Leaving {
+    StackId stack{};
+    StackId stack_if_blocked{};  ///< says what it waits for, unless it turns out to be preempted
+    bool drawn = false;
+    bool is_incomplete = false;
+  };
+  /// How the thread is about to leave the CPU.
+  void will_wait(pid_t tid, const Leaving& leaving);
+  /// The threads that have been blocked for a while at a place that is not fully known. Each is
+  /// listed once.
   std::vector<pid_t> unexplained_waiters(int64_t now);
   /// Where one of those was seen. It counts if the wait lasted until `time`.
   void explain_wait(pid_t tid, StackId stack, int64_t time);
@@ -53,9 +59,10 @@ class ThreadTimes {
   struct Wait {
     std::optional<StackId> stack;
     std::optional<StackId> stack_if_blocked;
-    int64_t valid_from = 0;  ///< the stack counts only if the wait reaches this time
     bool drawn = false;
-    bool was_listed = false;
+    bool needs_look = true;
+    std::optional<StackId> seen;  ///< counts only if the wait lasts until `seen_at`
+    int64_t seen_at = 0;
   };
 
   struct Followed {
