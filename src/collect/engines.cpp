@@ -97,9 +97,8 @@ Result<Engine> choose_engine(std::string_view name, RecordPlan& plan) {
   for (const Engine& engine : candidates) {
     Result<> able = engine.check(plan);
     if (able && !refusals.empty() && !engine.drawback.empty()) {
-      plan.notes.push_back(
-          {"engine", fmt::format("The {} engine was used because {}; {}", engine.name,
-                                 absl::StrJoin(refusals, " and "), engine.drawback)});
+      plan.notes.push_back({"engine", fmt::format("The {} engine was used ({}), as {}", engine.name,
+                                                  engine.drawback, absl::StrJoin(refusals, "; "))});
     }
     if (able)
       return engine;

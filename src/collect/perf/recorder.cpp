@@ -1,7 +1,6 @@
 #include "collect/perf/recorder.h"
 
 #include <absl/strings/str_join.h>
-#include <sys/resource.h>
 
 #include <chrono>
 
@@ -12,6 +11,7 @@
 #include "collect/perf/session.h"
 #include "collect/perf/targets.h"
 #include "collect/remote/tasks.h"
+#include "collect/usage.h"
 #include "collect/waiting/wall_sampler.h"
 #include "symbols/kernel_symbols.h"
 
@@ -25,13 +25,6 @@ constexpr int64_t time_in_flight = millisecond;
 /// A program that has just started is looked at often: its files may soon be gone, and BPF takes no
 /// Python frames until it has been told where they are.
 constexpr int64_t start_up = 40 * millisecond;
-
-uint64_t children_cpu_time() {
-  rusage usage{};
-  getrusage(RUSAGE_CHILDREN, &usage);
-  auto nanoseconds = [](timeval time) { return (time.tv_sec * 1'000'000 + time.tv_usec) * 1000; };
-  return nanoseconds(usage.ru_utime) + nanoseconds(usage.ru_stime);
-}
 
 Run run_for(const RecordPlan& plan, bool with_bpf) {
   Run run{.tool = "record", .command = plan.command};
@@ -61,11 +54,13 @@ class Recorder {
         events_(events),
         session_(session),
         builder_(profile),
-        polled_waits_(plan.wall && !taker ? std::make_unique<WallSampler>(builder_, plan.pid.value_or(session.command_pid()), !plan.pid, session.started()) : nullptr),
+        polled_waits_(plan.wall && !taker ? std::make_unique<WallSampler>(
+                                                builder_, plan.pid.value_or(session.command_pid()),
+                                                !plan.pid, session.started())
+                                          : nullptr),
         replay_(builder_, plan, sources, taker, kernel, session.started()),
         namer_(builder_),
-        run_(builder_, writer, plan.pid.value_or(0), session.started(),
-             [this] { settle(); }) {}
+        run_(builder_, writer, plan.pid.value_or(0), session.started(), [this] { settle(); }) {}
 
   /// Returns when the session is over or the file cannot be written.
   Result<> follow();

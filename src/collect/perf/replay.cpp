@@ -25,8 +25,9 @@ Replay::Replay(ProfileBuilder& builder, const RecordPlan& plan, std::span<const 
       waits_(builder),
       tally_{.weights = std::vector<uint64_t>(sources.size())} {
   if (const Source& first = sources.front(); first.role == Source::timer) {
-    times_.emplace(builder, ThreadTimes::Settings{first.attributes.sample_period, has_switches_,
-                                                  !first.attributes.exclude_kernel, plan.wall && taker});
+    times_.emplace(builder,
+                   ThreadTimes::Settings{first.attributes.sample_period, has_switches_,
+                                         !first.attributes.exclude_kernel, plan.wall && taker});
   }
   for (const Source& source : sources)
     metrics_.push_back(builder.metric(source.name, source.unit));
@@ -70,7 +71,8 @@ StackId Replay::user_stack(const KernelRecord& record, const Sampled& sample) {
   return walked.stack;
 }
 
-ThreadTimes::Leaving Replay::leaving(const KernelRecord& record, const Sampled& sample, StackId stack) {
+ThreadTimes::Leaving Replay::leaving(const KernelRecord& record, const Sampled& sample,
+                                     StackId stack) {
   if (!sample.has_user_state)
     return {stack, builder_.stack(stack, marker(builder_, "[blocked]")), sample.drawn};
   RemoteProcess& process = tasks_.process(record.pid, record.tid);

@@ -93,7 +93,8 @@ void ThreadTimes::add_sample(pid_t tid, StackId stack, uint64_t weight, int64_t 
 }
 
 void ThreadTimes::will_wait(pid_t tid, const Leaving& leaving) {
-  threads_.at(tid).wait = {leaving.stack, leaving.stack_if_blocked, leaving.drawn, leaving.is_incomplete};
+  threads_.at(tid).wait = {leaving.stack, leaving.stack_if_blocked, leaving.drawn,
+                           leaving.is_incomplete};
 }
 
 std::vector<pid_t> ThreadTimes::unexplained_waiters(int64_t now) {
