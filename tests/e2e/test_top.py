@@ -91,7 +91,8 @@ def test_resizing_and_scrolling(screen, tmp_path):
         screen.tmux("resize-window", "-x", width, "-y", height)
         screen.shows(rf"\A(.*\n){{{height - 1}}} \? h")
     screen.press("t", "wrapper39", "needle")
-    assert "needle\n" not in screen.press("q End", "wrapper9").split("Function,")[1]
+    screen.press("q End", r"0\.\d% \+ f\d_\d+\n \? help")
+    screen.press("Home", r"its callers\n.* needle")
 
 
 def test_hostile_names_stay_text(screen, tmp_path):

@@ -1,7 +1,7 @@
 // Small pieces that tables and lists are made of.
 
 import { moduleName } from "../colours";
-import { baseName } from "../format";
+import { baseName, formatCount } from "../format";
 import type { Scene, ViewProps } from "../scene";
 
 interface CostProps extends ViewProps {
@@ -15,7 +15,11 @@ interface CostProps extends ViewProps {
 export function CostCell({ scene, cost, kind, rough }: CostProps) {
   const percent = Math.min(100, Math.max(0, (100 * cost) / scene.costs.total || 0));
   return (
-    <span class={`cost ${kind}`} style={{ "--share": `${percent}%` }}>
+    <span
+      title={`${formatCount(cost)} ${scene.metric.unit === "count" ? scene.metric.name : scene.metric.unit}`}
+      class={`cost ${kind}`}
+      style={{ "--share": `${percent}%` }}
+    >
       <span class="amount">{cost ? (rough ? "≈" : "") + scene.amount(cost) : ""}</span>
       <span class="share">{scene.share(cost)}</span>
     </span>

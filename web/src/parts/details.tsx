@@ -3,7 +3,7 @@
 import { useMemo, useState } from "preact/hooks";
 import type { Link } from "../analysis/costs";
 import { hottest, type SourceLine, sourceLines } from "../analysis/lines";
-import { baseName, formatCalls, formatCost } from "../format";
+import { baseName, formatCalls, formatCount } from "../format";
 import type { ViewProps } from "../scene";
 import { CostCell, FunctionName, whereIs } from "./cells";
 import { useDeferred } from "./hooks";
@@ -112,7 +112,7 @@ export function Details({ scene }: ViewProps) {
           <div>
             <dt>Calls</dt>
             <dd>
-              <b>{formatCost(calls, "count")}</b>
+              <b>{formatCount(calls)}</b>
             </dd>
           </div>
         )}

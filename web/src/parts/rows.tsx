@@ -14,6 +14,8 @@ interface RowsProps {
   cursor: number;
   /** Whether the list takes the arrow keys as it opens. */
   focused: boolean;
+  /** Keeps the list from scrolling to the cursor. */
+  still?: boolean;
   row(index: number): ComponentChildren;
   onMove(index: number, how: "push" | "replace"): void;
   onOpen?(index: number): void;
@@ -25,6 +27,8 @@ export function Rows({
   count,
   cursor,
   focused,
+  still,
+
   row,
   onMove,
   onOpen,
@@ -39,10 +43,10 @@ export function Rows({
     const element = scroller.current as HTMLElement;
     const above = cursor * rowHeight - element.scrollTop;
     const beyond = Math.min(0, above) + Math.max(0, above + rowHeight - height);
-    if (cursor < 0 || !height || !beyond) return;
+    if (still || cursor < 0 || !height || !beyond) return;
     element.scrollTop += Math.abs(beyond) > rowHeight ? above - height / 2 : beyond;
     setTop(element.scrollTop);
-  }, [cursor, height]);
+  }, [cursor, height, still]);
 
   const onKeyDown = (event: KeyboardEvent) => {
     const page = Math.floor(height / rowHeight);

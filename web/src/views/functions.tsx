@@ -74,6 +74,7 @@ export function FunctionTable({ scene }: ViewProps) {
         count={functions.length}
         cursor={functions.indexOf(scene.selected)}
         focused={state.view === "functions"}
+        still={state.view !== "functions" && !state.selected}
         row={row}
         onMove={(index, how) => update({ selected: functions[index] }, how)}
         onOpen={() => update({ view: "source" })}
