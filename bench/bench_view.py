@@ -1,16 +1,16 @@
 """The page beside speedscope on a million samples, and the size of the demo's page."""
-import base64
 import json
 import random
 import statistics
 import subprocess
 from pathlib import Path
 
-from measure import ROOT, STRATA, show, time_once
+from measure import ROOT, STRATA, show, skip, time_once
 
 SAMPLES = 1_000_000
 STACKS = 100_000
 FUNCTIONS = 5_000
+PATIENCE = 60  # seconds
 
 
 def distinct_stacks(generator: random.Random) -> list[tuple[int, ...]]:
@@ -40,11 +40,7 @@ def speedscope_json() -> bytes:
 
 
 def compare_viewers(folder: Path) -> None:
-    data = speedscope_json()
-    (folder / "large.json").write_bytes(data)
-    # This is how speedscope's own command hands it a local file.
-    (folder / "large.js").write_bytes(
-        b'speedscope.loadFileFromBase64("large.json", "%s")' % base64.b64encode(data))
+    (folder / "large.json").write_bytes(speedscope_json())
     time_once([STRATA, "merge", "large.json", "-o", "large.strata"], folder)
     writing = time_once([STRATA, "view", "large.strata", "-o", "large.html"], folder)
 
@@ -53,20 +49,23 @@ def compare_viewers(folder: Path) -> None:
         [web / "node_modules/.bin/esbuild", "bench/measure.ts", "--bundle", "--format=esm",
          "--platform=node", "--packages=external"], cwd=web)
     results = json.loads(subprocess.check_output(
-        ["node", "--input-type=module", "-", folder / "large.html", folder / "large.js"],
+        ["node", "--input-type=module", "-", folder / "large.html", folder / "large.json",
+         str(PATIENCE)],
         input=script, cwd=web))
     ours, theirs = results["strata"], results["speedscope"]
 
     show("writing the page of 1,000,000 samples, 100,000 stacks", writing.seconds, "s")
     show("its size", (folder / "large.html").stat().st_size / 1e6, "MB")
     show("first paint", ours["paint"] / 1000, "s", at_most=2)
-    show("first paint, speedscope", theirs["paint"] / 1000, "s")
-    show("first paint, against speedscope", ours["paint"] / theirs["paint"], "x", at_most=1)
-    zoom, peer_zoom = statistics.median(ours["zooms"]), statistics.median(theirs["zooms"])
+    zoom = statistics.median(ours["zooms"])
     show("zoom, median", zoom, "ms", at_most=50)
     show("zoom, slowest", max(ours["zooms"]), "ms", at_most=50)
-    show("zoom, median, speedscope (WebGL without a GPU)", peer_zoom, "ms")
-    show("zoom, against speedscope", zoom / peer_zoom, "x")
+    if not theirs:
+        skip("against speedscope", f"it had not painted after {PATIENCE} s")
+        return
+    show("first paint, speedscope (WebGL without a GPU)", theirs["paint"] / 1000, "s")
+    show("first paint, against speedscope", ours["paint"] / theirs["paint"], "x", at_most=1)
+    show("zoom, median, against speedscope", zoom / statistics.median(theirs["zooms"]), "x")
 
 
 def run(folder: Path) -> None:

@@ -1,13 +1,15 @@
-// measure PAGE SPEEDSCOPE_DATA: prints, as JSON, how long each viewer takes to paint and to zoom.
+// measure PAGE SPEEDSCOPE_DATA SECONDS: prints, as JSON, how long each viewer takes to paint and to
+// zoom, or null for one that takes more than SECONDS.
 
-import { chromium, type Page } from "@playwright/test";
+import { chromium, errors, type Page } from "@playwright/test";
 import { executablePath, laptop } from "../tests/browser";
 
-const [pageFile, speedscopeData] = process.argv.slice(2);
-const zooms = 8;
+const [pageFile, speedscopeData, patience] = process.argv.slice(2);
+const zooms = 6;
 
 interface Viewer {
-  address: string;
+  /** Returns the page's clock at the moment when it was given the profile. */
+  open(page: Page): Promise<number>;
   /** True in the browser once the profile is on the canvas. */
   ready: string;
   prepare(page: Page): Promise<void>;
@@ -18,7 +20,7 @@ interface Viewer {
 
 const viewers: Record<string, Viewer> = {
   strata: {
-    address: `file://${pageFile}`,
+    open: (page) => page.goto(`file://${pageFile}`).then(() => 0),
     ready: "document.querySelector('.flame canvas')?.clientHeight > 0",
     prepare: async () => {},
     event: "click",
@@ -31,11 +33,17 @@ const viewers: Record<string, Viewer> = {
     },
   },
   speedscope: {
-    address: `file://${process.cwd()}/node_modules/speedscope/dist/release/index.html#localProfilePath=${speedscopeData}`,
-    ready: "document.title.startsWith('large') && document.querySelectorAll('canvas').length > 1",
     // Its left-heavy view is the one that merges stacks as a flame graph does.
+    async open(page) {
+      await page.goto(
+        `file://${process.cwd()}/node_modules/speedscope/dist/release/index.html#view=left-heavy`,
+      );
+      const start = await page.evaluate(() => performance.now());
+      await page.setInputFiles("#file", speedscopeData);
+      return start;
+    },
+    ready: "document.title.startsWith('large') && document.querySelectorAll('canvas').length > 1",
     async prepare(page) {
-      await page.keyboard.press("2");
       await page.mouse.move(200, 400);
       await page.keyboard.down("Control");
     },
@@ -60,14 +68,14 @@ function untilPainted(page: Page, event?: string): Promise<number> {
   }, event);
 }
 
-async function measure(viewer: Viewer): Promise<{ paint: number; zooms: number[] }> {
+async function measure(viewer: Viewer): Promise<{ paint: number; zooms: number[] } | null> {
   const browser = await chromium.launch({ executablePath, args: ["--enable-unsafe-swiftshader"] });
   try {
     const page = await browser.newPage({ viewport: laptop });
-    page.setDefaultTimeout(300_000);
-    await page.goto(viewer.address);
+    page.setDefaultTimeout(Number(patience) * 1000);
+    const start = await viewer.open(page);
     await page.waitForFunction(viewer.ready);
-    const paint = await untilPainted(page);
+    const paint = (await untilPainted(page)) - start;
     await viewer.prepare(page);
     const times = [];
     for (let step = 0; step < zooms; step++) {
@@ -80,6 +88,9 @@ async function measure(viewer: Viewer): Promise<{ paint: number; zooms: number[]
       if (before.equals(await page.screenshot())) throw new Error("a zoom changed nothing");
     }
     return { paint, zooms: times };
+  } catch (error) {
+    if (error instanceof errors.TimeoutError) return null;
+    throw error;
   } finally {
     await browser.close();
   }

@@ -25,10 +25,13 @@ export function useSize(element: RefObject<HTMLElement>): Size {
   return size;
 }
 
-/** Follows `value` one paint later, so that slower work does not hold up the flame graph. */
+/** Follows `value` once it is painted and at rest, so that slower work does not hold up the flame graph. */
 export function useDeferred<T>(value: T): T {
   const [deferred, setDeferred] = useState(value);
-  useEffect(() => setDeferred(value), [value]);
+  useEffect(() => {
+    const timer = setTimeout(() => setDeferred(value), 25);
+    return () => clearTimeout(timer);
+  }, [value]);
   return deferred;
 }
 
