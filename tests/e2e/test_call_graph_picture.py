@@ -54,7 +54,8 @@ def test_a_large_branch_shows_where_it_starts(tmp_path):
 
 def test_thresholds_work_as_in_gprof2dot(tmp_path):
     profile = profiles.stacks(tmp_path)
-    assert set(Graph(profile, "-n", "20").nodes) == {"main", "solve", "step", "kernel", "even", "odd"}
+    nodes = Graph(profile, "-n", "20").nodes
+    assert set(nodes) == {"main", "solve", "step", "kernel", "even", "odd"}
     assert set(Graph(profile, "-e", "50").edges) == {("main", "solve"), ("solve", "step"),
                                                      ("step", "kernel")}
     assert "wrapper17" in Graph(profiles.large(tmp_path), "-n", "5", "-e", "5").nodes
@@ -70,7 +71,8 @@ def test_arcs_show_their_calls(tmp_path):
 def test_modules_are_grouped_and_templates_shortened(tmp_path):
     long_name = "std::vector<int, std::allocator<int> >::push_back(int const&)"
     profile = profiles.write(tmp_path, "modules.callgrind", "events: Ir\n"
-                             "ob=/opt/app\nfn=main\n1 5\ncob=/opt/libv.so\ncfn=fill\ncalls=1 1\n1 9\n"
+                             "ob=/opt/app\nfn=main\n1 5\n"
+                             "cob=/opt/libv.so\ncfn=fill\ncalls=1 1\n1 9\n"
                              f"ob=/opt/libv.so\nfn=fill\n1 4\ncfn={long_name}\ncalls=1 1\n1 5\n"
                              f"fn={long_name}\n1 5\n")
     assert Graph(profile).groups == {"libv.so": {"fill", "std::vector::push_back"}}

@@ -10,7 +10,7 @@ static double cpu_seconds(void) {
   return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-__attribute__((noipa)) static void spin(double seconds) {
+__attribute__((noinline)) void spin(double seconds) {
   double end = cpu_seconds() + seconds;
   do {
     // clang-format off
@@ -19,8 +19,7 @@ __attribute__((noipa)) static void spin(double seconds) {
   } while (cpu_seconds() < end);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion)
-__attribute__((noipa)) static void descend(int depth) {
+__attribute__((noinline)) void descend(int depth) {
   if (depth > 0)
     descend(depth - 1);
   else
@@ -28,12 +27,12 @@ __attribute__((noipa)) static void descend(int depth) {
   ++sink;
 }
 
-__attribute__((noipa)) static void first_phase(void) {
+__attribute__((noinline)) void first_phase(void) {
   spin(0.3);
   ++sink;
 }
 
-__attribute__((noipa)) static void second_phase(void) {
+__attribute__((noinline)) void second_phase(void) {
   descend(3);
   ++sink;
 }
