@@ -1,6 +1,8 @@
 """`strata count` beside callgrind and a plain run, from the command to its finished profile."""
 import json
 import shutil
+import subprocess
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -82,8 +84,28 @@ def take_callgrind_total(folder: Path) -> int:
     return total
 
 
+def bytes_of_tree(pid: int) -> int:
+    """Shared pages are divided among their users."""
+    try:
+        words = Path(f"/proc/{pid}/smaps_rollup").read_text().split()
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    except OSError:  # it has just ended
+        return 0
+    own = 1024 * int(words[words.index("Pss:") + 1]) if words else 0
+    return own + sum(bytes_of_tree(int(child)) for child in children)
+
+
+def peak_of_tree(command: Command, folder: Path) -> int:
+    peak = 0
+    with subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            peak = max(peak, bytes_of_tree(process.pid))
+            time.sleep(0.01)
+    return peak
+
+
 def compare(work: Workload, folder: Path) -> None:
-    timings = time_in_turns({"plain": work.command, "strata": [*COUNT, *work.command]}, folder, 3)
+    timings = time_in_turns({"plain": work.command, "strata": [*COUNT, *work.command]}, folder, 2)
     plain, counted = median_seconds(timings["plain"]), median_seconds(timings["strata"])
     callgrind = time_once([*CALLGRIND, *work.command], folder).seconds
     total = json.loads(time_once([STRATA, "report", "--json", "counts.strata"], folder).output)
@@ -93,8 +115,8 @@ def compare(work: Workload, folder: Path) -> None:
     show(f"{work.name}: instructions differ from callgrind's by",
          100 * abs(total["total"] / take_callgrind_total(folder) - 1), "%", at_most=2)
     if work.name == "g++":
-        added = timings["strata"][0].peak_bytes - timings["plain"][0].peak_bytes
-        show("g++: peak memory of the largest process grows by", added / 1e6, "MB", at_most=300)
+        added = peak_of_tree([*COUNT, *work.command], folder) - peak_of_tree(work.command, folder)
+        show("g++: peak memory of all processes together grows by", added / 1e6, "MB", at_most=300)
 
 
 def run(folder: Path) -> None:

@@ -9,7 +9,7 @@ import pytest
 from counting import Callgrind, Counted, count
 from harness import STRATA, SYSTEM_PYTHON, compile_program, folded, run, share, strata
 
-needs_valgrind = pytest.mark.skipif(not shutil.which("valgrind"), reason="valgrind is not installed")
+needs_valgrind = pytest.mark.skipif(not shutil.which("valgrind"), reason="needs valgrind")
 
 
 @pytest.fixture(scope="module")
@@ -77,7 +77,8 @@ def test_equal_to_callgrind(calls, tmp_path):
     ours = Callgrind((tmp_path / "ours").read_text())
     for name in ("main", "work", "cheap_caller", "costly_caller", "fibonacci", "complain"):
         assert ours.own[name] == theirs.own[name] > 0, name
-    assert ours.own["has_cold_part"] == theirs.own["has_cold_part"] + theirs.own["has_cold_part.cold"]
+    assert ours.own["has_cold_part"] == (theirs.own["has_cold_part"]
+                                         + theirs.own["has_cold_part.cold"])
     for arc in (("main", "costly_caller"), ("cheap_caller", "work"), ("main", "fibonacci"),
                 ("main", "has_cold_part")):
         assert ours.arcs[arc] == theirs.arcs[arc], arc

@@ -54,13 +54,14 @@ def test_scripts(tmp_path):
     same_output(tmp_path, "./outer", "word", env=ENVIRONMENT)
     script(tmp_path / "bare", "echo $0 $1\n")
     assert count(tmp_path, "./bare", "word").result.stdout == "./bare word\n"
-    assert same_output(tmp_path, "sh", "-c", "./bare word; exec ./outer | wc -l").findings.count(
-        "not counted") == 0
+    counted = same_output(tmp_path, "sh", "-c", "./bare word; exec ./outer | wc -l")
+    assert "not counted" not in counted.findings
 
 
 def test_a_program_that_cannot_start(tmp_path):
     script(tmp_path / "orphan", "#!/no/such/interpreter\n")
-    assert "cannot run ./orphan" in strata("count", "--", "./orphan", status=127, cwd=tmp_path).stderr
+    result = strata("count", "--", "./orphan", status=127, cwd=tmp_path)
+    assert "cannot run ./orphan" in result.stderr
     assert not list(tmp_path.glob("*.strata"))
 
 
@@ -121,8 +122,8 @@ def test_the_compiler_writes_the_same_object(tmp_path):
 
 @needs("sqlite3")
 def test_sqlite(tmp_path):
-    same_output(tmp_path, "sqlite3", ":memory:", "with recursive n(i) as (select 1 union all select "
-                "i + 1 from n where i < 20000) select sum(i * 1.5), max(hex(i)) from n")
+    same_output(tmp_path, "sqlite3", ":memory:", "with recursive n(i) as (select 1 union all "
+                "select i + 1 from n where i < 20000) select sum(i * 1.5), max(hex(i)) from n")
 
 
 @needs("node")

@@ -133,7 +133,8 @@ Result<Launched<int>> count_program(const std::string& program,
     int pause = Clock::now() - began < milliseconds(200) ? 2 : 10;
     if (!plan.toggles.empty())
       toggles.serve(session->question, slots, profile, milliseconds(std::exchange(pause, 0)));
-    if ((status = child->wait(pause)))
+    status = child->wait(pause);
+    if (status)
       break;
     profile.run.duration = nanoseconds(Clock::now() - began);
     slots.poll();

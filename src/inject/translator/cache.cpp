@@ -13,13 +13,6 @@
 
 namespace strata::translator {
 
-Mutex cache_lock;
-Assembler hot;
-Assembler cold;
-uint64_t* call_pads = nullptr;
-uint64_t* jump_pads = nullptr;
-Exit* exits = nullptr;
-
 namespace {
 
 constexpr size_t hot_size = size_t{640} << 20;
@@ -253,7 +246,8 @@ bool revive_trace(Trace& trace) {
 std::optional<Position> position_of(uint64_t host) {
   const Trace* trace = std::partition_point(traces + 1, traces + 1 + published_count,
                                             [&](const Trace& row) { return row.host <= host; });
-  if (--trace == traces || host - trace->host >= UINT16_MAX)
+  --trace;
+  if (trace == traces || host - trace->host >= UINT16_MAX)
     return std::nullopt;
   unsigned executed = 0;
   while (executed < trace->length && trace->host + trace->placements[executed + 1].host <= host)

@@ -59,18 +59,18 @@ struct Position {
 };
 
 /// Guards translation, the regions and the log.
-extern Mutex cache_lock;
+inline constinit Mutex cache_lock;
 
 /// Where the next code goes: `hot` for what runs often, `cold` for what runs once.
-extern Assembler hot;
-extern Assembler cold;
+inline constinit Assembler hot;
+inline constinit Assembler cold;
 
 /// Indirect branches go through these tables, by the low 16 bits of their target, to a chain of
 /// pads that each know one target.
-extern uint64_t* call_pads;
-extern uint64_t* jump_pads;
+inline constinit uint64_t* call_pads = nullptr;
+inline constinit uint64_t* jump_pads = nullptr;
 
-extern "C" Exit* exits;
+inline constinit Exit* exits = nullptr;
 
 void create_cache();
 /// Once the program is loaded, since it may need the same addresses.

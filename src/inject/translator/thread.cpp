@@ -9,8 +9,6 @@ Thread* threads = nullptr;
 
 }  // namespace
 
-bool has_base_instructions = false;
-
 uint64_t fs_base() {
   uint64_t base = 0;
   if (has_base_instructions)

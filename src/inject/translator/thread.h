@@ -96,7 +96,7 @@ inline Scratch& scratch() {
 }
 
 /// Whether the kernel lets programs write the segment bases themselves.
-extern bool has_base_instructions;
+inline constinit bool has_base_instructions = false;
 uint64_t fs_base();
 void set_fs_base(uint64_t base);
 
