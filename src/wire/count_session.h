@@ -39,12 +39,16 @@ struct Settings {
   bool instrument_at_start = true;
 };
 
-/// Asks the recorder whether a function is one that `--toggle-collect` names.
+/// Asks the recorder which functions `--toggle-collect` names. It covers many at once, since on a
+/// busy machine each answer takes milliseconds to arrive.
 struct Question {
-  enum State : uint32_t { idle, writing, asked, yes, no };
+  enum State : uint32_t { idle, writing, asked, answered };
   std::atomic<uint32_t> state;
   uint32_t log_slot;
-  uint32_t trace;
+  uint32_t trace;  ///< one in the same module
+  uint32_t count;
+  std::array<uint64_t, 1024> entries;  ///< as the module's ELF headers count
+  std::array<bool, 1024> named;
 };
 
 struct Message {

@@ -23,6 +23,11 @@ class CodeNamer {
   /// Fills in `locations`, one for each of the adjacent instructions at `addresses`.
   void locate(ModuleId module, std::span<const uint64_t> addresses, LocationId* locations);
 
+  /// Names an address without adding it to the profile.
+  std::vector<NamedFrame> frames_at(ModuleId module, uint64_t address) {
+    return symbolizer_.resolve(builder_.profile().modules[module], address);
+  }
+
   /// The function whose machine code holds `location`.
   FunctionId function_of(LocationId location) const;
 

@@ -132,7 +132,7 @@ Result<Launched<int>> count_program(const std::string& program,
   for (Clock::time_point next_naming = began; !status;) {
     int pause = Clock::now() - began < milliseconds(200) ? 2 : 10;
     if (!plan.toggles.empty())
-      toggles.serve(session->question, slots, profile, milliseconds(std::exchange(pause, 0)));
+      toggles.serve(session->question, slots, namer, milliseconds(std::exchange(pause, 0)));
     status = child->wait(pause);
     if (status)
       break;

@@ -27,10 +27,10 @@ Toggles::Toggles(const std::vector<std::string>& patterns) {
     patterns_.push_back({pattern, absl::StrReplaceAll(pattern, {{"[", "\\["}, {"\\", "\\\\"}})});
 }
 
-bool Toggles::matches(const Profile& profile, LocationId entry) {
+bool Toggles::matches(const std::vector<NamedFrame>& frames) {
   bool found = false;
-  for (const SourceFrame& frame : profile.locations[entry].frames) {
-    const std::string& name = profile.functions[frame.function].name;
+  for (const NamedFrame& frame : frames) {
+    const std::string& name = frame.function;
     for (Pattern& pattern : patterns_) {
       if (!frame.inlined && !name.ends_with("@plt") && names(pattern.escaped, name))
         found = pattern.matched = true;
@@ -39,23 +39,21 @@ bool Toggles::matches(const Profile& profile, LocationId entry) {
   return found;
 }
 
-void Toggles::serve(Question& question, SlotReader& slots, const Profile& profile,
+void Toggles::serve(Question& question, SlotReader& slots, CodeNamer& namer,
                     std::chrono::milliseconds time) {
   using Clock = std::chrono::steady_clock;
-  // While a program starts, questions come faster than a sleeping thread wakes.
-  constexpr auto spin = std::chrono::microseconds(200);
   constexpr timespec pause{.tv_nsec = 2'000'000};
-  Clock::time_point answered = Clock::now() - spin;
   for (Clock::time_point end = Clock::now() + time; Clock::now() < end;) {
-    uint32_t state = question.state;
-    if (state == Question::asked) {
-      bool is_named = matches(profile, slots.locate(question.log_slot, question.trace));
-      question.state = is_named ? Question::yes : Question::no;
-      syscall(SYS_futex, &question.state, FUTEX_WAKE, INT32_MAX);
-      answered = Clock::now();
-    } else if (Clock::now() - answered > spin) {
+    if (uint32_t state = question.state; state != Question::asked) {
       syscall(SYS_futex, &question.state, FUTEX_WAIT, state, &pause);
+      continue;
     }
+    LocationId near = slots.locate(question.log_slot, question.trace);
+    ModuleId module = namer.builder().profile().locations[near].module;
+    for (size_t i = 0; i < std::min<size_t>(question.count, question.entries.size()); ++i)
+      question.named[i] = matches(namer.frames_at(module, question.entries[i]));
+    question.state = Question::answered;
+    syscall(SYS_futex, &question.state, FUTEX_WAKE, INT32_MAX);
   }
 }
 

@@ -14,7 +14,7 @@ class Toggles {
   explicit Toggles(const std::vector<std::string>& patterns);
 
   /// Answers questions for that long.
-  void serve(shared::Question& question, SlotReader& slots, const Profile& profile,
+  void serve(shared::Question& question, SlotReader& slots, CodeNamer& namer,
              std::chrono::milliseconds time);
 
   /// The patterns that no function matched.
@@ -27,7 +27,7 @@ class Toggles {
     bool matched = false;
   };
 
-  bool matches(const Profile& profile, LocationId entry);
+  bool matches(const std::vector<NamedFrame>& frames);
 
   std::vector<Pattern> patterns_;
 };

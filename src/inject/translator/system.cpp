@@ -58,7 +58,7 @@ void Mutex::unlock() {
 
 Text& Text::operator<<(std::string_view part) {
   size_t size = std::min(part.size(), characters_.size() - 1 - size_);
-  std::copy_n(part.data(), size, &characters_[size_]);
+  std::copy_n(part.begin(), size, &characters_[size_]);
   size_ += size;
   characters_[size_] = 0;
   return *this;

@@ -6,6 +6,7 @@
 #include <ctime>
 #include <utility>
 
+#include "inject/translator/regions.h"
 #include "inject/translator/tool.h"
 
 namespace strata::translator {
@@ -25,20 +26,38 @@ enum class Request : uint64_t {
   stop_instrumentation,
 };
 
+enum Answer : uint32_t { unknown, yes, no };
 NumberMap answers;                    // by trace
+NumberMap entry_answers;              // by `entry_key`
 std::atomic<int> instrumenting = -1;  // -1 until the program says
 
 /// False if the recorder has not changed the state after a long time, or has left.
 bool wait_for_change(std::atomic<uint32_t>& state, uint32_t from) {
   constexpr timespec pause{.tv_nsec = 100'000'000};
-  for (int spin = 0; spin < 2000 && state == from; ++spin)
-    __builtin_ia32_pause();
   for (int attempt = 0; attempt < 600 && state == from && !session().closed; ++attempt)
     sys(SYS_futex, &state, FUTEX_WAIT, from, &pause);
   return state != from;
 }
 
-bool ask_recorder(const Trace& function) {
+uint64_t entry_key(const Module& module, uint64_t file_address) {
+  return uint64_t{module.number} << 40 ^ file_address;
+}
+
+/// The function, and its neighbours that have not been asked about.
+void list_entries(Question& question, const Trace& function, const Module& module) {
+  constexpr uint64_t reach = 64 << 10;
+  question.entries[0] = function.address - module.bias;
+  question.count = 1;
+  uint64_t start = function.address & -reach;
+  for (uint64_t address = start; address < start + reach; ++address) {
+    if (module.code.contains(address) && module.is_function(address) &&
+        question.count < question.entries.size() &&
+        !entry_answers.find(entry_key(module, address - module.bias)))
+      question.entries[question.count++] = address - module.bias;
+  }
+}
+
+void ask_recorder(const Trace& function, const Module& module) {
   Question& question = session().question;
   for (uint32_t state = Question::idle;
        !question.state.compare_exchange_strong(state, Question::writing); state = Question::idle) {
@@ -47,13 +66,15 @@ bool ask_recorder(const Trace& function) {
   }
   question.log_slot = log_slot();
   question.trace = function.number;
+  list_entries(question, function, module);
   question.state = Question::asked;
   sys(SYS_futex, &question.state, FUTEX_WAKE, INT32_MAX);
   if (!wait_for_change(question.state, Question::asked))
     session().closed = true;
-  bool answer = question.state.exchange(Question::idle) == Question::yes;
+  for (uint32_t i = 0; i < question.count && question.state == Question::answered; ++i)
+    entry_answers.set(entry_key(module, question.entries[i]), question.named[i] ? yes : no);
+  question.state = Question::idle;
   sys(SYS_futex, &question.state, FUTEX_WAKE, INT32_MAX);
-  return answer;
 }
 
 bool wants_collection(const ToolThread& tool) {
@@ -122,9 +143,13 @@ void request_of_all(Request request) {
 bool is_toggle(const Trace& function) {
   if (!session().settings.has_toggles || session().closed)
     return false;
-  if (!answers.find(function.number))
-    answers.set(function.number, ask_recorder(function) ? Question::yes : Question::no);
-  return answers.find(function.number) == Question::yes;
+  const Module* module = module_at(function.address);
+  uint64_t key = module ? entry_key(*module, function.address - module->bias) : 0;
+  if (module && !entry_answers.find(key))
+    ask_recorder(function, *module);
+  bool is_named = entry_answers.find(key) == yes;
+  answers.set(function.number, is_named ? yes : no);
+  return is_named;
 }
 
 void update_collection(Thread& thread) {
@@ -157,7 +182,7 @@ void enter(Thread& thread, Call call) {
   bool toggles = false;
   if (session().settings.has_toggles && call.site) {
     uint32_t answer = answers.find(call.callee);
-    toggles = answer == Question::yes;
+    toggles = answer == yes;
     if (!answer) {
       Locked locked(cache_lock);
       toggles = is_toggle(trace_numbered(call.callee));
