@@ -9,6 +9,8 @@
 #include "analysis/blame.h"
 #include "analysis/breakdown.h"
 #include "analysis/caveats.h"
+#include "analysis/heap_findings.h"
+#include "analysis/heap_sites.h"
 #include "analysis/names.h"
 #include "analysis/ownership.h"
 #include "analysis/units.h"
@@ -393,7 +395,9 @@ class Answers {
 std::vector<Finding> findings(const Selection& selection, const CallGraph& graph) {
   std::vector<Finding> result;
   // The user chose what probes count, so its shares say nothing of where the program is costly.
-  if (selection.profile.run.tool != "probe")
+  if (is_heap_profile(selection.profile))
+    result = heap_findings(selection);
+  else if (selection.profile.run.tool != "probe")
     result = Answers(selection, graph).list();
   std::ranges::move(caveats(selection, graph), std::back_inserter(result));
   return result;

@@ -12,6 +12,7 @@
 #include "views/json/report_json.h"
 #include "views/text/flat.h"
 #include "views/text/gprof_graph.h"
+#include "views/text/heap_table.h"
 #include "views/text/overview.h"
 #include "views/text/probes.h"
 #include "views/text/tree.h"
@@ -148,6 +149,8 @@ class Report : public Command {
         is_flat || graph_ ? findings_section(view) : caveats_section(view)};
     if (is_flat)
       sections.push_back(probes_section(view));
+    if (is_flat && !grouping())
+      sections.push_back(heap_table(view));
     if (is_flat || graph_ || !call_graph_.empty())
       sections.push_back(table(view));
     if (tree_)

@@ -6,6 +6,7 @@
 
 #include "base/printable.h"
 #include "views/text/flat.h"
+#include "views/text/heap_table.h"
 #include "views/text/overview.h"
 #include "views/text/probes.h"
 
@@ -15,6 +16,8 @@ void print_summary(const Profile& profile, const std::string& path) {
   TextView view(*select(profile, {}, {.fold = true}),
                 {.style = style_for(STDERR_FILENO), .threshold = 1, .limit = 5});
   std::string table = probes_section(view, 3);
+  if (table.empty())
+    table = heap_table(view);
   if (table.empty())
     table = flat_profile(view, {.footer = false});
   std::string text =

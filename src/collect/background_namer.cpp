@@ -33,6 +33,8 @@ struct BackgroundNamer::State {
   std::condition_variable changed;
   std::deque<Job> waiting;
   std::vector<Job> done;
+  std::condition_variable progressed;
+  bool busy = false;
   bool closing = false;
   std::thread worker{[this] { work(); }};
 
@@ -45,13 +47,16 @@ struct BackgroundNamer::State {
         return;
       Job job = std::move(waiting.front());
       waiting.pop_front();
+      busy = true;
       lock.unlock();
       if (job.location == LocationId::none)
         job.facts = symbolizer.describe(job.module);
       else
         job.frames = symbolizer.resolve(job.module, job.address);
       lock.lock();
+      busy = false;
       done.push_back(std::move(job));
+      progressed.notify_one();
     }
   }
 
@@ -99,6 +104,14 @@ void BackgroundNamer::exchange() {
     else
       name_location(state_->builder, job.location, job.frames);
   }
+}
+
+void BackgroundNamer::catch_up() {
+  exchange();
+  std::unique_lock lock(state_->mutex);
+  state_->progressed.wait(lock, [this] { return state_->waiting.empty() && !state_->busy; });
+  lock.unlock();
+  exchange();
 }
 
 void BackgroundNamer::finish() {

@@ -16,6 +16,9 @@ class BackgroundNamer {
   void exchange();
 
   /// The same, but waits until everything is named.
+  void catch_up();
+
+  /// The same, for the last time.
   void finish();
 
  private:

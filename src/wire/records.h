@@ -29,6 +29,7 @@ struct Hello {
   uint64_t clock;  ///< as in `Settings`
   int32_t pid;     ///< as the process itself sees it
   TaskName name;
+  uint64_t extra;  ///< bytes of the file that follow the ring, for the agent's own use
 };
 
 enum Kind : uint32_t {

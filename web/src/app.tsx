@@ -5,6 +5,7 @@ import type { Profile } from "./data";
 import { Details } from "./parts/details";
 import { Findings } from "./parts/findings";
 import { Header } from "./parts/header";
+import { MemoryChart } from "./parts/memory";
 import { Help, useShortcuts } from "./parts/shortcuts";
 import { Timeline } from "./parts/timeline";
 import { Toolbar } from "./parts/toolbar";
@@ -22,6 +23,7 @@ export function App({ profile }: { profile: Profile }) {
       <Header scene={scene} showHelp={showHelp} />
       <Findings scene={scene} />
       {scene.timed && <Timeline scene={scene} />}
+      {profile.memory && <MemoryChart curves={profile.memory.curves} />}
       <main>
         <section class="panel stage" aria-label={label}>
           <Toolbar scene={scene} />

@@ -43,7 +43,38 @@ export interface SourceText {
   lines: string[];
 }
 
+/** Bytes in use; each level holds until the next. */
+export interface Curve {
+  name: string;
+  nanoseconds: number[];
+  bytes: number[];
+}
+
+export type Buckets = Record<"low" | "high" | "count", number[]>;
+
+export interface AllocationSite {
+  place: string;
+  function: number;
+  peak: number;
+  allocated: number;
+  blocks: number;
+  shortLived: number;
+  /** Live bytes in a snapshot; else leaked. */
+  left: number;
+  lost: number;
+  sizes: Buckets;
+  lifetimes: Buckets;
+}
+
+export interface Memory {
+  curves: Curve[];
+  snapshot: boolean;
+  sites: AllocationSite[];
+}
+
 export interface Facts {
+  /** Null but for a heap profile. */
+  memory: Memory | null;
   title: string;
   method: string;
   opensFolded: boolean;

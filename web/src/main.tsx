@@ -4,8 +4,10 @@ import { render } from "preact";
 import { App } from "./app";
 import { loadProfile } from "./data";
 import { withoutFolders } from "./format";
+import { addAllocationsView } from "./views/views";
 import "./style/base.css";
 import "./style/frame.css";
+import "./style/memory.css";
 import "./style/tables.css";
 import "./style/views.css";
 
@@ -15,6 +17,7 @@ loadProfile().then(
   (profile) => {
     document.title = `${withoutFolders(profile.title)} · strata`;
     root.textContent = "";
+    if (profile.memory) addAllocationsView();
     render(<App profile={profile} />, root);
   },
   (error) => {

@@ -7,6 +7,7 @@
 #include <list>
 
 #include "collect/agent/followed_process.h"
+#include "collect/agent/library.h"
 #include "collect/background_namer.h"
 #include "collect/control/steered_run.h"
 #include "collect/usage.h"
@@ -29,15 +30,6 @@ int64_t tick_rate() {
   timespec tick{};
   clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
   return (second + tick.tv_nsec / 2) / tick.tv_nsec;
-}
-
-std::vector<std::string> environment_for(const std::string& agent, const wire::Settings& settings) {
-  std::vector<std::string> variables = current_environment();
-  const char* preloaded = getenv("LD_PRELOAD");
-  variables.push_back(fmt::format("LD_PRELOAD={}:{}", agent, preloaded ? preloaded : ""));
-  variables.push_back(fmt::format("{}{:x}:{:x}:{:x}:0", wire::settings_variable, settings.socket,
-                                  settings.token, settings.period));
-  return variables;
 }
 
 class Recorder {
@@ -152,17 +144,12 @@ Result<> Recorder::finish(bool child_ended, BackgroundNamer& namer) {
 Result<Launched<int>> record_with_agent(const std::string& program,
                                         const std::vector<std::string>& command,
                                         const SamplingPlan& plan, ProfileWriter& writer) {
-  std::string agent = TRY(helper_path("libstrata-agent.so"));
-  // LD_PRELOAD has no way to quote its separators.
-  Descriptor agent_file = TRY(open_file(agent));
-  if (agent.find_first_of(": $") != std::string::npos)
-    agent = fmt::format("/proc/{}/fd/{}", getpid(), agent_file.get());
+  AgentLibrary agent = TRY(AgentLibrary::open("libstrata-agent.so"));
   AgentListener listener = TRY(AgentListener::create());
 
   Profile profile{.run = {.tool = "record", .command = command, .started = now(CLOCK_REALTIME)}};
   int64_t started = now(CLOCK_MONOTONIC);
-  Launched<Child> child = Child::start(
-      program, command, environment_for(agent, listener.settings(second / plan.frequency)));
+  Launched<Child> child = agent.start(program, command, listener.settings(second / plan.frequency));
   if (!child)
     return Launched<int>(tl::unexpected(child.error()));
 

@@ -45,8 +45,8 @@ bool map_ring(const Descriptor& sent, AgentLink& link) {
   if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstat(sent.get(), &status) != 0)
     return false;
   size_t size = status.st_size;
-  size_t capacity = size - sizeof(wire::RingHeader);
-  if (size > largest_ring || capacity < sizeof(wire::RecordHeader) ||
+  size_t capacity = size - link.hello.extra - sizeof(wire::RingHeader);
+  if (link.hello.extra > size || capacity > largest_ring || capacity < sizeof(wire::RecordHeader) ||
       !std::has_single_bit(capacity))
     return false;
   link.file =

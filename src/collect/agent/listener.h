@@ -13,7 +13,7 @@ namespace strata {
 struct AgentLink {
   pid_t pid = 0;  ///< as the kernel vouches for it
   wire::Hello hello{};
-  Mapping memory;
+  Mapping memory;  ///< the ring, then `hello.extra` bytes
   Descriptor file;
 
   /// Whether the process has ended or has run another program.

@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp *.S)
 add_library(strata_agent_common OBJECT ${sources})
 set_target_properties(strata_agent_common PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(strata_agent_common PUBLIC strata_freestanding strata_walk)

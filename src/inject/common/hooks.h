@@ -2,11 +2,16 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 namespace strata::agent {
 
 /// Once true, the agent makes no more system calls of its own and enters no more programs.
 bool is_halted();
+
+/// If a seccomp filter forbids any of these, `halt_for_sandbox` is called before it is installed.
+std::span<const int> own_system_calls();
+void halt_for_sandbox();
 
 /// Called just before exec, also in a child of vfork, which must change none of its parent's
 /// memory. The result is the `clock` of the new program's settings.

@@ -20,19 +20,21 @@ constexpr uint64_t smallest_capacity = 512;
 
 constinit wire::Ring process_ring;
 long owner = 0;
+void* extra_start = nullptr;
 
 /// A memfd counts against the limit on file size, and passing that would kill the program.
-size_t ring_size() {
+size_t ring_size(size_t extra) {
   rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
   system_call(SYS_getrlimit, RLIMIT_FSIZE, &limit);
-  if (limit.rlim_cur < sizeof(wire::RingHeader) + smallest_capacity)
+  if (limit.rlim_cur < extra + sizeof(wire::RingHeader) + smallest_capacity)
     return 0;
-  uint64_t capacity = std::bit_floor(limit.rlim_cur - sizeof(wire::RingHeader));
+  uint64_t capacity = std::bit_floor(limit.rlim_cur - extra - sizeof(wire::RingHeader));
   return sizeof(wire::RingHeader) + std::min(capacity, ring_capacity);
 }
 
-bool send_hello(const wire::Settings& settings, int ring_file) {
+bool send_hello(const wire::Settings& settings, int ring_file, size_t extra) {
   wire::Hello hello{settings.token, settings.clock, static_cast<int32_t>(system_call(SYS_getpid))};
+  hello.extra = extra;
   system_call(SYS_prctl, PR_GET_NAME, hello.name.data());
   sockaddr_un address{.sun_family = AF_UNIX};
   TextBuffer name(std::span(address.sun_path).subspan(1));
@@ -60,20 +62,22 @@ bool send_hello(const wire::Settings& settings, int ring_file) {
 
 }  // namespace
 
-bool open_link(const wire::Settings& settings) {
+bool open_link(const wire::Settings& settings, size_t extra) {
   owner = 0;
-  size_t size = ring_size();
+  size_t size = ring_size(extra);
   long file = size ? system_call(SYS_memfd_create, "strata", MFD_CLOEXEC | MFD_ALLOW_SEALING) : -1;
   if (file < 0)
     return false;
+  size += extra;
   system_call(SYS_ftruncate, file, size);
   system_call(SYS_fcntl, file, F_ADD_SEALS, F_SEAL_SHRINK);
   system_call(SYS_flock, file, LOCK_EX | LOCK_NB);
   long start = system_call(SYS_mmap, 0, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
   if (start > 0) {
     system_call(SYS_madvise, start, size, MADV_DONTFORK);
-    process_ring = wire::Ring(reinterpret_cast<void*>(start), size);
-    if (send_hello(settings, static_cast<int>(file)))
+    process_ring = wire::Ring(reinterpret_cast<void*>(start), size - extra);
+    extra_start = reinterpret_cast<void*>(start + size - extra);
+    if (send_hello(settings, static_cast<int>(file), extra))
       owner = system_call(SYS_getpid);
     else
       system_call(SYS_munmap, start, size);
@@ -81,6 +85,8 @@ bool open_link(const wire::Settings& settings) {
   system_call(SYS_close, file);
   return owner != 0;
 }
+
+void* link_extra() { return extra_start; }
 
 bool owns_link() { return owner != 0 && owner == system_call(SYS_getpid); }
 

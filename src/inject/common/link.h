@@ -9,7 +9,11 @@
 namespace strata::agent {
 
 /// Makes a new ring and hands it to the recorder, without waiting for an answer.
-bool open_link(const wire::Settings& settings);
+/// `extra` more bytes of zeros are shared with it.
+bool open_link(const wire::Settings& settings, size_t extra = 0);
+
+/// Where those bytes are.
+void* link_extra();
 
 /// Whether this process opened the link. A child of vfork or of a bare clone did not.
 bool owns_link();

@@ -12,6 +12,7 @@
 #include "analysis/quality.h"
 #include "base/file.h"
 #include "views/page/listings.h"
+#include "views/page/memory.h"
 #include "views/page/sampled.h"
 #include "views/page/summed.h"
 
@@ -145,7 +146,9 @@ Result<std::string> page_html(const Selection& selection, const PageOptions& opt
   bulk.emplace_back("costs", list(costs));
   bulk.emplace_back("listings", std::move(listings.listings));
 
+  Json memory = memory_json(selection, numbers);
   Members facts = code_tables(profile, numbers);
+  facts.emplace_back("memory", std::move(memory));
   facts.insert(facts.end(), {{"title", quoted(options.title)},
                              {"method", quoted(profile.run.method)},
                              {"opensFolded", boolean(selection.detail.fold)},

@@ -56,7 +56,7 @@ export function useArrowKeys(element: RefObject<HTMLElement>, wanted = true): vo
 const help = [
   ["Self", "Cost in the function's own code"],
   ["Inclusive", "Cost in the function and in everything that it calls"],
-  [`1 … ${views.length}`, "Choose a view"],
+  ["1, 2, 3 …", "Choose a view"],
   ["Arrows", "Move through frames and rows; open and close branches"],
   ["Enter", "Zoom to the frame, or show the row's source"],
   ["/", "Search for text or a /regular expression/; Enter selects the next match"],

@@ -2,6 +2,7 @@
 
 import type { FunctionComponent } from "preact";
 import type { ViewProps } from "../scene";
+import { AllocationsView } from "./allocations";
 import { FlameView } from "./flame";
 import { FunctionTable } from "./functions";
 import { GraphView } from "./graph";
@@ -23,6 +24,11 @@ export const views: ViewEntry[] = [
   { name: "graph", label: "Call graph", View: GraphView },
   { name: "source", label: "Source", View: SourceView },
 ];
+
+/** Only a heap profile has this one. */
+export function addAllocationsView(): void {
+  views.push({ name: "allocations", label: "Allocations", View: AllocationsView });
+}
 
 export function viewNamed(name: string): ViewEntry {
   return views.find((view) => view.name === name) ?? views[0];

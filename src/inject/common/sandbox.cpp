@@ -9,14 +9,10 @@
 #include "inject/common/interpose.h"
 #include "inject/common/kernel.h"
 #include "inject/common/link.h"
-#include "inject/sampler/handler.h"
-#include "inject/sampler/thread.h"
 #include "wire/obstacle.h"
 
 namespace strata::agent {
 namespace {
-
-std::atomic<bool> halted;
 
 /// The filter's answer to a call. Filters that compute more than comparisons count as fatal.
 uint32_t verdict(const sock_fprog& filter, const seccomp_data& call) {
@@ -46,12 +42,7 @@ uint32_t verdict(const sock_fprog& filter, const seccomp_data& call) {
 }
 
 bool tolerates_agent(const sock_fprog& filter) {
-  for (int number :
-       {SYS_rt_sigreturn, SYS_rt_sigprocmask, SYS_rt_sigaction, SYS_sigaltstack, SYS_clock_gettime,
-        SYS_timer_create, SYS_timer_settime,  SYS_timer_delete, SYS_getpid,      SYS_gettid,
-        SYS_prctl,        SYS_readlink,       SYS_mmap,         SYS_munmap,      SYS_mprotect,
-        SYS_madvise,      SYS_getrlimit,      SYS_memfd_create, SYS_ftruncate,   SYS_fcntl,
-        SYS_flock,        SYS_socket,         SYS_connect,      SYS_sendmsg,     SYS_close}) {
+  for (int number : own_system_calls()) {
     uint32_t action = verdict(filter, {.nr = number, .arch = AUDIT_ARCH_X86_64});
     bool may_fail = number != SYS_rt_sigreturn && number != SYS_clock_gettime;
     if (action != SECCOMP_RET_ALLOW && action != SECCOMP_RET_LOG &&
@@ -63,15 +54,12 @@ bool tolerates_agent(const sock_fprog& filter) {
 
 /// `filter` is null for strict mode.
 void before_filter(const sock_fprog* filter) {
-  if (halted || (filter && tolerates_agent(*filter)))
+  if (is_halted() || (filter && tolerates_agent(*filter)))
     return;
-  if (owns_link()) {
-    if (current_thread)
-      current_thread->report(true);
+  bool is_linked = owns_link();
+  halt_for_sandbox();
+  if (is_linked)
     send(wire::unfollowed, wire::Unfollowed{static_cast<uint8_t>(wire::Obstacle::sandbox)});
-  }
-  halted = true;
-  ignore_samples();
 }
 
 void before_system_call(long number, int first, int second, long third) {
@@ -87,8 +75,6 @@ void before_system_call(long number, int first, int second, long third) {
 }
 
 }  // namespace
-
-bool is_halted() { return halted.load(std::memory_order_relaxed); }
 
 /// The wrapper of `syscall`, in stubs.S, calls this and then jumps to the function that it returns.
 extern "C" void* strata_before_syscall(long number, int first, int second, long third) {

@@ -1,4 +1,4 @@
-// The pieces of the agent that C++ cannot express.
+// The pieces of every agent that C++ cannot express.
         .text
 
 // strata_call_on_stack(argument, function, stack_top)

@@ -1,0 +1,83 @@
+"""strata heap beside heaptrack and memray, on C++ and on Python."""
+import shutil
+import subprocess
+from pathlib import Path
+
+from measure import (PYTHON, ROOT, STRATA, Command, median_seconds, show, skip, time_in_turns,
+                     time_once)
+
+PROGRAMS = ROOT / "bench/programs"
+HEAP: Command = [STRATA, "heap", "-q", "-o", "heap.strata"]
+SAMPLED: Command = [*HEAP, "--sample", "512K"]
+ORDERS = 1_000_000
+BATCHES = 100
+
+
+def work_for_ten_million_a_second(program: Path, folder: Path) -> str:
+    def nanoseconds_each(work: int) -> float:
+        runs = [time_once([program, str(ORDERS // 2), str(work)], folder) for _ in range(3)]
+        return min(run.seconds for run in runs) * 1e9 / int(runs[0].output.split()[0])
+    idle, busy = nanoseconds_each(0), nanoseconds_each(50)
+    return str(max(0, round(50 * (100 - idle) / (busy - idle))))
+
+
+def seconds_in_turns(commands: dict[str, Command], folder: Path, rounds: int) -> dict[str, float]:
+    timings = time_in_turns(commands, folder, rounds)
+    return {name: median_seconds(runs) for name, runs in timings.items()}
+
+
+def show_sampled(label: str, command: Command, folder: Path) -> None:
+    seconds = seconds_in_turns({"plain": command, "sampled": [*SAMPLED, "--", *command]}, folder, 5)
+    show(f"{label}: --sample 512K, over a plain run",
+         100 * (seconds["sampled"] / seconds["plain"] - 1), "%", at_most=5)
+
+
+def show_full(label: str, command: Command, folder: Path, peer_prefix: Command = ()) -> None:
+    """heaptrack's time includes its interpreter and compressor, as strata's includes naming."""
+    commands = {"plain": command, "strata": [*HEAP, "--", *command]}
+    if shutil.which("heaptrack"):
+        commands["heaptrack"] = [*peer_prefix, "heaptrack", "-o", "heaptrack", *command]
+    seconds = seconds_in_turns(commands, folder, 3)
+    show(f"{label}: time over a plain run's", seconds["strata"] / seconds["plain"], "x")
+    if "heaptrack" in seconds:
+        show(f"{label}: heaptrack's time over strata's", seconds["heaptrack"] / seconds["strata"],
+             "x", at_least=3)
+    else:
+        skip(f"{label}: heaptrack", "it is not on PATH")
+
+
+def run_native(folder: Path) -> None:
+    program = folder / "allocator_load"
+    subprocess.run(["g++", "-O2", "-g", PROGRAMS / "allocator_load.cpp", "-o", program], check=True)
+    work = work_for_ten_million_a_second(program, folder)
+    plain = time_once([program, str(ORDERS), work], folder)
+    rate = int(plain.output.split()[0]) / plain.seconds
+    show("C++: allocations in a plain run", rate / 1e6, "M/s")
+    show_full("C++", [program, str(ORDERS), work], folder)
+    show_sampled("C++", [program, str(4 * ORDERS), work], folder)
+    few, many = (time_once([*HEAP, "--", program, str(orders), "0"], folder).peak_bytes
+                 for orders in (ORDERS // 5, 2 * ORDERS))
+    show("C++: memory with 10 times the allocations", many / few, "x", at_most=1.1)
+
+
+def run_python(folder: Path) -> None:
+    script = PROGRAMS / "object_load.py"
+    # heaptrack sees Python's small objects only if they come from malloc.
+    show_full("Python", [PYTHON, script, str(BATCHES)], folder, ["env", "PYTHONMALLOC=malloc"])
+    show_sampled("Python", [PYTHON, script, str(12 * BATCHES)], folder)
+    memray = shutil.which("memray")
+    if not memray:
+        skip("Python: memray", "it is not on PATH; conda-forge has it")
+        return
+    python = Path(memray).resolve().with_name("python3")
+    seconds = seconds_in_turns({
+        "strata": [*HEAP, "--", python, script, str(BATCHES)],
+        "memray": [memray, "run", "--native", "--trace-python-allocators", "-q", "-f", "-o",
+                   "memray.bin", script, str(BATCHES)]}, folder, 3)
+    show("Python: memray --native's time over strata's", seconds["memray"] / seconds["strata"], "x",
+         at_least=1)
+
+
+def run(folder: Path) -> None:
+    run_native(folder)
+    run_python(folder)

@@ -1,0 +1,12 @@
+// What a heap profile says: what is lost, what makes the peak, and what could be reused or
+// reserved.
+#pragma once
+
+#include "analysis/findings.h"
+
+namespace strata {
+
+/// Lost blocks come first, however small, unless the selected metric is about something else.
+std::vector<Finding> heap_findings(const Selection& selection);
+
+}  // namespace strata

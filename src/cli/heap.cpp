@@ -1,0 +1,89 @@
+// strata heap: where does the memory go?
+#include "collect/heap/heap.h"
+
+#include <absl/strings/ascii.h>
+
+#include <charconv>
+#include <map>
+
+#include "analysis/units.h"
+#include "cli/collecting.h"
+#include "cli/command.h"
+
+namespace strata {
+namespace {
+
+constexpr int leak_status = 3;
+constexpr uint64_t longest_period = 1 << 30;
+
+/// `524288`, `512K`, `512KiB` or `1M`.
+Result<uint64_t> parse_period(const std::string& text) {
+  static const std::map<std::string, int> shifts = {
+      {"", 0},    {"b", 0},    {"k", 10}, {"kb", 10}, {"kib", 10}, {"m", 20},
+      {"mb", 20}, {"mib", 20}, {"g", 30}, {"gb", 30}, {"gib", 30}};
+  uint64_t number = 0;
+  const char* rest = std::from_chars(text.data(), text.data() + text.size(), number).ptr;
+  auto shift = shifts.find(absl::AsciiStrToLower(absl::StripAsciiWhitespace(rest)));
+  if (shift == shifts.end() || number == 0 || number > longest_period >> shift->second)
+    return fail("--sample takes a number of bytes from 1 to 1G, such as 512K, not '{}'", text);
+  return number << shift->second;
+}
+
+class Heap final : public Command, Collecting {
+ public:
+  void declare(Options& options) override {
+    declare_shared(options);
+    options.value("--sample", sample_, "BYTES",
+                  "Track one block in this many bytes, such as 512K, and estimate the rest");
+    options.flag("--fail-on-leak", fail_on_leak_,
+                 "Exit with 3 if the command succeeds but loses memory");
+    options.value("--argv0", first_word_, "WORD", "The name that the program is to see as its own");
+    options.hidden();
+  }
+
+  Result<int> run() override {
+    if (sample_)
+      period_ = TRY(parse_period(*sample_));
+    if (sample_ && fail_on_leak_)
+      return fail("--fail-on-leak needs every block, so it cannot be used with --sample");
+    int status = TRY(run_collection());
+    if (status != 0 || !fail_on_leak_)
+      return status;
+    if (run_.lost > 0) {
+      tell(fmt::format("{} was lost; see 'strata report --metric lost'",
+                       format_cost(run_.lost, "bytes")));
+      return leak_status;
+    }
+    if (!run_.knows_all_lost)
+      return fail(
+          "not all of the command's memory could be checked for leaks; the report says why");
+    return 0;
+  }
+
+ private:
+  Result<> check_program(const std::string& program) override {
+    return check_heap_can_enter(program);
+  }
+
+  Result<Outcome> collect(const Collection& collection) override {
+    std::vector<std::string> command = collection.command;
+    command.front() = first_word_.value_or(command.front());
+    return TRY(profile_heap(collection.program, command, period_, collection.writer))
+        .map([&](const HeapRun& run) { return (run_ = run).wait_status; });
+  }
+
+  std::optional<std::string> sample_;
+  std::optional<std::string> first_word_;
+  bool fail_on_leak_ = false;
+  uint64_t period_ = 0;
+  HeapRun run_;
+};
+
+const bool registered = register_command<Heap>(
+    {"heap", CommandGroup::collect, "Where does the memory go?",
+     "  strata heap -- python3 script.py\n"
+     "  strata heap --fail-on-leak -- ./unit_tests\n"
+     "  strata heap --sample 512K -- ./server      then: strata control PID dump\n"});
+
+}  // namespace
+}  // namespace strata

@@ -1,0 +1,25 @@
+// Runs a program under the heap agent, and writes where its memory went.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "collect/child.h"
+#include "store/writer.h"
+
+namespace strata {
+
+struct HeapRun {
+  int wait_status = 0;
+  Cost lost = 0;                ///< bytes
+  bool knows_all_lost = false;  ///< every process that ended was searched
+};
+
+Result<> check_heap_can_enter(const std::string& program);
+
+/// One block in every `period` bytes is tracked, or all if that is 0.
+Result<Launched<HeapRun>> profile_heap(const std::string& program,
+                                       const std::vector<std::string>& command, uint64_t period,
+                                       ProfileWriter& writer);
+
+}  // namespace strata

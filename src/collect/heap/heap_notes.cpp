@@ -1,0 +1,90 @@
+#include "collect/heap/heap_notes.h"
+
+#include "analysis/units.h"
+#include "base/file.h"
+
+namespace strata {
+
+void HeapNotes::not_followed(const std::string& program, wire::Obstacle obstacle) {
+  constexpr size_t most_programs_named = 5;
+  if (obstacle == wire::Obstacle::sandbox) {
+    builder_.note("not-followed",
+                  fmt::format("{} installed a seccomp filter that forbids strata's agent, so its "
+                              "allocations and frees from then on are missing",
+                              program));
+    is_whole_ = false;
+    return;
+  }
+  size_t notes = builder_.profile().notes.size();
+  if (unfollowed_ < most_programs_named) {
+    builder_.note("not-followed", fmt::format("{} {}, so its memory is missing", base_name(program),
+                                              describe(obstacle)));
+  }
+  unfollowed_ += builder_.profile().notes.size() - notes;
+}
+
+void HeapNotes::garbled(const std::string& process) {
+  is_whole_ = false;
+  builder_.note(
+      "garbled",
+      fmt::format(
+          "{} overwrote the memory that holds its stacks, so its later allocations are missing",
+          process));
+}
+
+void HeapNotes::process_over(const std::string& process, const wire::HeapHeader& header,
+                             bool has_ended) {
+  auto note = [&](const char* kind, std::string_view text) {
+    builder_.note(kind, fmt::format("{} {}", process, text));
+  };
+  is_whole_ &= !header.own_allocator && !header.gave_up && header.missed == 0;
+  if (header.own_allocator)
+    note("own-allocator",
+         "defines malloc itself, so strata misses the blocks that it does not pass on; link its "
+         "allocator as a shared library");
+  if (header.gave_up)
+    note("gave-up",
+         "could not reach strata for 5 s, so its later allocations and frees are missing");
+  else if (header.missed != 0)
+    note("missed", fmt::format("made {} for which strata had no room; raise 'ulimit -v' and "
+                               "'ulimit -f', or use --sample",
+                               plural(header.missed, "allocation")));
+  if (header.scan == wire::LeakScan::unsure)
+    note("unsure-leaks",
+         "had a thread that would not stop at exit, so blocks that only it points to may be shown "
+         "as lost");
+
+  uint64_t peak = header.gauges[0].peak;
+  bool is_searched = header.scan == wire::LeakScan::done || header.scan == wire::LeakScan::unsure;
+  searched_ += is_searched;
+  if (has_ended && !is_searched && !header.replaced && header.gauges[0].live != 0 && period_ == 0)
+    unsearched_.insert(process);
+  with_heap_ += peak != 0;
+  if (peak > largest_peak_) {
+    largest_peak_ = peak;
+    largest_ = process;
+  }
+}
+
+void HeapNotes::conclude() {
+  if (!unsearched_.empty()) {
+    builder_.note("not-searched", fmt::format("{}{} ended without a search for lost blocks, as "
+                                              "when killed: 'leaked' is all that was in use then",
+                                              *unsearched_.begin(),
+                                              unsearched_.size() > 1 ? " and other programs" : ""));
+  }
+  if (period_ != 0) {
+    builder_.note("sampled-heap",
+                  fmt::format("Figures for blocks under {} are estimates, and lost blocks cannot "
+                              "be told from reachable ones; run without --sample for that",
+                              format_cost(2.0 * period_, "bytes")));
+  }
+  Cost sum = find_metric(builder_.profile(), "peak")->total();
+  if (with_heap_ > 1 && sum > 1.05 * largest_peak_) {
+    builder_.note("peaks", fmt::format("'peak' adds up the peaks of {} processes, which need not "
+                                       "coincide; the largest is {}, in {}",
+                                       with_heap_, format_cost(largest_peak_, "bytes"), largest_));
+  }
+}
+
+}  // namespace strata

@@ -1,0 +1,41 @@
+// What the heap agent could not see, put as notes for the report.
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "collect/agent/caveats.h"
+#include "wire/heap.h"
+
+namespace strata {
+
+class HeapNotes {
+ public:
+  HeapNotes(ProfileBuilder& builder, uint64_t period)
+      : builder_(builder), caveats_(builder), period_(period) {}
+
+  void python_found(const wire::PythonRuntime& python) { caveats_.python_found(python); }
+  void not_followed(const std::string& program, wire::Obstacle obstacle);
+  void garbled(const std::string& process);
+  /// For each process, once.
+  void process_over(const std::string& process, const wire::HeapHeader& header, bool has_ended);
+  void conclude();
+
+  /// Whether any process was searched for lost blocks, and whether all that ended were.
+  bool has_lost() const { return searched_ != 0; }
+  bool knows_all_lost() const { return has_lost() && unsearched_.empty() && is_whole_; }
+
+ private:
+  ProfileBuilder& builder_;
+  Caveats caveats_;
+  uint64_t period_;
+  size_t unfollowed_ = 0;
+  size_t searched_ = 0;
+  size_t with_heap_ = 0;
+  uint64_t largest_peak_ = 0;
+  std::string largest_;
+  std::set<std::string> unsearched_;
+  bool is_whole_ = true;
+};
+
+}  // namespace strata

@@ -1,0 +1,106 @@
+#include "collect/heap/heap_process.h"
+
+#include <cstring>
+
+namespace strata {
+namespace {
+
+std::string text_of(const wire::TaskName& name) {
+  return {name.data(), strnlen(name.data(), name.size())};
+}
+
+size_t ring_size(const AgentLink& link) { return link.memory.bytes().size() - link.hello.extra; }
+
+}  // namespace
+
+bool HeapProcess::fits(const AgentLink& link) {
+  return link.hello.extra >= sizeof(wire::HeapHeader) &&
+         ring_size(link) % alignof(wire::HeapHeader) == 0;
+}
+
+HeapProcess::HeapProcess(ProfileBuilder& builder, HeapNotes& notes, AgentLink link)
+    : builder_(builder),
+      notes_(notes),
+      link_(std::move(link)),
+      name_(text_of(link_.hello.name)),
+      id_(builder.process(link_.pid, name_)),
+      ring_(link_.memory.start(), ring_size(link_)),
+      header_(reinterpret_cast<wire::HeapHeader*>(static_cast<char*>(link_.memory.start()) +
+                                                  ring_size(link_))),
+      counters_(reinterpret_cast<const wire::SiteCounters*>(header_ + 1),
+                (link_.hello.extra - sizeof *header_) / sizeof(wire::SiteCounters)),
+      stacks_(builder, link_.hello.pid) {}
+
+HeapProcess::~HeapProcess() { ring_.header().closed = 1; }
+
+bool HeapProcess::drain() {
+  has_ended_ = link_.is_gone();
+  bool is_sound = true;
+  bool is_framed = ring_.consume(has_ended_, [&](uint32_t kind, Bytes payload) {
+    is_sound = is_sound && read_record(kind, payload);
+  });
+  if (!is_sound || !is_framed)
+    notes_.garbled(name_);
+  return is_sound && is_framed && !has_ended_;
+}
+
+bool HeapProcess::read_record(uint32_t kind, Bytes payload) {
+  auto take = [&](auto& record) {
+    if (payload.size() < sizeof record)
+      return false;
+    std::memcpy(&record, payload.data(), sizeof record);
+    payload = payload.subspan(sizeof record);
+    return true;
+  };
+  if (wire::HeapSite site; kind == wire::heap_site)
+    return take(site) && add_site(site, payload);
+  if (wire::Module module; kind == wire::module)
+    return take(module) && stacks_.define(module, payload);
+  if (wire::PythonCode code; kind == wire::python_code)
+    return take(code) && stacks_.define(code, payload);
+  if (wire::PythonRuntime python; kind == wire::python_runtime && take(python)) {
+    notes_.python_found(python);
+    return true;
+  }
+  if (wire::Unfollowed program; kind == wire::unfollowed && take(program)) {
+    notes_.not_followed(payload.empty() ? name_ : std::string(payload.begin(), payload.end()),
+                        wire::Obstacle{program.obstacle});
+    return true;
+  }
+  return false;
+}
+
+bool HeapProcess::add_site(const wire::HeapSite& record, Bytes rest) {
+  std::optional<StackId> stack = stacks_.decode(record.stack, rest);
+  if (!stack || record.pool > wire::Pool::mapped || sites_.size() == counters_.size())
+    return false;
+  int32_t tid = record.stack.tid;
+  ThreadId thread = builder_.thread(id_, tid, tid ? text_of(record.thread_name) : "later threads");
+  sites_.push_back({*stack, thread, record.pool});
+  return true;
+}
+
+void HeapProcess::add_to(Tally& tally, int64_t started, int64_t now) const {
+  if (is_stale())
+    return;
+  Remains remains = !has_ended_         ? Remains::live
+                    : header_->replaced ? Remains::gone
+                                        : Remains::leaked;
+  for (size_t i = header_->first_site; i < sites_.size(); ++i)
+    tally.add(sites_[i], counters_[i], header_->gauges[static_cast<size_t>(sites_[i].pool)],
+              remains);
+  for (wire::Pool pool : {wire::Pool::heap, wire::Pool::mapped}) {
+    tally.history(pool).add(header_->gauges[static_cast<size_t>(pool)],
+                            std::clamp(header_->started, started, now) - started, now - started,
+                            has_ended_);
+  }
+}
+
+uint64_t HeapProcess::allocated() const {
+  uint64_t sum = 0;
+  for (size_t i = 0; i < sites_.size(); ++i)
+    sum += sites_[i].pool == wire::Pool::heap ? counters_[i].allocated : 0;
+  return sum;
+}
+
+}  // namespace strata

@@ -1,0 +1,54 @@
+// One run of one program under the heap agent: its stacks, and the counters that it shares.
+#pragma once
+
+#include "collect/agent/listener.h"
+#include "collect/agent/stack_decoder.h"
+#include "collect/heap/heap_notes.h"
+#include "collect/heap/tally.h"
+#include "wire/ring.h"
+
+namespace strata {
+
+class HeapProcess {
+ public:
+  /// Whether the link has room for a heap agent's counters.
+  static bool fits(const AgentLink& link);
+
+  HeapProcess(ProfileBuilder& builder, HeapNotes& notes, AgentLink link);
+  ~HeapProcess();
+
+  /// Reads the new stacks. False once the process is gone, or has made nonsense of the ring.
+  bool drain();
+
+  /// Adds its counters as they are now. `started` and `now` are by CLOCK_MONOTONIC.
+  void add_to(Tally& tally, int64_t started, int64_t now) const;
+
+  /// The bytes of heap that it has allocated so far.
+  uint64_t allocated() const;
+
+  const std::string& name() const { return name_; }
+  bool has_ended() const { return has_ended_; }
+  wire::HeapHeader& header() const { return *header_; }
+
+ private:
+  using Bytes = StackDecoder::Bytes;
+
+  bool read_record(uint32_t kind, Bytes payload);
+  bool add_site(const wire::HeapSite& record, Bytes rest);
+  /// Whether it has yet to obey a request to forget what it has counted.
+  bool is_stale() const { return header_->zeroings != header_->zeroings_done; }
+
+  ProfileBuilder& builder_;
+  HeapNotes& notes_;
+  AgentLink link_;
+  std::string name_;
+  ProcessId id_;
+  wire::Ring ring_;
+  wire::HeapHeader* header_;
+  std::span<const wire::SiteCounters> counters_;
+  StackDecoder stacks_;
+  std::vector<HeapSite> sites_;
+  bool has_ended_ = false;
+};
+
+}  // namespace strata

@@ -1,0 +1,53 @@
+#include "collect/heap/history.h"
+
+#include <algorithm>
+
+namespace strata {
+
+void MemoryHistory::add(const wire::Gauge& gauge, int64_t start, int64_t end, bool has_ended) {
+  if (gauge.peak == 0)
+    return;
+  uint64_t level = 0;
+  auto move_to = [&](uint64_t bytes, uint64_t time) {
+    if (bytes != level)
+      changes_.push_back(
+          {std::min(start + static_cast<int64_t>(time), end), static_cast<int64_t>(bytes - level)});
+    level = bytes;
+  };
+  unsigned shift = wire::Gauge::first_shift + std::min(gauge.doublings, 36U);
+  uint64_t slots = std::min<uint64_t>(gauge.slot, gauge.history.size());
+  for (uint64_t slot = 0; slot <= slots; ++slot) {
+    uint64_t highest = slot < slots ? gauge.history[slot].highest : gauge.highest;
+    bool has_peak = slot == gauge.peak_time >> shift;
+    if (has_peak && slot > 0)
+      move_to(gauge.history[slot - 1].last, slot << shift);
+    move_to(highest, has_peak ? gauge.peak_time : slot << shift);
+  }
+  move_to(gauge.live, (slots + 1) << shift);
+  changes_.push_back({end, has_ended ? -static_cast<int64_t>(level) : 0});
+}
+
+std::vector<Level> MemoryHistory::levels(const std::string& name) {
+  constexpr int64_t most_stretches = 1000;
+  std::ranges::stable_sort(changes_, {}, &Change::time);
+  std::vector<Level> curve;
+  int64_t level = 0;
+  int64_t stretch =
+      changes_.size() > most_stretches ? changes_.back().time / most_stretches + 1 : 0;
+  for (size_t next = 0; next < changes_.size();) {
+    int64_t stretch_end = changes_[next].time + stretch;
+    Level highest{name, "bytes", 0, -1};
+    Level last = highest;
+    for (; next < changes_.size() && changes_[next].time <= stretch_end; ++next) {
+      last.time = changes_[next].time;
+      last.value = level += changes_[next].bytes;
+      highest = last.value > highest.value ? last : highest;
+    }
+    curve.push_back(highest);
+    if (last != highest)
+      curve.push_back(last);
+  }
+  return curve;
+}
+
+}  // namespace strata

@@ -1,0 +1,144 @@
+#include "collect/heap/tally.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace strata {
+namespace {
+
+// clang-format off
+enum Figure {
+  live, live_blocks, peak, allocated, allocations, short_lived, leaked, leaked_blocks, lost,
+  lost_blocks, regrown, copied, mapped, mapped_peak, mapped_live, mapped_leaked
+};
+// clang-format on
+
+struct FigureName {
+  Figure figure;
+  const char* name;
+  const char* unit;
+  bool is_wanted;
+};
+
+/// The first that is wanted is the default.
+std::array<FigureName, 16> figure_names(TallyForm form) {
+  bool has_lost = form.has_lost && !form.is_snapshot;
+  return {{{live, "live", "bytes", form.is_snapshot},
+           {live_blocks, "live-blocks", "count", form.is_snapshot},
+           {peak, "peak", "bytes", true},
+           {allocated, "allocated", "bytes", true},
+           {allocations, "allocations", "count", true},
+           {short_lived, "short-lived", "count", true},
+           {leaked, "leaked", "bytes", !form.is_snapshot},
+           {leaked_blocks, "leaked-blocks", "count", !form.is_snapshot},
+           {lost, "lost", "bytes", has_lost},
+           {lost_blocks, "lost-blocks", "count", has_lost},
+           {regrown, "regrown", "count", !form.is_sampled},
+           {copied, "copied", "bytes", !form.is_sampled},
+           {mapped, "mapped", "bytes", true},
+           {mapped_peak, "mapped-peak", "bytes", true},
+           {mapped_live, "mapped-live", "bytes", form.is_snapshot},
+           {mapped_leaked, "mapped-leaked", "bytes", !form.is_snapshot}}};
+}
+
+}  // namespace
+
+void Tally::add(const HeapSite& site, const wire::SiteCounters& counters, const wire::Gauge& gauge,
+                Remains remains) {
+  auto [entry, is_new] = row_of_.try_emplace({site.stack, site.thread}, rows_.size());
+  if (is_new)
+    rows_.push_back({site.stack, site.thread});
+  size_t row = entry->second;
+  rows_[row].count += counters.samples;
+  auto add = [&](Figure figure, uint64_t amount) {
+    if (amount != 0)
+      columns_[figure].add(row, static_cast<Cost>(amount));
+  };
+
+  bool is_heap = site.pool == wire::Pool::heap;
+  add(is_heap ? allocated : mapped, counters.allocated);
+  add(is_heap ? peak : mapped_peak,
+      counters.peak_number == gauge.peak_number ? counters.at_peak : counters.live);
+  if (remains == Remains::live)
+    add(is_heap ? live : mapped_live, counters.live);
+  if (remains == Remains::leaked)
+    add(is_heap ? leaked : mapped_leaked, counters.live);
+  if (!is_heap)
+    return;
+  if (remains != Remains::gone)
+    add(remains == Remains::live ? live_blocks : leaked_blocks, counters.live_blocks);
+  add(allocations, std::reduce(counters.sizes.begin(), counters.sizes.end()));
+  add(short_lived, counters.short_lived);
+  add(lost, counters.lost);
+  add(lost_blocks, counters.lost_blocks);
+  add(regrown, counters.regrown);
+  add(copied, counters.copied);
+  add_spread(site.stack, counters);
+}
+
+void Tally::add_spread(StackId stack, const wire::SiteCounters& counters) {
+  auto [entry, is_new] = spread_of_.try_emplace(stack, spreads_.size());
+  if (is_new)
+    spreads_.emplace_back(stack, Spread{});
+  Spread& spread = spreads_[entry->second].second;
+  std::ranges::transform(spread.sizes, counters.sizes, spread.sizes.begin(), std::plus());
+  std::ranges::transform(spread.lifetimes, counters.lifetimes, spread.lifetimes.begin(),
+                         std::plus());
+  spread.smallest = std::min(spread.smallest, ~counters.smallest_inverted);
+  spread.largest = std::max(spread.largest, counters.largest);
+  spread.chains += counters.chains;
+  spread.longest_chain = std::max(spread.longest_chain, counters.longest_chain);
+}
+
+void Tally::add_distributions(Profile& profile, StackId stack, const Spread& spread) {
+  auto bucket = [](uint64_t low, uint64_t high, uint64_t count) {
+    return Bucket{static_cast<int64_t>(low), static_cast<int64_t>(high), count};
+  };
+  auto keep = [&](const char* name, const char* unit, std::vector<Bucket> buckets) {
+    if (!buckets.empty())
+      profile.distributions.push_back({name, unit, stack, std::move(buckets)});
+  };
+  std::vector<Bucket> sizes;
+  for (unsigned i = 0; i < spread.sizes.size(); ++i) {
+    uint64_t low = i == 0 ? 0 : wire::size_class_limit(i - 1) + 1;
+    uint64_t high = i + 1 == spread.sizes.size() ? UINT64_MAX : wire::size_class_limit(i);
+    if (spread.sizes[i] != 0)
+      sizes.push_back(
+          bucket(std::max(low, spread.smallest), std::min(high, spread.largest), spread.sizes[i]));
+  }
+  keep("size", "bytes", std::move(sizes));
+
+  std::vector<Bucket> lifetimes;
+  for (size_t i = 0; i < spread.lifetimes.size(); ++i) {
+    uint64_t low = i == 0 ? 0 : wire::lifetime_limits[i - 1];
+    uint64_t high = i < wire::lifetime_limits.size()
+                        ? wire::lifetime_limits[i] - 1
+                        : std::max<uint64_t>(profile.run.duration, low);
+    if (spread.lifetimes[i] != 0)
+      lifetimes.push_back(bucket(low, high, spread.lifetimes[i]));
+  }
+  keep("lifetime", "nanoseconds", std::move(lifetimes));
+  if (spread.longest_chain != 0)
+    keep("growth-chain", "count", {bucket(1, spread.longest_chain, spread.chains)});
+}
+
+void Tally::move_into(Profile& profile, TallyForm form) && {
+  profile.metrics.clear();
+  for (const auto& [figure, name, unit, is_wanted] : figure_names(form)) {
+    // An empty column would say that the figure was not measured.
+    if (!rows_.empty())
+      columns_[figure].add(0, 0);
+    if (is_wanted)
+      profile.metrics.push_back({name, unit, std::move(columns_[figure])});
+  }
+  profile.samples = std::move(rows_);
+  profile.distributions.clear();
+  profile.distributions.reserve(spreads_.size() * 2);
+  for (const auto& [stack, spread] : spreads_)
+    add_distributions(profile, stack, spread);
+  profile.levels = history(wire::Pool::heap).levels("heap");
+  std::ranges::move(history(wire::Pool::mapped).levels("mapped"),
+                    std::back_inserter(profile.levels));
+}
+
+}  // namespace strata

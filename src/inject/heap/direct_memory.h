@@ -1,0 +1,25 @@
+// This process's memory, for addresses that are known to be good.
+#pragma once
+
+#include "inject/common/kernel.h"
+#include "walk/loaded_elf.h"
+
+namespace strata::heap {
+
+/// All but the first page, so that a null pointer reads as nothing.
+constexpr walk::Extent all_memory{agent::page_size, (uint64_t{1} << 47) - agent::page_size};
+
+class DirectMemory final : public walk::Memory {
+ public:
+  DirectMemory() {
+    set_stack(all_memory.start,
+              {reinterpret_cast<const uint8_t*>(all_memory.start), all_memory.size});
+  }
+
+ private:
+  bool read_elsewhere(uint64_t /*address*/, void* /*target*/, size_t /*size*/) override {
+    return false;
+  }
+};
+
+}  // namespace strata::heap

@@ -1,0 +1,128 @@
+#include "inject/heap/interpreter.h"
+
+#include <dlfcn.h>
+
+#include <array>
+#include <atomic>
+#include <utility>
+
+#include "inject/heap/direct_memory.h"
+#include "inject/heap/loaded_modules.h"
+#include "inject/heap/mix.h"
+#include "inject/heap/python_allocators.h"
+#include "walk/python_code.h"
+
+namespace strata::heap {
+namespace {
+
+template <class T = uint64_t>
+T field(uint64_t object, uint32_t offset) {
+  return *reinterpret_cast<const T*>(object + offset);
+}
+
+uint64_t own_thread() { return reinterpret_cast<uint64_t>(__builtin_thread_pointer()); }
+
+/// A code object is fingerprinted once, and forgotten when CPython destroys it.
+struct KnownCode {
+  std::atomic<uint64_t> address;
+  uint64_t fingerprint;
+};
+
+constinit std::array<KnownCode, 1 << 14> known_code{};
+void (*destroy_code)(uint64_t) = nullptr;
+
+KnownCode& slot_for(uint64_t code) { return known_code[code * 0x9e3779b97f4a7c15 >> (64 - 14)]; }
+
+void forget_code(uint64_t code) {
+  slot_for(code).address.store(0, std::memory_order_relaxed);
+  destroy_code(code);
+}
+
+}  // namespace
+
+void Interpreter::attach(const walk::CodeModule& module, const walk::PythonRuntime& runtime) {
+  DirectMemory memory;
+  walk::LoadedElf elf(memory, module.start, module.bias);
+  auto find = [&]<class Function>(Function*& function, std::string_view name) {
+    return function = reinterpret_cast<Function*>(elf.exported(name).start);
+  };
+  PythonAllocatorApi api;
+  code_type_ = elf.exported("PyCode_Type").start;
+  if (code_type_ == 0 || !find(own_state_, "PyGILState_GetThisThreadState") ||
+      !find(is_initialized_, "Py_IsInitialized") || !find(api.get, "PyMem_GetAllocator") ||
+      !find(api.set, "PyMem_SetAllocator") || !find(api.get_arena, "PyObject_GetArenaAllocator") ||
+      !find(api.set_arena, "PyObject_SetArenaAllocator") ||
+      !(find(current_state_, "PyThreadState_GetUnchecked") ||
+        find(current_state_, "_PyThreadState_UncheckedGet")))
+    return;
+  layout_ = *runtime.layout;
+  runtime_ = runtime.address;
+  first_thread_ = own_thread();
+
+  // A program that names PyCode_Type has its own copy, which the library then uses too.
+  if (uint64_t copy = program_export("PyCode_Type").start)
+    code_type_ = copy;
+  constexpr uint32_t name_to_dealloc = 24;  // tp_name, tp_basicsize, tp_itemsize, tp_dealloc
+  auto* dealloc =
+      reinterpret_cast<void (**)(uint64_t)>(code_type_ + layout_.type_name + name_to_dealloc);
+  if (*dealloc != forget_code)
+    destroy_code = std::exchange(*dealloc, forget_code);
+  use_python_api(api);
+  hook_python_allocators();
+}
+
+void Interpreter::check_loaded() {
+  dl_find_object object;
+  if (!is_attached() || _dl_find_object(reinterpret_cast<void*>(runtime_), &object) == 0)
+    return;
+  current_state_ = nullptr;
+  for (KnownCode& code : known_code)
+    code.address = 0;
+}
+
+void Interpreter::renew_hooks() const {
+  if (!is_initialized_())
+    hook_python_allocators();
+}
+
+uint64_t Interpreter::thread_state() const {
+  // While it shuts down, CPython frees the states of daemon threads that still run native code.
+  if (own_thread() != first_thread_ && !is_initialized_())
+    return 0;
+  // Up to 3.11 the current state is that of whichever thread holds the GIL.
+  uint64_t state = current_state_();
+  return state != 0 && field(state, layout_.thread_id) == own_thread() ? state : own_state_();
+}
+
+uint64_t Interpreter::code_key(uint64_t code) const {
+  KnownCode& known = slot_for(code);
+  if (known.address.load(std::memory_order_relaxed) == code) [[likely]]
+    return known.fingerprint;
+  DirectMemory memory;
+  if (memory.peek(code + layout_.object_type) != code_type_)
+    return 0;
+  known.fingerprint = walk::python_code_fingerprint(memory, layout_, code);
+  known.address.store(code, std::memory_order_relaxed);
+  return known.fingerprint;
+}
+
+uint64_t Interpreter::key(uint64_t thread_state) const {
+  constexpr uint8_t owned_by_c_stack = 3;
+  constexpr uint64_t reference_tag = 3;
+  uint32_t minor = layout_.minor;
+  uint64_t frame = field(thread_state, layout_.thread_frame);
+  if (frame != 0 && (minor == 11 || minor == 12))
+    frame = field(frame, layout_.cframe_frame);
+  uint64_t key = 0;
+  for (; frame != 0; frame = field(frame, layout_.frame_previous)) {
+    if (minor >= 12 && field<uint8_t>(frame, layout_.frame_entry_mark) >= owned_by_c_stack)
+      continue;
+    uint64_t code = field(frame, layout_.frame_code) & ~reference_tag;
+    uint64_t place = minor <= 10 ? field<uint32_t>(frame, layout_.frame_instruction)
+                                 : field(frame, layout_.frame_instruction) - code;
+    key = mix(key, code_key(code) + place);
+  }
+  return key;
+}
+
+}  // namespace strata::heap

@@ -1,0 +1,36 @@
+// The CPython in this process, if there is one: its frames, and the hooks on its allocators.
+#pragma once
+
+#include "walk/python_runtime.h"
+
+namespace strata::heap {
+
+/// Use it under the agent's lock. Frees wait for that, so nothing that it reads can go meanwhile.
+class Interpreter {
+ public:
+  bool is_attached() const { return current_state_ != nullptr; }
+  void attach(const walk::CodeModule& module, const walk::PythonRuntime& runtime);
+  /// Lets go of an interpreter whose library is gone.
+  void check_loaded();
+
+  /// PYTHONMALLOC and `-X dev` replace the allocators during start-up, hooks and all.
+  void renew_hooks() const;
+
+  /// The calling thread's PyThreadState, or 0 if it has none that is safe to read.
+  uint64_t thread_state() const;
+
+  /// A hash of the thread's frames, by what their code is, not where it lies. 0 for no frames.
+  uint64_t key(uint64_t thread_state) const;
+  uint64_t code_key(uint64_t code) const;
+
+ private:
+  walk::PythonLayout layout_;
+  uint64_t runtime_ = 0;
+  uint64_t code_type_ = 0;
+  uint64_t first_thread_ = 0;
+  uint64_t (*current_state_)() = nullptr;
+  uint64_t (*own_state_)() = nullptr;
+  int (*is_initialized_)() = nullptr;
+};
+
+}  // namespace strata::heap

@@ -1,0 +1,225 @@
+#include "inject/heap/leak_scan.h"
+
+#include <gnu/libc-version.h>
+#include <ucontext.h>
+
+#include <algorithm>
+
+#include "inject/heap/loaded_modules.h"
+#include "inject/heap/process.h"
+#include "inject/heap/roots.h"
+#include "walk/unwind_row.h"
+
+namespace strata::heap {
+namespace {
+
+using wire::LeakScan;
+
+class Marker {
+ public:
+  /// False if there is no memory.
+  bool list_blocks();
+  void use_maps(const OwnVector<MemoryMap>& maps) { maps_ = &maps; }
+
+  void mark_word(uint64_t word);
+  /// Passes over the blocks within `root`.
+  void mark_root(Stretch root);
+  /// Marks all that the marked blocks lead to, and counts the rest as lost.
+  void finish();
+
+ private:
+  struct Live {
+    uint64_t start;
+    uint64_t size : 40;
+    uint64_t is_marked : 1;
+    uint32_t site;
+    uint32_t next_to_read;  ///< 1 more than an index
+  };
+
+  void mark(Live& block);
+  void read_words(uint64_t start, uint64_t end);
+  void read_pages(uint64_t start, uint64_t end);
+  void read_block(const Live& block);
+
+  OwnVector<Live> blocks_;
+  const OwnVector<MemoryMap>* maps_ = nullptr;
+  TouchedPages pages_;
+  walk::Extent span_;
+  uint32_t first_to_read_ = 0;
+  Live* last_hit_ = nullptr;
+  bool in_c_library_ = false;
+};
+
+bool Marker::list_blocks() {
+  for (const Block& block : process.blocks.rows()) {
+    if (block.address != 0 && !blocks_.push_back({block.address, block.size, 0, block.site, 0}))
+      return false;
+  }
+  if (blocks_.size() == 0)
+    return true;
+  std::ranges::sort(blocks_, {}, &Live::start);
+  const Live& last = blocks_.end()[-1];
+  span_ = {blocks_[0].start, last.start + last.size + 1 - blocks_[0].start};
+  last_hit_ = blocks_.begin();
+  // What came from before a fork, a pause or a zeroing is not judged, so it may hold anything.
+  for (Live& block : blocks_) {
+    if (!process.ledger.counts(block.site))
+      mark(block);
+  }
+  return true;
+}
+
+void Marker::mark(Live& block) {
+  if (block.is_marked)
+    return;
+  block.is_marked = 1;
+  block.next_to_read = first_to_read_;
+  first_to_read_ = &block - blocks_.begin() + 1;
+}
+
+void Marker::mark_word(uint64_t word) {
+  if (!span_.contains(word))
+    return;
+  // Pointers that lie together tend to point near each other.
+  constexpr ptrdiff_t near = 16;
+  Live* first = last_hit_ - std::min(near, last_hit_ - blocks_.begin());
+  Live* last = last_hit_ + std::min(near, blocks_.end() - 1 - last_hit_);
+  bool is_near = first->start <= word && word < last->start;
+  std::span<Live> range =
+      is_near ? std::span(first, last) : std::span(blocks_.begin(), blocks_.end());
+  Live& block = std::ranges::upper_bound(range, word, {}, &Live::start)[-1];
+  uint64_t offset = word - block.start;
+  if (offset != 0 && offset >= block.size)
+    return;
+  // glibc's lists point at a free chunk's header, which overlaps the last word of the block before.
+  if (in_c_library_ && offset != 0 && offset % 16 == 0 && offset + 8 >= block.size)
+    return;
+  last_hit_ = &block;
+  mark(block);
+}
+
+void Marker::read_words(uint64_t start, uint64_t end) {
+  for (uint64_t at = (start + 7) & ~7ULL; at + 8 <= end; at += 8)
+    mark_word(*reinterpret_cast<const uint64_t*>(at));
+}
+
+void Marker::read_pages(uint64_t start, uint64_t end) {
+  pages_.each(start, end, [&](uint64_t from, uint64_t to) { read_words(from, to); });
+}
+
+void Marker::mark_root(Stretch root) {
+  walk::Extent c_library = module_around(gnu_get_libc_version());
+  in_c_library_ = root.start < c_library.start + c_library.size && root.end > c_library.start;
+  const Live* block = std::ranges::upper_bound(blocks_, root.start, {}, &Live::start);
+  for (block -= block != blocks_.begin(); block != blocks_.end() && block->start < root.end;
+       ++block) {
+    read_pages(root.start, block->start);
+    root.start = std::max(root.start, block->start + block->size);
+  }
+  read_pages(root.start, root.end);
+  in_c_library_ = false;
+}
+
+/// A program may protect pages of its blocks, as guards for a coroutine's stack.
+void Marker::read_block(const Live& block) {
+  uint64_t end = block.start + block.size;
+  const MemoryMap* map = std::ranges::upper_bound(*maps_, block.start, {}, &MemoryMap::end);
+  for (; map != maps_->end() && map->start < end; ++map) {
+    if (!map->is_readable)
+      continue;
+    if (block.size < 64 * agent::page_size)
+      read_words(std::max(block.start, map->start), std::min(end, map->end));
+    else
+      read_pages(std::max(block.start, map->start), std::min(end, map->end));
+  }
+}
+
+void Marker::finish() {
+  while (first_to_read_ != 0) {
+    const Live& block = blocks_[first_to_read_ - 1];
+    first_to_read_ = block.next_to_read;
+    read_block(block);
+  }
+  for (const Live& block : blocks_) {
+    if (!block.is_marked) {
+      process.ledger[block.site].lost += block.size;
+      ++process.ledger[block.site].lost_blocks;
+    }
+  }
+}
+
+/// The registers of the code that called `exit` or `_exit`. The frames below that have unused
+/// slots, which still hold what the program's own dead frames left there.
+walk::Registers registers_of_program(const walk::Walk& walk, walk::Registers registers) {
+  walk::Extent agent = module_around(reinterpret_cast<void*>(&registers_of_program));
+  walk::Extent exit = library_export(gnu_get_libc_version(), "exit");
+  size_t first = 0;
+  for (size_t i = 0; i + 1 < walk.frames.size(); ++i) {
+    if ((i == first && agent.contains(walk.frames[i].address)) ||
+        exit.contains(walk.frames[i].address))
+      first = i + 1;
+  }
+  for (size_t i = 0; i < first; ++i) {
+    const auto& [address, stack_pointer, module] = walk.frames[i];
+    auto entry = module ? walk::entry_before(module->table, address - module->bias) : std::nullopt;
+    auto row = entry ? walk::row_at(*entry, address - module->bias) : std::nullopt;
+    if (!row)
+      break;
+    uint64_t frame = registers[walk::rsp] = walk.frames[i + 1].stack_pointer;
+    for (walk::Register saved : walk::callee_saved) {
+      if (const auto& rule = row->registers[saved]; rule.kind == walk::RegisterRule::at_offset)
+        registers[saved] = *reinterpret_cast<const uint64_t*>(frame + rule.number);
+    }
+  }
+  return registers;
+}
+
+LeakScan scan(const walk::Registers& registers) {
+  StoppedThreads stopped;
+  Marker marker;
+  OwnVector<MemoryMap> maps;
+  OwnVector<Stretch> roots;
+  if (!marker.list_blocks() || !read_memory_maps(maps) ||
+      !find_roots(maps, stopped.threads(), registers[walk::rsp], roots))
+    return LeakScan::impossible;
+  marker.use_maps(maps);
+  for (walk::Register saved : walk::callee_saved)
+    marker.mark_word(registers[saved]);
+  for (const StoppedThread& thread : stopped.threads()) {
+    const mcontext_t& context = reinterpret_cast<const ucontext_t*>(thread.context)->uc_mcontext;
+    for (greg_t word : context.gregs)
+      marker.mark_word(word);
+    for (const _libc_xmmreg& vector : context.fpregs->_xmm) {
+      for (uint64_t word : std::bit_cast<std::array<uint64_t, 2>>(vector))
+        marker.mark_word(word);
+    }
+  }
+  for (const Stretch& root : roots)
+    marker.mark_root(root);
+  marker.finish();
+  return stopped.has_all() && process.detached == 0 ? LeakScan::done : LeakScan::unsure;
+}
+
+}  // namespace
+
+void scan_for_leaks() {
+  Raised inside(this_thread.in_agent);
+  if (!process.lock.lock_soon())
+    return;
+  for (unsigned naps = 0; process.detached != 0 && naps < 1000; ++naps) {
+    process.lock.unlock();
+    nap(100);
+    process.lock.lock();
+  }
+  if (process.period != 0 || process.has_gaps) {
+    process.ledger.header().scan = LeakScan::impossible;
+  } else if (!process.is_halted()) {
+    process.sites.with_frames([](const walk::Walk& walk, const walk::Registers& registers) {
+      process.ledger.header().scan = scan(registers_of_program(walk, registers));
+    });
+  }
+  process.halt();
+  process.lock.unlock();
+}
+
+}  // namespace strata::heap

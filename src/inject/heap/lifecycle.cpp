@@ -1,0 +1,131 @@
+// The agent's start in a new program, its restart after fork, and the search for leaks at exit.
+#include "inject/common/environment.h"
+#include "inject/common/hooks.h"
+#include "inject/common/interpose.h"
+#include "inject/common/link.h"
+#include "inject/heap/leak_scan.h"
+#include "inject/heap/loaded_modules.h"
+#include "inject/heap/other_allocators.h"
+#include "inject/heap/process.h"
+#include "inject/heap/real_allocator.h"
+
+extern "C" int __cxa_atexit(void (*function)(void*), void* argument, void* module);
+
+namespace strata::heap {
+namespace {
+
+/// Whether the thread that is forking took the lock. It did not if a signal brought it here.
+constinit thread_local bool locked_for_fork = false;
+decltype(&::dlclose) real_dlclose = nullptr;
+
+bool is_own_process() {
+  return !this_thread.in_agent && process.is_tracking() && agent::owns_link();
+}
+
+// These handlers are registered before any other, so the lock is taken last and released first.
+void before_fork() {
+  locked_for_fork = !this_thread.in_agent && process.is_tracking();
+  if (locked_for_fork) {
+    this_thread.in_agent = true;
+    process.lock.lock();
+  }
+}
+
+void after_fork_in_parent() {
+  if (locked_for_fork) {
+    process.lock.unlock();
+    this_thread.in_agent = false;
+  }
+}
+
+void after_fork_in_child() {
+  if (locked_for_fork) {
+    this_thread.in_agent = false;
+    process.restart(true);
+  }
+}
+
+void at_exit(void* /*unused*/) {
+  if (is_own_process())
+    scan_for_leaks();
+}
+
+__attribute__((constructor)) void start(int /*count*/, char** /*arguments*/, char** environment) {
+  agent::original();
+  find_real_allocator();
+  if (!agent::adopt_environment(environment))
+    return;
+  process.start(agent::settings().period);
+  if (!process.is_tracking())
+    return;
+  process.ledger.header().own_allocator = program_export("malloc").size != 0;
+  wrap_other_allocator();
+  pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+  // As the first handler, and one of no module, it runs after every destructor.
+  __cxa_atexit(at_exit, nullptr, nullptr);
+}
+
+uint64_t unload_count() {
+  uint64_t count = 0;
+  auto read = [](dl_phdr_info* info, size_t /*size*/, void* result) {
+    *static_cast<uint64_t*>(result) = info->dlpi_subs;
+    return 1;
+  };
+  dl_iterate_phdr(read, &count);
+  return count;
+}
+
+}  // namespace
+
+STRATA_WRAPPER int dlclose(void* handle) noexcept {
+  if (!real_dlclose)
+    real_dlclose = reinterpret_cast<decltype(real_dlclose)>(dlsym(RTLD_NEXT, "dlclose"));
+  uint64_t before = unload_count();
+  int result = real_dlclose(handle);
+  if (unload_count() != before && !this_thread.in_agent && process.is_tracking())
+    process.module_unloaded();
+  return result;
+}
+
+STRATA_WRAPPER void _exit(int status) {
+  at_exit(nullptr);
+  agent::original()._exit(status);
+  __builtin_unreachable();
+}
+
+STRATA_WRAPPER void _Exit(int status) noexcept { _exit(status); }
+
+/// AddressSanitizer refuses to start behind a preloaded library.
+STRATA_WRAPPER const char* __asan_default_options() { return "verify_asan_link_order=0"; }
+
+}  // namespace strata::heap
+
+namespace strata::agent {
+
+bool is_halted() { return heap::process.is_halted(); }
+
+std::span<const int> own_system_calls() {
+  static constexpr int numbers[] = {
+      SYS_rt_sigreturn, SYS_rt_sigprocmask, SYS_rt_sigaction, SYS_clock_gettime, SYS_nanosleep,
+      SYS_futex,        SYS_getpid,         SYS_gettid,       SYS_tgkill,        SYS_prctl,
+      SYS_readlink,     SYS_openat,         SYS_read,         SYS_pread64,       SYS_getdents64,
+      SYS_mmap,         SYS_munmap,         SYS_mremap,       SYS_madvise,       SYS_getrlimit,
+      SYS_memfd_create, SYS_ftruncate,      SYS_fcntl,        SYS_flock,         SYS_socket,
+      SYS_connect,      SYS_sendmsg,        SYS_close};
+  return numbers;
+}
+
+void halt_for_sandbox() { heap::process.halt(); }
+
+uint64_t before_exec() {
+  if (owns_link())
+    heap::process.ledger.header().replaced = 1;
+  return 0;
+}
+
+void after_failed_exec() {
+  if (owns_link())
+    heap::process.ledger.header().replaced = 0;
+}
+
+}  // namespace strata::agent

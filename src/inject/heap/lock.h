@@ -1,0 +1,63 @@
+// The one lock around the agent's tables.
+#pragma once
+
+#include <sys/single_threaded.h>
+
+#include <atomic>
+
+#include "inject/common/kernel.h"
+
+namespace strata::heap {
+
+inline void nap(long microseconds) {
+  timespec time{0, microseconds * 1000};
+  agent::system_call(SYS_nanosleep, &time, 0);
+}
+
+/// Takes `flag` if it is clear. A process with one thread needs no locked instruction for that.
+inline bool try_take(std::atomic<bool>& flag) {
+  if (!__libc_single_threaded)
+    return !flag.exchange(true, std::memory_order_acquire);
+  bool was_clear = !flag.load(std::memory_order_relaxed);
+  flag.store(true, std::memory_order_relaxed);
+  std::atomic_signal_fence(std::memory_order_acquire);
+  return was_clear;
+}
+
+/// It is held for tens of nanoseconds, so a waiter spins and then naps, and nobody needs waking.
+class Lock {
+ public:
+  void lock() {
+    while (!try_take(held_))
+      [[unlikely]] wait();
+  }
+
+  /// Gives up after a second or so.
+  bool lock_soon() {
+    for (unsigned tries = 0; tries < 10'000; ++tries) {
+      if (try_take(held_))
+        return true;
+      wait();
+    }
+    return false;
+  }
+
+  void unlock() { held_.store(false, std::memory_order_release); }
+  bool is_held() const { return held_.load(std::memory_order_relaxed); }
+
+ private:
+  /// Long waits let the holder make many allocations in a row with the tables in its own cache.
+  __attribute__((noinline)) void wait() const {
+    for (unsigned pauses = 32; pauses <= 512; pauses *= 2) {
+      for (unsigned i = 0; i < pauses; ++i)
+        __builtin_ia32_pause();
+      if (!is_held())
+        return;
+    }
+    nap(50);
+  }
+
+  alignas(64) std::atomic<bool> held_ = false;
+};
+
+}  // namespace strata::heap

@@ -1,0 +1,271 @@
+#include "inject/heap/process.h"
+
+#include <sys/resource.h>
+
+#include "inject/common/environment.h"
+#include "inject/common/link.h"
+#include "inject/heap/sampling.h"
+
+namespace strata::heap {
+
+constinit Process process;
+
+namespace {
+
+using wire::Pool;
+
+/// Untouched counters cost nothing, but they count against these limits.
+size_t counter_room() {
+  uint64_t room = uint64_t{2} << 30;
+  for (int resource : {RLIMIT_AS, RLIMIT_FSIZE}) {
+    rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
+    agent::system_call(SYS_getrlimit, resource, &limit);
+    room = std::min(room, limit.rlim_cur / (resource == RLIMIT_AS ? 16 : 2));
+  }
+  return std::max<uint64_t>(room, 2 * sizeof(wire::HeapHeader)) & -agent::page_size;
+}
+
+}  // namespace
+
+/// A thread's turn at the tables.
+class Process::Turn {
+ public:
+  explicit Turn(Lock& lock) : lock_(lock) { lock_.lock(); }
+  ~Turn() { lock_.unlock(); }
+
+ private:
+  Raised inside_{this_thread.in_agent};
+  Lock& lock_;
+};
+
+bool Process::link() {
+  size_t room = counter_room();
+  if (!agent::open_link(agent::settings(), room))
+    return false;
+  // A core dump would fill in every untouched page.
+  auto* ring = &agent::ring().header();
+  size_t ring_size = static_cast<char*>(agent::link_extra()) - reinterpret_cast<char*>(ring);
+  agent::system_call(SYS_madvise, ring, ring_size + room, MADV_DONTDUMP);
+  ledger.open(agent::link_extra(), room);
+  ledger.header().started = clock_.restart();
+  return sites.restart();
+}
+
+void Process::start(uint64_t sample_period) {
+  Turn turn(lock);
+  period = sample_period;
+  BlockTable::expect_few(period != 0);
+  void* page = map_own(agent::page_size);
+  if (!page || !link())
+    return;
+  agent::system_call(SYS_madvise, page, agent::page_size, MADV_WIPEONFORK);
+  sites.find_interpreter();
+  state_ = static_cast<State*>(page);
+  *state_ = State::tracking;
+}
+
+void Process::restart(bool is_sound) {
+  if (state_ == &idle_state)
+    return;
+  Raised inside(this_thread.in_agent);
+  *state_ = State::halted;
+  lock.unlock();
+  if (!is_sound) {
+    blocks.abandon();
+    ranges = {};
+    threads = {};
+    sites.abandon();
+  }
+  has_gaps |= !is_sound || detached != 0;
+  detached = 0;
+  thread_count_ = 0;
+  this_thread.number = 0;
+  this_thread.last_block = 0;
+  this_thread.countdown = this_thread.random = 0;
+  release_walkers();
+  if (link())
+    *state_ = State::tracking;
+  else
+    halt();
+}
+
+bool Process::restart_after_bare_fork() {
+  if (!this_thread.in_agent)
+    restart(!lock.is_held());
+  return *state_ == State::tracking;
+}
+
+void Process::halt() {
+  idle_state = State::halted;
+  *state_ = State::halted;
+  state_ = &idle_state;
+}
+
+StepRule Process::rule_for(uint64_t return_address) {
+  Turn turn(lock);
+  return sites.learn(return_address);
+}
+
+void Process::module_unloaded() {
+  Turn turn(lock);
+  forget_walks();
+  sites.module_unloaded();
+}
+
+__attribute__((noinline)) void Process::obey_recorder() {
+  wire::HeapHeader& header = ledger.header();
+  if (header.zeroings != header.zeroings_done) {
+    ledger.forget_all();
+    sites.forget_all();
+    header.zeroings_done = header.zeroings;
+  }
+  if (this_thread.number == 0) {
+    thread_count_ += thread_count_ <= wire::separate_threads;
+    this_thread.number = thread_count_;
+    auto pointer = reinterpret_cast<uint64_t>(__builtin_thread_pointer());
+    threads.set(mix(pointer, 0), pointer);
+  }
+}
+
+inline uint32_t Process::site_for(uint64_t native, Pool pool) {
+  const wire::HeapHeader& header = ledger.header();
+  if (this_thread.number == 0 || header.zeroings != header.zeroings_done) [[unlikely]]
+    obey_recorder();
+  return header.paused ? 0 : sites.find(native, pool);
+}
+
+inline uint64_t Process::weight(const Block& block) const {
+  return weight_of(block.points, block.size, period, block.born);
+}
+
+inline void Process::account_free(const Block& block, uint64_t now) {
+  if (!ledger.counts(block.site))
+    return;
+  uint64_t count = weight(block);
+  uint64_t lifetime = now - std::min<uint64_t>(now, block.born);
+  ledger.freed(Pool::heap, block.site, block.size * count, count, lifetime, now);
+  uint32_t since = (this_thread.allocations - block.stamp) & Block::stamp_mask;
+  bool is_short = block.thread == this_thread.number && since <= wire::short_life_allocations &&
+                  lifetime < wire::short_life_nanoseconds;
+  ledger[block.site].short_lived += is_short ? count : 0;
+}
+
+inline uint32_t Process::add(uint64_t native, void* block, size_t size, uint8_t points,
+                             uint64_t now) {
+  auto address = reinterpret_cast<uint64_t>(block);
+  // One that is there already was freed in a way that the agent does not see.
+  blocks.remove(address, [&](const Block& stale) { account_free(stale, now); });
+  uint32_t site = site_for(native, Pool::heap);
+  Block row{.address = address,
+            .thread = this_thread.number,
+            .size = std::min<uint64_t>(size, Block::largest_size),
+            .stamp = this_thread.allocations & Block::stamp_mask,
+            .born = now,
+            .points = points,
+            .site = site};
+  uint32_t index = this_thread.last_block = blocks.add(row);
+  if (index == 0) [[unlikely]] {
+    has_gaps = true;
+    ledger.header().missed += weight(row);
+  } else if (site != 0) {
+    ledger.allocated(Pool::heap, site, row.size, weight(row), now);
+    if (points != exact_points)
+      ++ledger[site].samples;
+  }
+  return index;
+}
+
+void Process::allocated(const Caller& caller, void* block, size_t size, uint8_t points) {
+  Raised inside(this_thread.in_agent);
+  uint64_t native = native_key(caller);
+  Turn turn(lock);
+  add(native, block, size, points, clock_.now());
+}
+
+void Process::link_growth(const Block& smaller, Block& larger, bool moved) {
+  larger.chain = std::min<uint64_t>(smaller.chain + 1, Block::longest_chain);
+  if (ledger.counts(larger.site))
+    ledger.regrown(larger.site, larger.chain, moved ? smaller.size : 0, 1);
+}
+
+void Process::freed(void* block) {
+  Turn turn(lock);
+  blocks.remove(reinterpret_cast<uint64_t>(block), [&](const Block& gone) {
+    account_free(gone, clock_.now());
+    // A vector or a string grows by allocating a larger block, and then freeing its last.
+    Block& latest = blocks.rows()[this_thread.last_block];
+    if (latest.site == gone.site && latest.size * 4 >= gone.size * 5 && latest.size > gone.size &&
+        latest.size <= gone.size * 4 && latest.address != 0 && latest.chain == 0 &&
+        latest.stamp == (this_thread.allocations & Block::stamp_mask) && period == 0)
+      link_growth(gone, latest, true);
+  });
+}
+
+Block Process::detach(void* block) {
+  Turn turn(lock);
+  Block found{};
+  blocks.remove(reinterpret_cast<uint64_t>(block), [&](const Block& row) { found = row; });
+  detached += found.address != 0;
+  return found;
+}
+
+void Process::put_back(const Block& block) {
+  if (block.address == 0)
+    return;
+  Turn turn(lock);
+  --detached;
+  has_gaps |= blocks.add(block) == 0;
+}
+
+void Process::resized(const Caller& caller, const Block& before, void* block, size_t size,
+                      uint8_t points) {
+  bool is_tracked = block && points != 0;
+  if (before.address == 0 && !is_tracked)
+    return;
+  Raised inside(this_thread.in_agent);
+  uint64_t native = is_tracked ? native_key(caller) : 0;
+  Turn turn(lock);
+  uint64_t now = clock_.now();
+  if (before.address != 0) {
+    --detached;
+    account_free(before, now);
+  }
+  uint32_t row = is_tracked ? add(native, block, size, points, now) : 0;
+  if (row != 0 && before.address != 0 && size > before.size && period == 0)
+    link_growth(before, blocks.rows()[row], before.address != reinterpret_cast<uint64_t>(block));
+}
+
+// A garbage collector maps memory while it has the other threads stopped, perhaps one that holds
+// the lock. So these two wait only so long, and take no walker, which could wait for it too.
+
+void Process::mapped(bool is_allocators, uint64_t start, uint64_t end) {
+  Raised inside(this_thread.in_agent);
+  if (!lock.lock_soon())
+    return;
+  uint64_t now = clock_.now();
+  uint32_t site = is_allocators ? 0 : site_for(0, Pool::mapped);
+  if (is_allocators)
+    sites.look_around();
+  if (ranges.add({start, end, now, site, is_allocators}) && site != 0)
+    ledger.allocated(Pool::mapped, site, end - start, 1, now);
+  lock.unlock();
+}
+
+Range Process::unmapped(uint64_t start, uint64_t end) {
+  Raised inside(this_thread.in_agent);
+  Range found{};
+  if (!lock.lock_soon())
+    return found;
+  uint64_t now = clock_.now();
+  ranges.remove(start, end, [&](const Range& part, bool is_whole) {
+    found = part;
+    if (ledger.counts(part.site)) {
+      ledger.freed(Pool::mapped, part.site, part.end - part.start, is_whole,
+                   now - std::min(now, part.born), now);
+    }
+  });
+  lock.unlock();
+  return found;
+}
+
+}  // namespace strata::heap

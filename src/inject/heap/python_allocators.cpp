@@ -1,0 +1,110 @@
+#include "inject/heap/python_allocators.h"
+
+#include <array>
+
+#include "inject/heap/loaded_modules.h"
+#include "inject/heap/tracking.h"
+
+namespace strata::heap {
+namespace {
+
+constexpr int raw_domain = 0;  // malloc itself
+constexpr int memory_domain = 1;
+constexpr int object_domain = 2;
+
+/// Blocks above 512 bytes, and empty ones, are passed on to malloc, which must not count them
+/// again. The debug allocator adds up to 32 bytes first.
+constexpr size_t surely_small = 480;
+/// The arena allocator also makes the chunks that hold frames, which are smaller.
+constexpr size_t smallest_arena = 256 << 10;
+
+constinit PythonAllocatorApi python;
+constinit std::array<PythonAllocator, 3> originals{};
+constinit PythonArenaAllocator original_arenas{};
+
+template <int domain>
+struct Hooks {
+  static constexpr const PythonAllocator& next = originals[domain];
+
+  template <class Allocate>
+  static void* unseen(size_t size, Allocate allocate) {
+    return size - 1 < surely_small ? allocate() : allocate_unseen(allocate);
+  }
+
+  static void* malloc(void* context, size_t size) {
+    auto allocate = [=] { return next.malloc(context, size); };
+    return passes_unseen(size) ? unseen(size, allocate) : allocate_seen(size, allocate);
+  }
+
+  static void* calloc(void* context, size_t count, size_t each) {
+    auto allocate = [=] { return next.calloc(context, count, each); };
+    size_t size = count * each;
+    return passes_unseen(size) ? unseen(size, allocate) : allocate_seen(size, allocate);
+  }
+
+  static void* realloc(void* context, void* block, size_t size) {
+    auto resize = [=] { return next.realloc(context, block, size); };
+    bool passes = passes_unseen(size);
+    if (passes && !BlockTable::may_hold(block))
+      return allocate_unseen(resize);
+    return resize_seen(block, size, passes, false, resize);
+  }
+
+  static void free(void* context, void* block) {
+    release(block, [=] { next.free(context, block); });
+  }
+
+  /// The hooks keep the original's context, so a thread that sees half of the change is safe.
+  static void install() {
+    PythonAllocator current;
+    python.get(domain, &current);
+    if (current.malloc == malloc)
+      return;
+    originals[domain] = current;
+    PythonAllocator hooks{current.context, malloc, calloc, realloc, free};
+    python.set(domain, &hooks);
+  }
+};
+
+/// The allocator of a domain, or the one beneath it if that is CPython's debugging hook.
+PythonAllocator bare_allocator(int domain) {
+  struct DebugContext {
+    char letter;
+    PythonAllocator beneath;
+  };
+  PythonAllocator allocator;
+  python.get(domain, &allocator);
+  const auto* debug = static_cast<const DebugContext*>(allocator.context);
+  bool is_debug = module_around(debug).size != 0 && debug->letter == "rmo"[domain];
+  return is_debug ? debug->beneath : allocator;
+}
+
+void* allocate_arena(void* context, size_t size) {
+  auto allocate = [=] { return original_arenas.alloc(context, size); };
+  return size >= smallest_arena ? allocate_unseen(allocate) : allocate();
+}
+
+}  // namespace
+
+void use_python_api(const PythonAllocatorApi& api) {
+  python = api;
+  PythonArenaAllocator arenas;
+  python.get_arena(&arenas);
+  if (arenas.alloc == allocate_arena)
+    return;
+  original_arenas = arenas;
+  arenas.alloc = allocate_arena;
+  python.set_arena(&arenas);
+}
+
+void hook_python_allocators() {
+  PythonAllocator objects = bare_allocator(object_domain);
+  walk::Extent interpreter = module_around(reinterpret_cast<void*>(python.get));
+  if (objects.context || objects.malloc == bare_allocator(raw_domain).malloc ||
+      !interpreter.contains(reinterpret_cast<uint64_t>(objects.malloc)))
+    return;
+  Hooks<memory_domain>::install();
+  Hooks<object_domain>::install();
+}
+
+}  // namespace strata::heap

@@ -1,0 +1,37 @@
+// Hooks on CPython's allocators for objects, whose small blocks never reach malloc.
+#pragma once
+
+#include <cstddef>
+
+namespace strata::heap {
+
+/// CPython's PyMemAllocatorEx.
+struct PythonAllocator {
+  void* context;
+  void* (*malloc)(void* context, size_t size);
+  void* (*calloc)(void* context, size_t count, size_t size);
+  void* (*realloc)(void* context, void* block, size_t size);
+  void (*free)(void* context, void* block);
+};
+
+/// CPython's PyObjectArenaAllocator.
+struct PythonArenaAllocator {
+  void* context;
+  void* (*alloc)(void* context, size_t size);
+  void (*free)(void* context, void* arena, size_t size);
+};
+
+struct PythonAllocatorApi {
+  void (*get)(int domain, PythonAllocator*) = nullptr;
+  void (*set)(int domain, PythonAllocator*) = nullptr;
+  void (*get_arena)(PythonArenaAllocator*) = nullptr;
+  void (*set_arena)(PythonArenaAllocator*) = nullptr;
+};
+
+void use_python_api(const PythonAllocatorApi& api);
+
+/// Does nothing unless CPython's own allocators for small blocks are in place, with no hook on
+/// them.
+void hook_python_allocators();
+
+}  // namespace strata::heap

@@ -1,0 +1,134 @@
+#include "inject/heap/redirect.h"
+
+#include <link.h>
+
+#include <algorithm>
+
+#include "inject/common/kernel.h"
+#include "inject/heap/loaded_modules.h"
+
+namespace strata::heap {
+namespace {
+
+class LoadedModule {
+ public:
+  explicit LoadedModule(const dl_phdr_info& info)
+      : bias_(info.dlpi_addr), segments_(info.dlpi_phdr, info.dlpi_phnum) {}
+
+  uint64_t bias() const { return bias_; }
+
+  uint64_t value(int64_t tag) const {
+    auto dynamic = std::ranges::find(segments_, PT_DYNAMIC, &Elf64_Phdr::p_type);
+    if (dynamic == segments_.end())
+      return 0;
+    const auto* entry = reinterpret_cast<const Elf64_Dyn*>(bias_ + dynamic->p_vaddr);
+    while (entry->d_tag != DT_NULL && entry->d_tag != tag)
+      ++entry;
+    return entry->d_un.d_val;
+  }
+
+  /// The dynamic linker has added the bias, unless the section is read-only.
+  template <class T>
+  T* table(int64_t tag) const {
+    uint64_t address = value(tag);
+    return reinterpret_cast<T*>(address == 0 || address >= bias_ ? address : address + bias_);
+  }
+
+  std::string_view name_of(const Elf64_Sym& symbol) const {
+    return table<char>(DT_STRTAB) + symbol.st_name;
+  }
+
+  /// Defined symbols come last, and the last chain of the hash table ends with them.
+  std::span<Elf64_Sym> symbols() const {
+    const auto* hash = table<uint32_t>(DT_GNU_HASH);
+    if (!hash)
+      return {table<Elf64_Sym>(DT_SYMTAB), value(DT_HASH) ? table<uint32_t>(DT_HASH)[1] : 0};
+    std::span buckets(hash + 4 + size_t{hash[2]} * 2, hash[0]);
+    uint32_t last = std::ranges::max(buckets);
+    while (last != 0 && !(buckets.data()[buckets.size() + last - hash[1]] & 1))
+      ++last;
+    return {table<Elf64_Sym>(DT_SYMTAB), last + 1};
+  }
+
+  void write(uint64_t& word, uint64_t value) const {
+    auto address = reinterpret_cast<uint64_t>(&word);
+    uint64_t page = address & -agent::page_size;
+    int protection = protection_of(address);
+    if (agent::system_call(SYS_mprotect, page, agent::page_size, protection | PROT_WRITE) != 0)
+      return;
+    word = value;
+    agent::system_call(SYS_mprotect, page, agent::page_size, protection);
+  }
+
+ private:
+  int protection_of(uint64_t address) const {
+    int protection = PROT_READ;
+    for (const Elf64_Phdr& segment : segments_) {
+      uint64_t start = bias_ + segment.p_vaddr;
+      uint64_t end = start + segment.p_memsz;
+      if (segment.p_type == PT_GNU_RELRO && address >= start && address < (end & -agent::page_size))
+        return PROT_READ;
+      if (segment.p_type == PT_LOAD && address >= start && address < end)
+        protection |=
+            (segment.p_flags & PF_W ? PROT_WRITE : 0) | (segment.p_flags & PF_X ? PROT_EXEC : 0);
+    }
+    return protection;
+  }
+
+  uint64_t bias_;
+  std::span<const Elf64_Phdr> segments_;
+};
+
+struct Task {
+  walk::Extent library;
+  std::span<const Redirection> redirections;
+
+  uint64_t replacement_for(std::string_view name) const {
+    auto found = std::ranges::find(redirections, name, &Redirection::name);
+    return found == redirections.end() ? 0 : reinterpret_cast<uint64_t>(found->replacement);
+  }
+};
+
+/// The references that are bound already.
+void redirect_references(const LoadedModule& module, const Task& task) {
+  const auto* symbols = module.table<Elf64_Sym>(DT_SYMTAB);
+  for (auto [table, size] : {std::pair(DT_RELA, DT_RELASZ), std::pair(DT_JMPREL, DT_PLTRELSZ)}) {
+    size_t count = module.value(size) / sizeof(Elf64_Rela);
+    for (const Elf64_Rela& entry : std::span(module.table<Elf64_Rela>(table), count)) {
+      uint32_t type = ELF64_R_TYPE(entry.r_info);
+      if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT && type != R_X86_64_64)
+        continue;
+      auto& slot = *reinterpret_cast<uint64_t*>(module.bias() + entry.r_offset);
+      if (!task.library.contains(slot))
+        continue;
+      if (uint64_t to = task.replacement_for(module.name_of(symbols[ELF64_R_SYM(entry.r_info)])))
+        module.write(slot, to);
+    }
+  }
+}
+
+/// The definitions, from which all later references are bound.
+void redirect_definitions(const LoadedModule& module, const Task& task) {
+  for (Elf64_Sym& symbol : module.symbols()) {
+    uint64_t to = symbol.st_shndx == SHN_UNDEF ? 0 : task.replacement_for(module.name_of(symbol));
+    if (to != 0)
+      module.write(symbol.st_value, to - module.bias());
+  }
+}
+
+}  // namespace
+
+void redirect(const void* address, std::span<const Redirection> redirections) {
+  Task task{module_around(address), redirections};
+  auto visit = [](dl_phdr_info* info, size_t /*size*/, void* data) {
+    const Task& task = *static_cast<Task*>(data);
+    LoadedModule module(*info);
+    redirect_references(module, task);
+    if (task.library.contains(reinterpret_cast<uint64_t>(module.table<char>(DT_STRTAB))))
+      redirect_definitions(module, task);
+    return 0;
+  };
+  dl_iterate_phdr(visit, &task);
+}
+
+}  // namespace strata::heap

@@ -1,0 +1,20 @@
+// The memory from which the program can reach its blocks.
+#pragma once
+
+#include "inject/heap/proc_files.h"
+#include "inject/heap/stopped_threads.h"
+
+namespace strata::heap {
+
+struct Stretch {
+  uint64_t start;
+  uint64_t end;
+};
+
+/// Adds all writable memory but the allocator's, the agent's and the dead parts of stacks. It may
+/// still include blocks. `own_sp` is where the calling thread's live frames begin. False if there
+/// is no memory.
+bool find_roots(const OwnVector<MemoryMap>& maps, std::span<const StoppedThread> threads,
+                uint64_t own_sp, OwnVector<Stretch>& roots);
+
+}  // namespace strata::heap

@@ -1,0 +1,52 @@
+// How to get from a return address to the next, packed so that any thread can look it up unlocked.
+#pragma once
+
+#include <cstdint>
+
+#include "walk/address_space.h"
+
+namespace strata::heap {
+
+/// The frame address is the stack pointer from just before the call. Of the other registers only
+/// %rbp is followed: compilers base frames on no other.
+struct StepRule {
+  enum Kind : uint8_t {
+    from_sp,    ///< the frame address is %rsp plus `words`
+    from_bp,    ///< %rbp plus `words`
+    realigned,  ///< it is saved `words` below %rbp, and the caller's %rbp at %rbp
+    root,
+    no_table,
+    general,  ///< only the full unwinder can take this step
+    unknown,  ///< not in the cache
+  };
+  Kind kind : 3;
+  uint32_t bp_words : 8;  ///< the caller's %rbp is this far below the frame address; 1: unchanged
+  uint32_t words : 21;
+};
+
+StepRule cached_rule(uint64_t return_address);
+
+// These two need the agent's lock.
+StepRule learn_rule(walk::AddressSpace& space, uint64_t return_address);
+void forget_rules();
+
+// The rest is here only to be inlined.
+
+constexpr unsigned rule_set_bits = 15;
+/// A rule, below the bits of its address that did not choose the set.
+extern uint64_t rule_cache[1 << rule_set_bits][2];
+
+inline uint64_t (&rule_set(uint64_t address))[2] {
+  return rule_cache[(address ^ address >> rule_set_bits) % (1 << rule_set_bits)];
+}
+
+inline StepRule cached_rule(uint64_t return_address) {
+  for (const uint64_t& way : rule_set(return_address)) {
+    uint64_t entry = __atomic_load_n(&way, __ATOMIC_RELAXED);
+    if (entry >> 32 == return_address >> rule_set_bits && entry != 0) [[likely]]
+      return __builtin_bit_cast(StepRule, static_cast<uint32_t>(entry));
+  }
+  return {.kind = StepRule::unknown};
+}
+
+}  // namespace strata::heap

@@ -1,0 +1,50 @@
+// What the agent keeps for each thread, and the choice of which allocations to look at.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace strata::heap {
+
+struct ThreadState {
+  uint64_t countdown;    ///< bytes before the next sample; always 0 if all are tracked
+  uint32_t allocations;  ///< so far, tracked or not
+  bool in_allocator;     ///< what is allocated now is part of a block that is counted already
+  bool in_agent;         ///< the tables may be half changed
+  uint8_t number;        ///< from 1; 0 before its first allocation
+  uint8_t walker;        ///< the one that it used last
+  uint64_t window_rest;  ///< bytes from the next sample to the end of its window
+  uint64_t random;
+  uint64_t root_sp;     ///< of the last stack that it hashed
+  uint32_t last_block;  ///< the latest that it allocated
+};
+
+inline constinit thread_local ThreadState this_thread{};
+
+/// True if an allocation of `size` can go straight to the allocator. If not, call `take_points`.
+inline bool passes_unseen(size_t size) {
+  ++this_thread.allocations;
+  if (size >= this_thread.countdown) [[unlikely]]
+    return false;
+  this_thread.countdown -= size + 1;
+  return true;
+}
+
+/// Sets a flag for as long as it lives, in the eyes of the thread's signal handlers too.
+class Raised {
+ public:
+  explicit Raised(bool& flag) : flag_(flag), was_(flag) {
+    flag_ = true;
+    asm volatile("" ::: "memory");
+  }
+  ~Raised() {
+    asm volatile("" ::: "memory");
+    flag_ = was_;
+  }
+
+ private:
+  bool& flag_;
+  bool was_;
+};
+
+}  // namespace strata::heap

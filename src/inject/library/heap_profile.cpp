@@ -1,0 +1,58 @@
+// gperftools' HEAPPROFILE, so that libstrata can stand in for libtcmalloc's heap profiler.
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <climits>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+namespace {
+
+/// A library that dlopen is loading is not in the program's scope yet.
+bool is_program_starting() {
+  void* program = dlopen(nullptr, RTLD_LAZY);
+  bool is_there = dlsym(program, "strata_start") != nullptr;
+  dlclose(program);
+  return is_there;
+}
+
+/// Blocks can only be tracked from the first, so the program starts anew under `strata heap`, which
+/// reads the variable and takes it out of the environment.
+__attribute__((constructor)) void restart_under_strata(int count, char** arguments) {
+  const char* prefix = secure_getenv("HEAPPROFILE");
+  if (!prefix || *prefix == '\0' || count < 1 || !is_program_starting())
+    return;
+  std::array<char, PATH_MAX> self{};
+  Dl_info library{};
+  if (readlink("/proc/self/exe", self.data(), self.size() - 1) <= 0 ||
+      dladdr(reinterpret_cast<void*>(&is_program_starting), &library) == 0)
+    return;
+  const char* name = strrchr(library.dli_fname, '/');
+  std::array<char, PATH_MAX> strata;
+  snprintf(strata.data(), strata.size(), "%.*s/../bin/strata",
+           static_cast<int>(name ? name - library.dli_fname : 0), library.dli_fname);
+  std::array<char, PATH_MAX> resolved{};
+  if (realpath(strata.data(), resolved.data()) && strcmp(resolved.data(), self.data()) == 0)
+    return;  // strata itself, with this library preloaded
+
+  std::array<char, PATH_MAX> output;
+  snprintf(output.data(), output.size(), "--output=%s.strata", prefix);
+  std::array<char, PATH_MAX> first_word;
+  snprintf(first_word.data(), first_word.size(), "--argv0=%s", arguments[0]);
+  std::array<const char*, 7> start = {"strata",          "heap", "-q",       output.data(),
+                                      first_word.data(), "--",   self.data()};
+  auto** words = static_cast<const char**>(calloc(start.size() + count, sizeof(char*)));
+  if (!words)
+    return;
+  memcpy(words, start.data(), sizeof start);
+  memcpy(words + start.size(), arguments + 1, (count - 1) * sizeof(char*));
+  execv(strata.data(), const_cast<char**>(words));
+  fprintf(stderr, "strata: HEAPPROFILE is ignored: cannot run %s: %s\n", strata.data(),
+          strerror(errno));
+  free(words);
+}
+
+}  // namespace

@@ -1,0 +1,13 @@
+// The page's data for a heap profile: memory over time, and the allocation sites.
+#pragma once
+
+#include "analysis/selection.h"
+#include "views/page/json_text.h"
+#include "views/page/numbering.h"
+
+namespace strata::page {
+
+/// `Memory` of web/src/data.ts, or null for any other profile.
+Json memory_json(const Selection& selection, Numberings& numbers);
+
+}  // namespace strata::page
