@@ -20,11 +20,22 @@ target_compile_options(strata_freestanding INTERFACE $<$<COMPILE_LANGUAGE:CXX>:
   -fno-exceptions -fno-rtti -fno-threadsafe-statics -fvisibility=hidden
   -ftls-model=initial-exec -fno-stack-protector>)
 
+# Halves the time to build a target of many files. A compiler cache does better without it.
+function(strata_precompile target)
+  get_target_property(sources ${target} SOURCES)
+  list(LENGTH sources count)
+  if(count GREATER 10 AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    target_precompile_headers(${target} PRIVATE
+      $<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/cmake/precompiled.h>)
+  endif()
+endfunction()
+
 # strata_layer(NAME LIBRARY...): every source below this folder as the library strata_NAME.
 function(strata_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_library(strata_${name} STATIC ${sources})
   target_link_libraries(strata_${name} PUBLIC strata_host ${ARGN})
+  strata_precompile(strata_${name})
   set_property(GLOBAL APPEND PROPERTY STRATA_LAYERS strata_${name})
 endfunction()
 

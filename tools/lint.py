@@ -2,6 +2,7 @@
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -26,14 +27,18 @@ def passes(command: list[str], folder: Path = ROOT) -> bool:
 
 def tidy_commands(sources: list[str]) -> list[list[str]]:
     """Sources that CMake does not build, such as test programs, get plain default flags."""
-    database = json.loads((ROOT / "build/compile_commands.json").read_text())
-    built = {entry["file"] for entry in database}
+    # Clang cannot read GCC's precompiled header, and without it a missing include shows.
+    database = re.sub(r" -include \S*cmake_pch\.hxx", "",
+                      (ROOT / "build/compile_commands.json").read_text())
+    (ROOT / "build/lint").mkdir(exist_ok=True)
+    (ROOT / "build/lint/compile_commands.json").write_text(database)
+    built = {entry["file"] for entry in json.loads(database)}
     tidy = ["clang-tidy-22", "--quiet", "--extra-arg=-Wno-unknown-warning-option"]
     defaults = ["-D_GNU_SOURCE", "-Iinclude", "-Isrc", "-isystem", "/usr/include/python3.11"]
     commands = []
     for source in sources:
         if str(ROOT / source) in built:
-            commands.append([*tidy, "-p", "build", source])
+            commands.append([*tidy, "-p", "build/lint", source])
         else:
             standard = "-std=gnu17" if source.endswith(".c") else "-std=gnu++20"
             commands.append([*tidy, source, "--", standard, *defaults])
