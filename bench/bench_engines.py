@@ -40,7 +40,7 @@ def speed(service: "subprocess.Popen[str]", seconds: float) -> float:
 
 
 def slowdown(service: "subprocess.Popen[str]", command: list[str], folder: Path) -> float | None:
-    """The time that the work takes while the command is attached, over its time before and after."""
+    """The time that work takes while the command is attached, over its time before and after."""
     before = speed(service, SECONDS / 2)
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as profiler:
         speed(service, 0.6)

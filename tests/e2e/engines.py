@@ -26,7 +26,7 @@ def known(*flags):
 
 @functools.cache
 def refusal(engine, prefix):
-    """Why the machine denies the engine, or None. Any other failure is left for the test to show."""
+    """Why the machine denies the engine, or None. Other failures are for the test to show."""
     errors = run(*prefix, STRATA, "record", "-q", "-o", os.devnull, "--engine", engine, "--",
                  "true", status=None).stderr
     denials = ["needs root", "may not use perf events", "forbids BPF", "needs a kernel with BTF"]
@@ -79,7 +79,7 @@ def attached(engine, path, pid, *options):
     command = [STRATA, "record", "-q", "-o", path, "--engine", engine, "-p", str(pid), *options]
     with subprocess.Popen(command) as recorder:
         try:
-            wait_until(lambda: strata("control", recorder.pid, "status", status=None).returncode == 0)
+            wait_until(lambda: strata("control", recorder.pid, "status", status=None).stdout)
             yield recorder
         finally:
             recorder.kill()

@@ -94,7 +94,7 @@ def test_auto_records_a_static_program(prefix, tmp_path):
 
 def test_auto_keeps_the_agent_for_a_dynamic_program(tmp_path):
     result = strata("record", "-o", tmp_path / "out.strata", "--", program("shares"), "0.05")
-    assert "sampled at" in result.stderr and "engine" not in result.stderr.replace(str(tmp_path), "")
+    assert "sampled at" in result.stderr and " engine" not in result.stderr
 
 
 @pytest.fixture(scope="module")

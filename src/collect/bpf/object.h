@@ -10,11 +10,13 @@ struct bpf_object;
 struct bpf_program;
 
 /// The bytes of src/inject/bpf/NAME.bpf.c, compiled.
-#define STRATA_BPF_IMAGE(name)                                          \
-  [] {                                                                  \
-    extern const char start_##name[] asm("strata_bpf_" #name "_start"); \
-    extern const char end_##name[] asm("strata_bpf_" #name "_end");     \
-    return std::string_view(start_##name, end_##name);                  \
+#define STRATA_BPF_IMAGE(name)                                      \
+  [] {                                                              \
+    const char* start = nullptr;                                    \
+    const char* end = nullptr;                                      \
+    asm("lea strata_bpf_" #name "_start(%%rip), %0" : "=r"(start)); \
+    asm("lea strata_bpf_" #name "_end(%%rip), %0" : "=r"(end));     \
+    return std::string_view(start, end);                            \
   }()
 
 namespace strata {
