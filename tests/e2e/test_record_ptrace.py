@@ -83,7 +83,8 @@ def test_no_call_fails_and_no_signal_is_lost(waits, tmp_path):
 def test_200_attaches_some_killed_leave_the_target_running(waits, tmp_path):
     chance = random.Random(1)
     with running(waits, "pool") as target:
-        commands = [["stacks"], [*RECORD, tmp_path / "p", "-F", "10000", "--duration", "0.02", "-p"]]
+        commands = [["stacks"],
+                    [*RECORD, tmp_path / "p", "-F", "10000", "--duration", "0.02", "-p"]]
         for attach in range(200):
             with subprocess.Popen([STRATA, *commands[attach % 2], str(target.pid)],
                                   stdout=subprocess.DEVNULL) as process:

@@ -34,7 +34,8 @@ def assert_finds_the_deadlock(found):
     transfer, audit = found["named"]["transfer"], found["named"]["audit"]
     assert [sorted(cycle) for cycle in found["deadlocks"]] == [
         sorted([transfer["tid"], audit["tid"]])]
-    for thread, lock, holder in (transfer, "journal+0x8", audit), (audit, "accounts_lock", transfer):
+    for thread, lock, holder in [(transfer, "journal+0x8", audit),
+                                 (audit, "accounts_lock", transfer)]:
         assert thread["waits_for"]["name"] == lock
         assert thread["waits_for"]["holder"] == holder["tid"]
         frame = next(frame for frame in thread["frames"] if frame["name"] == thread["name"])

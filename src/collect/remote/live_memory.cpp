@@ -36,7 +36,6 @@ size_t read_process_memory(pid_t task, uint64_t address, std::span<uint8_t> targ
 }
 
 LiveMemory::LiveMemory(pid_t task) : task_(task) { forget(); }
-LiveMemory::~LiveMemory() = default;
 
 void LiveMemory::forget() {
   static std::atomic<uint64_t> eras = 0;

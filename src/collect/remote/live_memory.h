@@ -15,7 +15,6 @@ class LiveMemory final : public walk::Memory {
  public:
   /// `task` is any live thread of the process.
   explicit LiveMemory(pid_t task);
-  ~LiveMemory();
   LiveMemory(const LiveMemory&) = delete;
 
   pid_t task() const { return task_; }

@@ -123,8 +123,8 @@ const RemoteModule* RemoteProcess::module_spanning(uint64_t address) const {
   auto after = code_.upper_bound(address);
   if (after != code_.end() && after->second.module.contains(address))
     return &after->second.module;
-  if (after != code_.begin() && (--after)->second.module.contains(address))
-    return &after->second.module;
+  if (after != code_.begin() && std::prev(after)->second.module.contains(address))
+    return &std::prev(after)->second.module;
   return nullptr;
 }
 

@@ -2,8 +2,6 @@
 
 #include <sys/sysmacros.h>
 
-#include <cinttypes>
-#include <cstdio>
 #include <sstream>
 
 #include "base/file.h"
@@ -15,18 +13,17 @@ Result<std::vector<MappedRegion>> read_regions(pid_t task) {
   std::vector<MappedRegion> regions;
   for (std::string line; std::getline(lines, line);) {
     MappedRegion region;
-    char execute = 0;
+    std::string permissions;
+    char separator = 0;
     unsigned major = 0;
     unsigned minor = 0;
-    int path_start = 0;
-    if (std::sscanf(line.c_str(),
-                    "%" SCNx64 "-%" SCNx64 " %*c%*c%c%*c %" SCNx64 " %x:%x %" SCNu64 " %n",
-                    &region.start, &region.end, &execute, &region.offset, &major, &minor,
-                    &region.inode, &path_start) != 7)
+    std::istringstream fields(line);
+    fields >> std::hex >> region.start >> separator >> region.end >> permissions >> region.offset;
+    if (!(fields >> major >> separator >> minor >> std::dec >> region.inode))
       continue;
     region.device = makedev(major, minor);
-    region.executable = execute == 'x';
-    region.path = line.substr(path_start);
+    region.executable = permissions.find('x') != std::string::npos;
+    std::getline(fields >> std::ws, region.path);
     regions.push_back(std::move(region));
   }
   return regions;

@@ -155,6 +155,12 @@ WalkedStack RemoteWalker::add_stack(RemoteProcess& process, const walk::Walk& na
   return walked;
 }
 
+void RemoteWalker::discard(const WalkedStack& walked) {
+  --walks_;
+  searched_ -= walked.searched;
+  lacking_python_ -= walked.lacks_python;
+}
+
 void RemoteWalker::add_notes() {
   auto note_share = [&](std::string_view kind, uint64_t count, std::string_view text) {
     if (count * 100 > walks_)

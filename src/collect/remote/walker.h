@@ -56,6 +56,8 @@ class RemoteWalker {
   /// The location of one native address.
   LocationId locate(const RemoteProcess& process, const walk::CodeModule* module, uint64_t address);
 
+  /// Leaves a walk that turned out to be unsound out of the notes.
+  void discard(const WalkedStack& walked);
   /// Adds notes on what the walks so far had to guess or leave out.
   void add_notes();
 

@@ -1,5 +1,7 @@
 #include "collect/snapshot/thread_reader.h"
 
+#include <absl/strings/str_join.h>
+
 #include <algorithm>
 #include <cerrno>
 #include <chrono>
@@ -34,11 +36,14 @@ std::string state_name(char state) {
 }
 
 std::string caveat_of(const WalkedStack& walked) {
+  std::vector<std::string> faults;
   if (walked.end != walk::WalkEnd::root)
-    return "its outer frames could not be found";
+    faults.emplace_back("its outer frames could not be found");
   if (walked.lacks_python)
-    return "some Python frames could not be read";
-  return walked.searched ? "a caller was found by searching the stack, and may be wrong" : "";
+    faults.emplace_back("some Python frames could not be read");
+  if (walked.searched)
+    faults.emplace_back("callers were found by searching the stack, and may be wrong");
+  return absl::StrJoin(faults, "; ");
 }
 
 }  // namespace

@@ -102,8 +102,10 @@ bool WallSampler::State::update_stack(WatchedThread& thread, Waiter& waiter) {
     return false;  // ended, or held for a moment by strata's own ptrace engine
   WalkedStack walked = walk_blocked(walker_, thread.process.remote, waiter.tid, *thread.blocked,
                                     thread.python_state);
-  if (thread.probe.schedule() != thread.schedule)
+  if (thread.probe.schedule() != thread.schedule) {
+    walker_.discard(walked);
     return false;
+  }
   if (ThreadId id = tree_.identify(thread); id != ThreadId::none)
     waiter.id = id;
   waiter.walked_at = thread.schedule;

@@ -9,7 +9,7 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
-#define KEEP __attribute__((noinline, noclone))
+#define KEEP __attribute__((noinline))
 
 pthread_mutex_t accounts_lock = PTHREAD_MUTEX_INITIALIZER;
 struct {
@@ -143,12 +143,12 @@ int main(int count, char** words) {
   } else if (!strcmp(mode, "kinds")) {
     hold_every_kind();
   } else if (!strcmp(mode, "pool")) {
-    for (int i = count > 2 ? atoi(words[2]) : 5; i > 0; i--)
+    for (int i = count > 2 ? strtol(words[2], NULL, 10) : 5; i > 0; i--)
       start("server", serve, NULL);
     start("busy", compute, NULL);
   } else if (!strcmp(mode, "queue")) {
     take(&accounts_lock);
-    for (int i = atoi(words[2]); i > 0; i--)
+    for (int i = strtol(words[2], NULL, 10); i > 0; i--)
       start("queued", take, &accounts_lock);
   } else if (!strcmp(mode, "deep")) {
     start("busy", dive, NULL);
