@@ -70,8 +70,10 @@ class Answers {
       return {};
     if (percent(own_code(), graph_.total) < decisive)
       any_code();
-    split();
-    system_time();
+    if (selection_.metric.name != "wall") {  // waiting is neither Python nor native nor system
+      split();
+      system_time();
+    }
     chores();
     most_called();
     parallelism();

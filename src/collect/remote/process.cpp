@@ -166,7 +166,11 @@ bool RemoteProcess::read_elsewhere(uint64_t address, void* target, size_t size) 
   const Code* code = code_at(address);
   if (code && code->module.binary && read_from_file(code->module, address, target, size))
     return true;
-  return (is_still_ || code || module_spanning(address)) && memory_.read(address, target, size);
+  const RemoteModule* module = module_spanning(address);
+  bool is_header = module && address - module->start < sizeof(Elf64_Ehdr);
+  if (is_header && read_from_file(*module, address, target, size))
+    return true;
+  return (is_still_ || code || module) && memory_.read(address, target, size);
 }
 
 }  // namespace strata
