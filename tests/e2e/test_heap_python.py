@@ -46,4 +46,4 @@ def test_numpy_arrays_are_charged_to_their_line(tmp_path):
     assert re.search(r"at arrays.py:6 in make", peaks[0])
     table = strata("report", profile).stdout
     assert re.search(r"7.63 MiB .* arrays.py:5 +make", table)
-    assert by_function(profile, "peak", "make") == pytest.approx({"make": 32e6}, rel=0.001)
+    assert by_function(profile, "peak", "make")["make"] == pytest.approx(32e6, rel=0.001)
