@@ -14,7 +14,7 @@ constexpr int most_requests_at_once = 4096;
 void reply(const Descriptor& client, const Result<std::string>& answer) {
   std::string text = answer ? '+' + *answer : '-' + answer.error().message;
   if (text.size() > wire::longest_reply)
-    text = text.substr(0, wire::longest_reply - 32) + "\n[the rest is left out]";
+    text.replace(wire::longest_reply - 32, text.size(), "\n[the rest is left out]");
   send(client.get(), text.data(), text.size(), MSG_NOSIGNAL);
 }
 

@@ -34,7 +34,7 @@ class ExportOutput {
   Result<> finish();
 
   /// Tells the user, as a sentence, of something in this profile that the format cannot hold.
-  void lose(std::string what) { losses_.push_back(std::move(what)); }
+  void lose(std::string_view what) { losses_.emplace_back(what); }
   const std::vector<std::string>& losses() const { return losses_; }
 
  private:
