@@ -1,5 +1,6 @@
 #include "collect/bpf/capture_reader.h"
 
+#include <absl/strings/str_split.h>
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <unistd.h>
@@ -8,6 +9,7 @@
 #include <bit>
 #include <cerrno>
 
+#include "base/file.h"
 #include "wire/bpf_records.h"
 
 namespace strata {
@@ -28,6 +30,15 @@ std::vector<uint8_t> from_pointer(std::vector<uint8_t> pages, uint64_t pointer) 
 }
 
 }  // namespace
+
+uint64_t image_of(pid_t pid) {
+  std::string text = read_file(fmt::format("/proc/{}/stat", pid)).value_or("");
+  std::vector<std::string> fields = absl::StrSplit(text.substr(text.rfind(')') + 1), ' ');
+  constexpr size_t end_code = 25;
+  constexpr size_t start_stack = 26;
+  fields.resize(start_stack + 1, "0");
+  return std::stoull(fields[start_stack]) ^ std::stoull(fields[end_code]) << 16;
+}
 
 KernelRecord record_of(const bpf_capture& capture) {
   Sampled sample{

@@ -16,6 +16,9 @@ namespace strata {
 /// Without the stack and the Python frames, which come in chunks.
 KernelRecord record_of(const bpf_capture& capture);
 
+/// The name that inject/bpf/capture.h gives the program that a process now runs.
+uint64_t image_of(pid_t pid);
+
 class CaptureReader {
  public:
   /// Sizes the ring buffer of `object`, and loads it. The object must outlive the reader.

@@ -60,12 +60,12 @@ class BpfTaker final : public SampleTaker {
     return sum;
   }
 
+  void prepare_for(RemoteProcess& process) override { teach(process, image_of(process.pid())); }
+
   std::span<const walk::PythonFrame> python_frames(RemoteProcess& process,
                                                    const Sampled& sample) override {
-    if (!sample.python.was_sought && process.python() && process.python()->layout) {
-      for (const auto& reader : readers_)
-        reader->teach(sample.python.image, *process.python());
-    }
+    if (!sample.python.was_sought)
+      teach(process, sample.python.image);
     return chains_.read(process, sample);
   }
 
@@ -74,6 +74,13 @@ class BpfTaker final : public SampleTaker {
   }
 
  private:
+  void teach(RemoteProcess& process, uint64_t image) {
+    if (const walk::PythonRuntime* python = process.python(); python && python->layout) {
+      for (const auto& reader : readers_)
+        reader->teach(image, *python);
+    }
+  }
+
   std::list<BpfObject> objects_;
   std::vector<std::unique_ptr<CaptureReader>> readers_;
   std::optional<BlockedThreads> blocked_;

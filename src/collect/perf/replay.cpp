@@ -39,7 +39,9 @@ int64_t Replay::time_of(const KernelRecord& record) const {
 
 void Replay::adopt(pid_t pid, pid_t tid) {
   ThreadId thread = tasks_.thread(pid, tid);
-  tasks_.process(pid, tid);
+  RemoteProcess& process = tasks_.process(pid, tid);
+  if (taker_ && tid == pid)
+    taker_->prepare_for(process);
   // If it is running, or has been since its events were opened, its records will say so.
   bool is_running = read_task_stat(pid, tid).value_or(TaskStat()).state == 'R';
   if (times_)

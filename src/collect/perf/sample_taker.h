@@ -20,6 +20,9 @@ class SampleTaker {
   virtual int64_t drain(std::vector<KernelRecord>& records) = 0;
   virtual uint64_t lost() const = 0;
 
+  /// Called on attaching, so that the first samples have their Python frames too.
+  virtual void prepare_for(RemoteProcess& process) = 0;
+
   /// Innermost first. They last until the next call.
   virtual std::span<const walk::PythonFrame> python_frames(RemoteProcess& process,
                                                            const Sampled& sample) = 0;

@@ -1,7 +1,6 @@
 #include "collect/probe/recorder.h"
 
 #include <absl/strings/str_join.h>
-#include <absl/strings/str_split.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -21,14 +20,6 @@ namespace {
 
 constexpr int64_t time_between_writes = 1'000'000'000;
 constexpr int64_t time_in_flight = 1'000'000;
-
-/// The name that inject/bpf/capture.h gives the program that a process runs.
-uint64_t image_of(pid_t pid) {
-  std::string text = read_file(fmt::format("/proc/{}/stat", pid)).value_or("");
-  std::vector<std::string> fields = absl::StrSplit(text.substr(text.rfind(')') + 1), ' ');
-  fields.resize(27, "0");
-  return std::stoull(fields[26]) ^ std::stoull(fields[25]) << 16;
-}
 
 class Recorder {
  public:
