@@ -27,8 +27,8 @@ def passes(command: list[str], folder: Path = ROOT) -> bool:
 
 def tidy_commands(sources: list[str]) -> list[list[str]]:
     """Sources that CMake does not build, such as test programs, get plain default flags."""
-    # Clang cannot read GCC's precompiled header, and without it a missing include shows.
-    database = re.sub(r" -include \S*cmake_pch\.hxx", "",
+    # These options are GCC's alone. Without the precompiled header, a missing include shows too.
+    database = re.sub(r" -include \S*cmake_pch\.hxx| -fno-tree-[a-z-]+", "",
                       (ROOT / "build/compile_commands.json").read_text())
     (ROOT / "build/lint").mkdir(exist_ok=True)
     (ROOT / "build/lint/compile_commands.json").write_text(database)

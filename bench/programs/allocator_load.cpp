@@ -51,7 +51,8 @@ __attribute__((noinline)) size_t serve(std::vector<std::unique_ptr<Order>>& book
 int main(int /*count*/, char** arguments) {
   std::vector<std::unique_ptr<Order>> book(10000);
   size_t items = 0;
-  for (long i = std::atol(arguments[1]); i > 0; --i)
-    items += serve(book, 6 + i / 64 % 4, std::atoi(arguments[2]));
+  int work = static_cast<int>(std::strtol(arguments[2], nullptr, 10));
+  for (long i = std::strtol(arguments[1], nullptr, 10); i > 0; --i)
+    items += serve(book, 6 + i / 64 % 4, work);
   std::printf("%llu %zu\n", allocations, items);
 }

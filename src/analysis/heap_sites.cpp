@@ -132,7 +132,8 @@ void add_distribution(AllocationSite& site, const Distribution& spread) {
 /// The bucket within which the first `count` values end.
 const Bucket* bucket_at(const std::vector<Bucket>& buckets, double count) {
   for (const Bucket& bucket : buckets) {
-    if ((count -= static_cast<double>(bucket.count)) <= 0)
+    count -= static_cast<double>(bucket.count);
+    if (count <= 0)
       return &bucket;
   }
   return nullptr;

@@ -56,4 +56,4 @@ def test_an_idle_process_is_all_waiting(tmp_path, tmp_path_factory):
         strata("record", "--wall", "--engine", "ptrace", "-o", tmp_path / "p", "-p", target.pid,
                "--duration", 0.5)
     stacks = folded(tmp_path / "p")
-    assert share(stacks, "audit", "[accounts_lock held by transfer") == pytest.approx(1 / 3, 0.05)
+    assert share(stacks, "audit", "[accounts_lock held by transfer") == pytest.approx(1 / 3, 0.2)

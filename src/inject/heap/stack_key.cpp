@@ -169,7 +169,9 @@ __attribute__((noinline)) Walker* create_walker() {
 
 uint64_t native_key(const Caller& caller) {
   Seat* seat = &seats[this_thread.walker];
-  if (!try_take(seat->taken) && !(seat = take_other_seat())) [[unlikely]]
+  if (!try_take(seat->taken)) [[unlikely]]
+    seat = take_other_seat();
+  if (!seat) [[unlikely]]
     return 0;
   if (!seat->walker) [[unlikely]]
     seat->walker = create_walker();

@@ -34,6 +34,7 @@ void forget_rules();
 
 constexpr unsigned rule_set_bits = 15;
 /// A rule, below the bits of its address that did not choose the set.
+// NOLINTNEXTLINE(bugprone-dynamic-static-initializers): it is all zeros
 extern uint64_t rule_cache[1 << rule_set_bits][2];
 
 inline uint64_t (&rule_set(uint64_t address))[2] {

@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <climits>
@@ -47,8 +48,7 @@ __attribute__((constructor)) void restart_under_strata(int count, char** argumen
   auto** words = static_cast<const char**>(calloc(start.size() + count, sizeof(char*)));
   if (!words)
     return;
-  memcpy(words, start.data(), sizeof start);
-  memcpy(words + start.size(), arguments + 1, (count - 1) * sizeof(char*));
+  std::copy_n(arguments + 1, count - 1, std::ranges::copy(start, words).out);
   execv(strata.data(), const_cast<char**>(words));
   fprintf(stderr, "strata: HEAPPROFILE is ignored: cannot run %s: %s\n", strata.data(),
           strerror(errno));
