@@ -2,14 +2,14 @@
 import json
 import shutil
 import statistics
+import subprocess
 from pathlib import Path
 
-from measure import (PYTHON, STRATA, Command, Timing, median_seconds, show, skip, time_in_turns,
-                     time_once)
+from measure import PYTHON, STRATA, Command, Timing, show, skip, time_in_turns, time_once
 
-ROUNDS = 5
+ROUNDS = 7
 
-# Prints the seconds that its own work took, and its peak resident memory in bytes.
+# Notes the seconds that its work took, its peak resident bytes and its CPU seconds.
 WORKLOAD = """
 import json, re, sys, time
 
@@ -23,11 +23,11 @@ def weigh(row, depth):
     return weigh(row, depth - 1) + 1 if depth else sum(ord(letter) for letter in row["name"])
 
 text = "\\n".join(json.dumps({"id": i, "name": f"node {i * 7919}"}) for i in range(2000))
-start = time.perf_counter()
+start, cpu = time.perf_counter(), time.process_time()
 for _ in range(int(sys.argv[1])):
     sum(weigh(row, 10) for row in rank(parse(text)))
 peak = int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) * 1024
-print(json.dumps([time.perf_counter() - start, peak]), file=open("measured", "a"))
+print([time.perf_counter() - start, peak, time.process_time() - cpu], file=open("measured", "a"))
 """
 
 # Prints the peak resident memory of its parent, the recorder, after working for some seconds.
@@ -51,15 +51,29 @@ def three_second_job(folder: Path) -> Command:
     return [PYTHON, "job.py", str(round(50 * 3 / take_measured(folder)[0][0]))]
 
 
+def show_slowdown(name: str, prefix: Command, job: Command, folder: Path) -> None:
+    """A shared machine's speed drifts by more than the overhead. So a plain and a profiled run take
+    turns on one processor at the same time, and their CPU times are compared."""
+    pinned = ["taskset", "-c", "0", *job]
+    beside = folder / "beside"
+    beside.mkdir(exist_ok=True)
+    shutil.copy(folder / "job.py", beside)
+    ratios = []
+    for _ in range(3):
+        with subprocess.Popen(pinned, cwd=beside):
+            time_once([*prefix, *pinned], folder)
+        ratios.append(take_measured(folder)[0][2] / take_measured(beside)[0][2])
+    show(f"{name}: slowdown of the program", (statistics.median(ratios) - 1) * 100, "%",
+         at_most=3 if name == "strata" else None)
+
+
 def show_overheads(timings: dict[str, list[Timing]], measured: list[list[float]]) -> None:
     own = {name: measured[turn::len(timings)] for turn, name in enumerate(timings)}
     for name in list(timings)[1:]:
         ours = name == "strata"
-        ratios = [run[0] / plain[0] for run, plain in zip(own[name], own["plain"])]
-        show(f"{name}: slowdown of the program", (statistics.median(ratios) - 1) * 100, "%",
-             at_most=3 if ours else None)
         show(f"{name}: command to finished profile, over a plain run",
-             median_seconds(timings[name]) / median_seconds(timings["plain"]), "x",
+             statistics.median(run.seconds / plain.seconds
+                               for run, plain in zip(timings[name], timings["plain"])), "x",
              at_most=1.1 if ours else None)
     show("strata: memory added to the program", (own["strata"][0][1] - own["plain"][0][1]) / 1e6,
          "MB", at_most=32)
@@ -67,11 +81,14 @@ def show_overheads(timings: dict[str, list[Timing]], measured: list[list[float]]
 
 def run(folder: Path) -> None:
     job = three_second_job(folder)
-    commands: dict[str, Command] = {
-        "plain": job,
-        "strata": [STRATA, "record", "-o", "job.strata", "--", *job],
-        "perf": ["perf", "record", "-N", "-F", "1000", "--call-graph", "dwarf", "--", *job],
+    profilers: dict[str, Command] = {
+        "strata": [STRATA, "record", "-o", "job.strata", "--"],
+        "perf": ["perf", "record", "-N", "-F", "1000", "--call-graph", "dwarf", "--"],
     }
+    commands = {"plain": job}
+    for name, prefix in profilers.items():
+        show_slowdown(name, prefix, job, folder)
+        commands[name] = [*prefix, *job]
     if shutil.which("py-spy"):
         # py-spy can fail as it finds its child gone, after it has written the profile.
         commands["py-spy --native, 100 Hz"] = [
