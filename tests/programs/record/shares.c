@@ -18,13 +18,13 @@ KEEP void in_kernel(double seconds) {
   close(file);
 }
 
-/* Prints the kernel's true share. */
+/* Prints the kernel's true share. The rounds are uneven, to keep no beat with the tick. */
 static void user_and_system(void) {
   double kernel = 0;
-  for (int round = 0; round < 100; round++) {
-    in_program(0.006);
+  for (int round = 0; round < 40; round++) {
+    in_program(0.012 + round * 7 % 19 * 0.001);
     kernel -= thread_seconds();
-    in_kernel(0.004);
+    in_kernel(0.008 + round * 5 % 13 * 0.001);
     kernel += thread_seconds();
   }
   printf("%f\n", kernel / thread_seconds());
