@@ -29,14 +29,18 @@ struct Block {
 
 class BlockTable {
  public:
-  /// Needs no lock: the answer is never false for a block that the caller owns.
-  static bool may_hold(const void* block) {
-    auto address = reinterpret_cast<uint64_t>(block);
-    if (__atomic_load_n(&neighbours(address), __ATOMIC_RELAXED) == 0) [[likely]]
-      return false;
-    const uint32_t* lists = __atomic_load_n(&region_of(address), __ATOMIC_RELAXED);
-    return lists && __atomic_load_n(&lists[list_of(address)], __ATOMIC_RELAXED) != 0;
+  // These three need no lock: the answer is never false for a block that the caller owns.
+
+  static bool has_neighbours(const void* block) {
+    return __atomic_load_n(&neighbours(reinterpret_cast<uint64_t>(block)), __ATOMIC_RELAXED) != 0;
   }
+
+  static bool may_hold(const void* block) {
+    const uint32_t* list = has_neighbours(block) ? list_for(block) : nullptr;
+    return list && __atomic_load_n(list, __ATOMIC_RELAXED) != 0;
+  }
+
+  static void prefetch(const void* block) { __builtin_prefetch(list_for(block), 1); }
 
   /// Call it before the first block. With few blocks, `may_hold` need seldom look at the lists.
   static void expect_few(bool few) {
@@ -79,6 +83,9 @@ class BlockTable {
       Block& block = rows_[row];
       if (block.address != address)
         continue;
+      expect_removal(row ^ 1);
+      __builtin_prefetch(&block - 2, 1);
+      __builtin_prefetch(&block + 2, 1);
       visit(block);
       __atomic_store_n(link, block.next, __ATOMIC_RELAXED);
       count_neighbour(address, -1);
@@ -123,6 +130,16 @@ class BlockTable {
     return regions[(address >> region_bits) % regions.size()];
   }
   static size_t list_of(uint64_t address) { return (address >> list_bits) % lists_in_region; }
+  static const uint32_t* list_for(const void* block) {
+    auto address = reinterpret_cast<uint64_t>(block);
+    const uint32_t* lists = __atomic_load_n(&region_of(address), __ATOMIC_RELAXED);
+    return lists ? &lists[list_of(address)] : nullptr;
+  }
+
+  /// Blocks that were allocated together have rows side by side, and tend to be freed together.
+  void expect_removal(uint32_t row) const {
+    prefetch(reinterpret_cast<const void*>(uint64_t{rows_[row].address}));
+  }
 
   __attribute__((noinline)) bool make_room(uint32_t*& lists) {
     if (!lists)

@@ -106,7 +106,7 @@ uint64_t Interpreter::code_key(uint64_t code) const {
   return known.fingerprint;
 }
 
-uint64_t Interpreter::key(uint64_t thread_state) const {
+__attribute__((flatten)) uint64_t Interpreter::key(uint64_t thread_state) const {
   constexpr uint8_t owned_by_c_stack = 3;
   constexpr uint64_t reference_tag = 3;
   uint32_t minor = layout_.minor;

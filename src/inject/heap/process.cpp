@@ -175,11 +175,14 @@ inline uint32_t Process::add(uint64_t native, void* block, size_t size, uint8_t 
   return index;
 }
 
-void Process::allocated(const Caller& caller, void* block, size_t size, uint8_t points) {
+__attribute__((flatten)) void Process::allocated(const Caller& caller, void* block, size_t size,
+                                                 uint8_t points) {
   Raised inside(this_thread.in_agent);
+  BlockTable::prefetch(block);
+  uint64_t now = clock_.now();
   uint64_t native = native_key(caller);
   Turn turn(lock);
-  add(native, block, size, points, clock_.now());
+  add(native, block, size, points, now);
 }
 
 void Process::link_growth(const Block& smaller, Block& larger, bool moved) {
@@ -188,10 +191,16 @@ void Process::link_growth(const Block& smaller, Block& larger, bool moved) {
     ledger.regrown(larger.site, larger.chain, moved ? smaller.size : 0, 1);
 }
 
-void Process::freed(void* block) {
+__attribute__((flatten)) void Process::freed(void* block) {
+  // The clock is read while two cache misses are served: this table's and the allocator's.
+  BlockTable::prefetch(block);
+  __builtin_prefetch(static_cast<char*>(block) - sizeof(size_t), 1);
+  uint64_t now = clock_.now();
+  if (!BlockTable::may_hold(block))
+    return;
   Turn turn(lock);
   blocks.remove(reinterpret_cast<uint64_t>(block), [&](const Block& gone) {
-    account_free(gone, clock_.now());
+    account_free(gone, now);
     // A vector or a string grows by allocating a larger block, and then freeing its last.
     Block& latest = blocks.rows()[this_thread.last_block];
     if (latest.site == gone.site && latest.size * 4 >= gone.size * 5 && latest.size > gone.size &&

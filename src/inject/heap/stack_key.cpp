@@ -27,22 +27,39 @@ class Walker {
   struct Step {
     uint64_t sp;
     uint64_t pc;
-    uint64_t key;  ///< of the stack from the root to here
+    uint64_t key;    ///< of the stack from the root to here
+    uint64_t bp;     ///< 0 if the way from here to the root does not depend on it
+    uint32_t facts;  ///< how many of `facts_` that way rests on
+  };
+
+  /// A word of the stack that a walk depended on.
+  struct Fact {
+    uint64_t address;
+    uint64_t value;
+  };
+
+  struct FreshStep {
+    Caller at;
     StepRule rule;
   };
 
   bool is_readable(uint64_t address);
   bool step(StepRule rule, Caller& at);
-  size_t first_change(size_t index, Caller& at) const;
+  bool is_unchanged(size_t index, const Caller& at, size_t& sound) const;
   uint64_t keep(size_t kept, size_t fresh);
 
   static constexpr size_t deepest = 1 << 15;
   uint32_t unloads_;
   size_t depth_;
   std::array<uint64_t, 256> readable_pages_;
-  std::array<Step, deepest> known_;  // the last stack, root first
-  std::array<Step, deepest> fresh_;  // leaf first
+  std::array<Step, deepest> known_;       // the last stack, root first
+  std::array<Fact, 3 * deepest> facts_;   // likewise
+  std::array<FreshStep, deepest> fresh_;  // leaf first
 };
+
+uint64_t bp_slot(StepRule rule, const Caller& at, uint64_t frame) {
+  return rule.kind == StepRule::realigned ? at.bp : frame - uint64_t{rule.bp_words} * 8;
+}
 
 /// Only a wrong unwind table leads off the stack, so a page that was readable once is taken to be
 /// so still. The test is the one that `OwnSpace` makes.
@@ -60,51 +77,53 @@ inline bool Walker::is_readable(uint64_t address) {
 inline bool Walker::step(StepRule rule, Caller& at) {
   uint64_t offset = uint64_t{rule.words} * 8;
   uint64_t frame = (rule.kind == StepRule::from_bp ? at.bp : at.sp) + offset;
-  uint64_t bp_slot = frame - uint64_t{rule.bp_words} * 8;
-  bool saves_bp = rule.bp_words != 1;
   if (rule.kind == StepRule::realigned) [[unlikely]] {
     if (at.bp % 8 != 0 || !is_readable(at.bp - offset))
       return false;
     frame = word_at(at.bp - offset);
-    bp_slot = at.bp;
-    saves_bp = true;
   }
-  if (frame <= at.sp || frame % 8 != 0 || !is_readable(frame - 8) || !is_readable(bp_slot))
+  uint64_t slot = bp_slot(rule, at, frame);
+  if (frame <= at.sp || frame % 8 != 0 || !is_readable(frame - 8) || !is_readable(slot))
     return false;
-  uint64_t saved = word_at(bp_slot);
-  at = {word_at(frame - 8), frame, saves_bp ? saved : at.bp};
+  uint64_t saved = word_at(slot);
+  at = {word_at(frame - 8), frame, rule.saves_bp() ? saved : at.bp};
   return true;
 }
 
-/// `at` is the known step `index`. Moves it outward for as long as the stack is as it was, and
-/// returns the step that it reached. No load here waits for another, which is what makes it quick.
-inline size_t Walker::first_change(size_t index, Caller& at) const {
-  uint64_t bp = at.bp;
-  for (; index > 0; --index) {
-    const Step& here = known_[index];
-    const Step& caller = known_[index - 1];
-    uint64_t offset = uint64_t{here.rule.words} * 8;
-    if (here.rule.kind != StepRule::from_sp && bp + offset != caller.sp)
-      break;
-    if (here.rule.kind == StepRule::realigned || word_at(caller.sp - 8) != caller.pc)
-      break;
-    uint64_t saved = word_at(caller.sp - uint64_t{here.rule.bp_words} * 8);
-    bp = here.rule.bp_words == 1 ? bp : saved;
+/// `at` is the known step `index`. No load here waits for another, which is what makes it quick.
+/// `sound` falls to the number of facts before one that no longer holds.
+inline bool Walker::is_unchanged(size_t index, const Caller& at, size_t& sound) const {
+  const Step& step = known_[index];
+  if (step.facts > sound || (step.bp != 0 && step.bp != at.bp))
+    return false;
+#pragma GCC unroll 4
+  for (size_t fact = step.facts; fact > 0; --fact) {
+    if (word_at(facts_[fact - 1].address) != facts_[fact - 1].value) {
+      sound = fact - 1;
+      return false;
+    }
   }
-  at = {known_[index].pc, known_[index].sp, bp};
-  return index;
+  return true;
 }
 
 inline uint64_t Walker::keep(size_t kept, size_t fresh) {
   if (kept + fresh > deepest)
     return 0;
-  uint64_t key = kept ? known_[kept - 1].key : 0;
-  for (depth_ = kept; fresh-- > 0; ++depth_) {
-    const Step& step = fresh_[fresh];
-    key = mix(key, step.pc);
-    known_[depth_] = {step.sp, step.pc, key, step.rule};
+  Step caller = kept ? known_[kept - 1] : Step{};
+  for (depth_ = kept; fresh-- > 0; known_[depth_++] = caller) {
+    const auto& [at, rule] = fresh_[fresh];
+    uint32_t facts = caller.facts;
+    if (depth_ != 0) {
+      if (caller.bp != 0 && rule.saves_bp())
+        facts_[facts++] = {bp_slot(rule, at, caller.sp), caller.bp};
+      facts_[facts++] = {caller.sp - 8, caller.pc};
+      if (rule.kind == StepRule::realigned) [[unlikely]]
+        facts_[facts++] = {at.bp - uint64_t{rule.words} * 8, caller.sp};
+    }
+    bool needs_bp = rule.is_based_on_bp() || (caller.bp != 0 && !rule.saves_bp());
+    caller = {at.sp, at.pc, mix(caller.key, at.pc), needs_bp ? at.bp : 0, facts};
   }
-  return key;
+  return caller.key;
 }
 
 inline uint64_t Walker::key(Caller at) {
@@ -113,23 +132,17 @@ inline uint64_t Walker::key(Caller at) {
     depth_ = 0;
   }
   size_t above = depth_;  // the known steps that may still be there
-  for (size_t fresh = 0; fresh + above < deepest || fresh < deepest / 2;) {
+  size_t sound = facts_.size();
+  for (size_t fresh = 0; fresh < deepest;) {
     while (above > 0 && known_[above - 1].sp < at.sp)
       --above;
-    StepRule rule;
-    if (above > 0 && known_[above - 1].sp == at.sp && known_[above - 1].pc == at.pc) {
-      size_t changed = first_change(above - 1, at);
-      if (changed == 0)
-        return keep(above, fresh);
-      if (fresh + above > deepest)
-        return 0;
-      while (--above > changed)
-        fresh_[fresh++] = known_[above];
-      rule = known_[changed].rule;
-    } else if (rule = cached_rule(at.pc); rule.kind == StepRule::unknown) [[unlikely]] {
+    if (above > 0 && known_[above - 1].sp == at.sp && known_[above - 1].pc == at.pc &&
+        is_unchanged(above - 1, at, sound))
+      return keep(above, fresh);
+    StepRule rule = cached_rule(at.pc);
+    if (rule.kind == StepRule::unknown) [[unlikely]]
       rule = process.rule_for(at.pc);
-    }
-    fresh_[fresh++] = {at.sp, at.pc, 0, rule};
+    fresh_[fresh++] = {at, rule};
     if (rule.kind >= StepRule::root) [[unlikely]] {
       // The dynamic linker's entry code has no unwind entry.
       bool is_entry = reinterpret_cast<uint64_t>(__libc_stack_end) - at.sp < 16;

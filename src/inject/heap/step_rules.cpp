@@ -31,7 +31,7 @@ StepRule realigned_rule(const RegisterRule& frame, const RegisterRule& bp) {
   bool fits = from_bp && address.byte() == load && address.ok() && address.at_end() &&
               is_words(-offset, 0, 64) && bp.kind == RegisterRule::at_expression &&
               bp.expression.size() == 2 && bp.expression[0] == add_to_rbp && bp.expression[1] == 0;
-  return fits ? StepRule{StepRule::realigned, 1, static_cast<uint32_t>(-offset / 8)} : general;
+  return fits ? StepRule{StepRule::realigned, 0, static_cast<uint32_t>(-offset / 8)} : general;
 }
 
 StepRule rule_from(const walk::UnwindRow& row) {

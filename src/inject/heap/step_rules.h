@@ -22,6 +22,9 @@ struct StepRule {
   Kind kind : 3;
   uint32_t bp_words : 8;  ///< the caller's %rbp is this far below the frame address; 1: unchanged
   uint32_t words : 21;
+
+  bool is_based_on_bp() const { return kind == from_bp || kind == realigned; }
+  bool saves_bp() const { return bp_words != 1; }
 };
 
 StepRule cached_rule(uint64_t return_address);

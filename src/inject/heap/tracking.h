@@ -72,7 +72,7 @@ __attribute__((noinline)) void release_seen(void* block, Free free) {
 
 template <class Free>
 void release(void* block, Free call) {
-  if (BlockTable::may_hold(block)) [[unlikely]]
+  if (BlockTable::has_neighbours(block) && block) [[unlikely]]
     release_seen(block, call);
   else
     call();
