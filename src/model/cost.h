@@ -46,6 +46,8 @@ struct Arc {
   LocationId callee{};     ///< the function's entry
   ThreadId thread{};
   uint64_t calls = 0;
+  /// How many of them began while the callee was already running; -1 where that is unknown.
+  int64_t nested_calls = -1;
   bool operator==(const Arc&) const = default;
 };
 
@@ -85,6 +87,8 @@ struct Metric {
   /// Inclusive cost: all that ran between each call and its return, nested calls of the same
   /// function included. Empty where that was not measured, as in gmon.out.
   Column arcs;
+  /// The part of `arcs` that nested calls took. Empty where that was not measured.
+  Column nested;
 
   Cost total() const { return sites.empty() ? samples.total() : sites.total(); }
   bool operator==(const Metric&) const = default;

@@ -67,9 +67,46 @@ Result<> validate_costs(const Profile& p) {
     return fail("a distribution names an unknown stack");
   for (const Metric& metric : p.metrics) {
     if (!fits(metric.samples, p.samples.size()) || !fits(metric.sites, p.sites.size()) ||
-        !fits(metric.arcs, p.arcs.size()))
+        !fits(metric.arcs, p.arcs.size()) || !fits(metric.nested, p.arcs.size()))
       return fail("the metric '{}' has a cost that is not finite or belongs nowhere", metric.name);
   }
+  return {};
+}
+
+Result<> validate_faults(const Profile& p) {
+  auto fault = [&](const Fault& row) {
+    return row.kind <= FaultKind::mismatched_free && p.threads.contains(row.thread) &&
+           p.stacks.contains(row.access) && p.stacks.contains(row.allocation) &&
+           p.stacks.contains(row.release);
+  };
+  if (!std::ranges::all_of(p.faults, fault))
+    return fail("a heap fault names an unknown kind, stack or thread");
+  return {};
+}
+
+Result<> validate_parallel(const Profile& p) {
+  auto call = [&](const MpiCall& row) {
+    return p.threads.contains(row.thread) && p.stacks.contains(row.stack);
+  };
+  auto transfer = [&](const Transfer& row) {
+    return row.kind <= TransferKind::neighbours && row.started_by < p.mpi_calls.size() &&
+           (row.completed_by < p.mpi_calls.size() || row.completed_by == no_call);
+  };
+  auto reading = [&](const ClockReading& row) { return p.processes.contains(row.process); };
+  auto in_region = [&](const auto& row) {
+    return p.stacks.contains(row.opener) && p.locations.contains(row.body) &&
+           p.threads.contains(row.thread);
+  };
+  auto wait = [&](const ThreadWait& row) {
+    return in_region(row) && row.kind <= ThreadWaitKind::tasks && p.threads.contains(row.culprit) &&
+           p.locations.contains(row.place) && p.locations.contains(row.culprit_place);
+  };
+  if (!std::ranges::all_of(p.mpi_calls, call) || !std::ranges::all_of(p.clock_readings, reading))
+    return fail("an MPI call or a clock reading names an unknown stack, thread or process");
+  if (!std::ranges::all_of(p.transfers, transfer))
+    return fail("a message names an unknown kind or MPI call");
+  if (!std::ranges::all_of(p.region_parts, in_region) || !std::ranges::all_of(p.thread_waits, wait))
+    return fail("a parallel region names an unknown stack, location or thread");
   return {};
 }
 
@@ -84,6 +121,8 @@ const Metric* find_metric(const Profile& profile, std::string_view name) {
 
 Result<> validate(const Profile& profile) {
   TRY(validate_tables(profile));
+  TRY(validate_faults(profile));
+  TRY(validate_parallel(profile));
   return validate_costs(profile);
 }
 

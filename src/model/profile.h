@@ -9,6 +9,8 @@
 #include "base/error.h"
 #include "model/code.h"
 #include "model/cost.h"
+#include "model/fault.h"
+#include "model/parallel.h"
 #include "model/table.h"
 
 namespace strata {
@@ -17,6 +19,9 @@ struct Process {
   int32_t pid = 0;
   std::string name;
   int32_t rank = -1;  ///< in a parallel job
+  std::string host;   ///< the machine of a rank
+  std::string job;    ///< the same in all ranks of one job; empty if its launcher gives it no name
+  int32_t job_size = 0;
   bool operator==(const Process&) const = default;
 };
 
@@ -63,6 +68,13 @@ struct Profile {
   std::vector<Jump> jumps;
   std::vector<Distribution> distributions;
   std::vector<Level> levels;
+  std::vector<Fault> faults;
+  std::vector<MpiCall> mpi_calls;
+  std::vector<Transfer> transfers;
+  std::vector<Communicator> communicators;
+  std::vector<ClockReading> clock_readings;
+  std::vector<RegionPart> region_parts;
+  std::vector<ThreadWait> thread_waits;
   std::vector<Metric> metrics;  ///< the first is the default
 
   bool operator==(const Profile&) const = default;

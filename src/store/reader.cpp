@@ -126,8 +126,14 @@ void get_costed(pbf_reader& in, std::vector<Row>& rows, std::span<Metric> metric
   pbf_reader message = delimited(in).get_message();
   size_t first_row = rows.size();
   get_columns(message, rows);
-  while (message.next(schema::costs_field))
-    get_costs(delimited(message).get_message(), first_row, metrics, column);
+  while (message.next()) {
+    if (message.tag() == schema::costs_field)
+      get_costs(delimited(message).get_message(), first_row, metrics, column);
+    else if (message.tag() == schema::nested_costs_field && std::is_same_v<Row, Arc>)
+      get_costs(delimited(message).get_message(), first_row, metrics, &Metric::nested);
+    else
+      message.skip();
+  }
 }
 
 void get_stacks(pbf_reader& in, Profile& profile) {
@@ -135,6 +141,24 @@ void get_stacks(pbf_reader& in, Profile& profile) {
   get_columns(delimited(in).get_message(), nodes);
   for (StackNode node : nodes)
     profile.stacks.add(node);
+}
+
+/// Skips a field that is none of the profile's lists.
+void get_list(pbf_reader& in, Profile& profile) {
+  uint32_t tag = in.tag();
+  bool known = false;
+  schema::for_each_list([&](schema::Field field, auto list) {
+    if (field == tag)
+      get(in, profile.*list);
+    known |= field == tag;
+  });
+  schema::for_each_columnar_list([&](schema::Field field, auto list) {
+    if (field == tag)
+      get_columns(delimited(in).get_message(), profile.*list);
+    known |= field == tag;
+  });
+  if (!known)
+    in.skip();
 }
 
 /// Whether the chunk marks the file as complete.
@@ -156,11 +180,8 @@ bool get_chunk(pbf_reader in, Profile& profile) {
       case schema::samples: get_costed(in, profile.samples, profile.metrics, &Metric::samples); break;
       case schema::sites: get_costed(in, profile.sites, profile.metrics, &Metric::sites); break;
       case schema::arcs: get_costed(in, profile.arcs, profile.metrics, &Metric::arcs); break;
-      case schema::jumps: get_costed(in, profile.jumps, {}, nullptr); break;
-      case schema::distributions: get(in, profile.distributions); break;
-      case schema::levels: get(in, profile.levels); break;
       case schema::finished: get(in, finished); break;
-      default: in.skip();
+      default: get_list(in, profile);
     }
     // clang-format on
   }

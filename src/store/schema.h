@@ -39,9 +39,17 @@ enum Field : uint32_t {
   finished,
   distributions,
   levels,
+  faults,
+  mpi_calls,
+  transfers,
+  communicators,
+  clock_readings,
+  region_parts,
+  thread_waits,
 };
 
 constexpr uint32_t id_field = 1;
+constexpr uint32_t nested_costs_field = 14;
 constexpr uint32_t costs_field = 15;
 enum CostsField : uint32_t { costs_metric = 1, costs_whole, costs_fractional };
 
@@ -69,7 +77,9 @@ template <>
 inline constexpr auto fields<Location> = std::tuple(&Location::module, &Location::address,
                                                     &Location::frames);
 template <>
-inline constexpr auto fields<Process> = std::tuple(&Process::pid, &Process::name, &Process::rank);
+inline constexpr auto fields<Process> = std::tuple(&Process::pid, &Process::name, &Process::rank,
+                                                   &Process::host, &Process::job,
+                                                   &Process::job_size);
 template <>
 inline constexpr auto fields<Thread> = std::tuple(&Thread::process, &Thread::tid, &Thread::name);
 template <>
@@ -84,6 +94,15 @@ inline constexpr auto fields<Distribution> = std::tuple(&Distribution::name, &Di
 template <>
 inline constexpr auto fields<Level> = std::tuple(&Level::name, &Level::unit, &Level::time,
                                                  &Level::value);
+template <>
+inline constexpr auto fields<Fault> = std::tuple(&Fault::kind, &Fault::thread, &Fault::access,
+                                                 &Fault::allocation, &Fault::release, &Fault::count,
+                                                 &Fault::size, &Fault::offset, &Fault::block_size,
+                                                 &Fault::detail);
+template <>
+inline constexpr auto fields<Communicator> = std::tuple(&Communicator::key, &Communicator::name,
+                                                        &Communicator::ranks,
+                                                        &Communicator::remote_ranks);
 
 // These are stored as one packed column for each member.
 template <>
@@ -95,10 +114,57 @@ template <>
 inline constexpr auto fields<Site> = std::tuple(&Site::location, &Site::thread, &Site::count);
 template <>
 inline constexpr auto fields<Arc> = std::tuple(&Arc::call_site, &Arc::callee, &Arc::thread,
-                                               &Arc::calls);
+                                               &Arc::calls, &Arc::nested_calls);
 template <>
 inline constexpr auto fields<Jump> = std::tuple(&Jump::from, &Jump::to, &Jump::thread,
                                                 &Jump::executed, &Jump::taken, &Jump::conditional);
+template <>
+inline constexpr auto fields<MpiCall> = std::tuple(&MpiCall::thread, &MpiCall::stack,
+                                                   &MpiCall::entered, &MpiCall::left,
+                                                   &MpiCall::count, &MpiCall::inside,
+                                                   &MpiCall::sent, &MpiCall::received);
+template <>
+inline constexpr auto fields<Transfer> = std::tuple(&Transfer::started_by, &Transfer::completed_by,
+                                                    &Transfer::order, &Transfer::kind,
+                                                    &Transfer::communicator, &Transfer::peer,
+                                                    &Transfer::tag, &Transfer::sent,
+                                                    &Transfer::received, &Transfer::count);
+template <>
+inline constexpr auto fields<ClockReading> = std::tuple(&ClockReading::process, &ClockReading::time,
+                                                        &ClockReading::reference,
+                                                        &ClockReading::clock);
+template <>
+inline constexpr auto fields<RegionPart> = std::tuple(&RegionPart::opener, &RegionPart::body,
+                                                      &RegionPart::thread, &RegionPart::member,
+                                                      &RegionPart::team, &RegionPart::level,
+                                                      &RegionPart::runs, &RegionPart::elapsed,
+                                                      &RegionPart::work, &RegionPart::starved,
+                                                      &RegionPart::starting, &RegionPart::serial);
+template <>
+inline constexpr auto fields<ThreadWait> = std::tuple(
+    &ThreadWait::opener, &ThreadWait::body, &ThreadWait::kind, &ThreadWait::thread,
+    &ThreadWait::place, &ThreadWait::culprit, &ThreadWait::culprit_member,
+    &ThreadWait::culprit_place, &ThreadWait::count, &ThreadWait::time, &ThreadWait::imbalance);
+
+/// Calls `visit(field, member)` for each of a profile's lists that is stored row by row.
+template <class Visit>
+void for_each_list(Visit visit) {
+  visit(distributions, &Profile::distributions);
+  visit(levels, &Profile::levels);
+  visit(faults, &Profile::faults);
+  visit(communicators, &Profile::communicators);
+}
+
+/// The same for those that are stored in columns and have no costs.
+template <class Visit>
+void for_each_columnar_list(Visit visit) {
+  visit(jumps, &Profile::jumps);
+  visit(mpi_calls, &Profile::mpi_calls);
+  visit(transfers, &Profile::transfers);
+  visit(clock_readings, &Profile::clock_readings);
+  visit(region_parts, &Profile::region_parts);
+  visit(thread_waits, &Profile::thread_waits);
+}
 
 /// Calls `visit(number, member)` for each field of `Row`, numbered from `first`.
 template <class Row, class Visit>
@@ -110,7 +176,9 @@ void for_each_field(uint32_t first, Visit visit) {
 template <class Row>
 constexpr bool is_stepped(uint32_t number) {
   return (std::is_same_v<Row, Sample> && number == 4) ||
-         (std::is_same_v<Row, StackNode> && number == 1);
+         (std::is_same_v<Row, StackNode> && number == 1) ||
+         (std::is_same_v<Row, MpiCall> && (number == 3 || number == 4)) ||
+         (std::is_same_v<Row, Transfer> && number <= 3);
 }
 
 }  // namespace strata::schema

@@ -57,8 +57,8 @@ void put_columns(pbf_writer& out, std::span<const Row> rows) {
   });
 }
 
-void put_costs(pbf_writer& out, size_t metric, std::span<const Cost> costs) {
-  pbf_writer message(out, schema::costs_field);
+void put_costs(pbf_writer& out, uint32_t field, size_t metric, std::span<const Cost> costs) {
+  pbf_writer message(out, field);
   message.add_uint64(schema::costs_metric, metric);
   auto whole = [](Cost cost) { return std::abs(cost) < 0x1p62 && cost == std::trunc(cost); };
   if (!std::ranges::all_of(costs, whole)) {
@@ -144,8 +144,13 @@ struct ProfileWriter::State {
         pbf_writer message(out, field);
         put_columns(message, part(rows));
         for (size_t metric = 0; metric < all_metrics.size(); ++metric) {
-          if (const auto& costs = (all_metrics[metric].*column).costs; costs.size() > first)
-            put_costs(message, metric, part(costs));
+          auto put_part = [&](uint32_t number, const Column& whole) {
+            if (whole.costs.size() > first)
+              put_costs(message, number, metric, part(whole.costs));
+          };
+          put_part(schema::costs_field, all_metrics[metric].*column);
+          if (field == schema::arcs)
+            put_part(schema::nested_costs_field, all_metrics[metric].nested);
         }
       }
       TRY(flush_if_full());
@@ -229,9 +234,14 @@ Result<> ProfileWriter::State::put_profile(const Profile& profile) {
   TRY(put_costed(schema::samples, profile.samples, profile.metrics, &Metric::samples));
   TRY(put_costed(schema::sites, profile.sites, profile.metrics, &Metric::sites));
   TRY(put_costed(schema::arcs, profile.arcs, profile.metrics, &Metric::arcs));
-  TRY(put_each(schema::distributions, profile.distributions));
-  TRY(put_each(schema::levels, profile.levels));
-  return put_costed(schema::jumps, profile.jumps, {}, nullptr);
+  Result<> written;
+  schema::for_each_list([&](schema::Field field, auto list) {
+    written = written.and_then([&] { return put_each(field, profile.*list); });
+  });
+  schema::for_each_columnar_list([&](schema::Field field, auto list) {
+    written = written.and_then([&] { return put_costed(field, profile.*list, {}, nullptr); });
+  });
+  return written;
 }
 
 ProfileWriter::ProfileWriter(std::unique_ptr<State> state) : state_(std::move(state)) {}
@@ -265,11 +275,11 @@ Result<> ProfileWriter::append(Profile& profile) {
   profile.samples.clear();
   profile.sites.clear();
   profile.arcs.clear();
-  profile.jumps.clear();
-  profile.distributions.clear();
-  profile.levels.clear();
+  auto clear = [&](schema::Field, auto list) { (profile.*list).clear(); };
+  schema::for_each_list(clear);
+  schema::for_each_columnar_list(clear);
   for (Metric& metric : profile.metrics)
-    metric.samples = metric.sites = metric.arcs = {};
+    metric.samples = metric.sites = metric.arcs = metric.nested = {};
   return written;
 }
 

@@ -16,9 +16,9 @@ class ProfileWriter {
   ProfileWriter(ProfileWriter&&) noexcept;
   ~ProfileWriter();
 
-  /// Writes what is new or changed in the tables of `profile`, and all of its samples, sites, arcs,
-  /// jumps, distributions and levels, which it then removes. A location may gain its frames after
-  /// it was written.
+  /// Writes what is new or changed in the tables of `profile`, and all the rows that have no ids
+  /// (samples, arcs, transfers and so on), which it then removes. A location may gain its frames
+  /// after it was written. A transfer counts the positions of its calls over the whole file.
   Result<> append(Profile& profile);
 
   /// Writes as `append` does but removes nothing, and marks the file as complete.

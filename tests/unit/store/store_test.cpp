@@ -40,6 +40,18 @@ Profile profile_from(const std::vector<int64_t>& numbers, const std::string& nam
     profile.jumps.push_back({address, line, thread, small, 1, true});
     profile.distributions.push_back({name, "bytes", stack, {{number, number, small, name}}});
     profile.levels.push_back({name, "bytes", number, number});
+    profile.arcs.back().nested_calls = number;
+    profile.metrics[1].nested.add(profile.arcs.size() - 1, small);
+    auto large = static_cast<uint64_t>(number);
+    profile.faults.push_back(
+        {FaultKind::double_free, thread, stack, stack, stack, 1, large, number, 3, name});
+    profile.mpi_calls.push_back({thread, stack, number, no_time, 2, 3, large, 5});
+    profile.transfers.push_back({0, no_call, small, TransferKind::prefix, large, -1, 2, 3, 4, 5});
+    profile.communicators.push_back({large, name, {1, 0}, {-1}});
+    profile.clock_readings.push_back({ProcessId{1}, number, 2, large});
+    profile.region_parts.push_back({stack, line, thread, 1, 2, 3, 4, number, 6, 7, 8, 9});
+    profile.thread_waits.push_back(
+        {stack, line, ThreadWaitKind::lock, thread, address, thread, 1, line, large, number, 2});
   }
   return profile;
 }
