@@ -10,7 +10,24 @@
 namespace strata::translator {
 
 /// Registers by their number in instructions.
-enum Register : uint8_t { rax = 0, rcx = 1, rbp = 5, rsp = 4, rsi = 6, rdi = 7, r11 = 11 };
+enum Register : uint8_t {
+  rax,
+  rcx,
+  rdx,
+  rbx,
+  rsp,
+  rbp,
+  rsi,
+  rdi,
+  r8,
+  r9,
+  r10,
+  r11,
+  r12,
+  r13,
+  r14,
+  r15
+};
 
 /// The low half of a conditional jump's opcode.
 enum Condition : uint8_t { not_equal = 5 };

@@ -49,6 +49,7 @@ void inherit(Thread& child, const Thread& parent, CloneRequest request, uint64_t
     child.registers.rsp = 0;
   child.start_address = next;
   child.clone_flags = request.flags;
+  child.is_forked = !shares_memory;
   child.borrows_memory =
       shares_memory && (parent.borrows_memory || !(request.flags & CLONE_THREAD));
   child.actions = parent.actions;
@@ -81,6 +82,8 @@ int64_t create_child(Thread& parent, int64_t number, const Arguments& arguments,
     return SYSCALL_POSTPONED;
   bool is_fork = !(request->flags & CLONE_VM);
   trace_for(next);  // once, rather than in each child
+  if (is_fork)
+    tool::before_fork(parent);
   cache_lock.lock();
   Thread& child = new_thread();
   inherit(child, parent, *request, next);
@@ -100,8 +103,10 @@ int64_t create_child(Thread& parent, int64_t number, const Arguments& arguments,
     tool::end_thread(child);
   if (is_fork || failed(result) || has_left)
     child.in_use = 0;
-  if (is_fork)
+  if (is_fork) {
     cache_lock.unlock();
+    tool::after_fork(parent, false);
+  }
   set_signal_mask(mask);
   return result;
 }
@@ -109,7 +114,7 @@ int64_t create_child(Thread& parent, int64_t number, const Arguments& arguments,
 extern "C" [[noreturn]] void start_child(Thread& thread, uint64_t stack_pointer) {
   if (thread.registers.rsp == 0)
     thread.registers.rsp = stack_pointer;
-  if (!(thread.clone_flags & CLONE_VM))
+  if (thread.is_forked)
     take_over_process(thread);
   if (thread.clone_flags & CLONE_CLEAR_SIGHAND) {
     for (SignalAction& action : *thread.actions)
@@ -123,6 +128,8 @@ void run_thread(Thread& thread) {
   const Trace& first = trace_for(thread.start_address);
   thread.registers.rip = first.host;
   tool::start_thread(thread, first);
+  if (thread.is_forked)
+    tool::after_fork(thread, true);
   use_signal_stack(thread);
   set_signal_mask(thread.start_mask);
   resume_program();

@@ -21,6 +21,7 @@ constexpr size_t longest_instruction = 15;
 
 ZydisDecoder decoder;
 decltype(&ZydisDecoderDecodeInstruction) decode_instruction = nullptr;
+decltype(&ZydisDecoderDecodeOperands) decode_operands = nullptr;
 decltype(&ZydisMnemonicGetString) mnemonic_name = nullptr;
 
 /// Zydis is an ordinary library: it uses the vector registers, and reads a canary through %fs.
@@ -163,6 +164,26 @@ bool ends_client_request(const Instruction& in) {
          memcmp(pointer_to<char>(start), request.data(), request.size()) == 0;
 }
 
+Effects decode_effects(const ZydisDecodedInstruction& in, const ZydisDecoderContext& context,
+                       uint64_t next) {
+  std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> operands;
+  decode_operands(&decoder, &context, &in, operands.data(), in.operand_count);
+  return effects_of(in, operands.data(), next);
+}
+
+struct FlagUse {
+  uint32_t read;
+  uint32_t written;
+};
+
+void mark_dead_flags(DecodedTrace& trace, const std::array<FlagUse, max_trace_length>& uses) {
+  uint32_t live = status_flags;
+  for (unsigned i = trace.length; i-- > 0;) {
+    live = (live & ~uses[i].written) | uses[i].read;
+    trace.instructions[i].flags_dead = !(live & status_flags);
+  }
+}
+
 /// Copies as much as a trace can need, so that what is translated is what is later compared.
 size_t fetch(uint64_t address, DecodedTrace& trace) {
   const Region* region = region_at(address);
@@ -189,10 +210,11 @@ void load_decoder(const char* path) {
       Import{"strlen", address_of(&strlen)}, Import{"__assert_fail", address_of(&decoder_failed)},
       Import{"__stack_chk_fail", address_of(&decoder_failed)}};
   std::array exports = {Import{"ZydisDecoderInit"}, Import{"ZydisDecoderDecodeInstruction"},
-                        Import{"ZydisMnemonicGetString"}};
+                        Import{"ZydisMnemonicGetString"}, Import{"ZydisDecoderDecodeOperands"}};
   load_library(path, imports, exports);
   decode_instruction = reinterpret_cast<decltype(decode_instruction)>(exports[1].address);
   mnemonic_name = reinterpret_cast<decltype(mnemonic_name)>(exports[2].address);
+  decode_operands = reinterpret_cast<decltype(decode_operands)>(exports[3].address);
   LibraryCall call;
   reinterpret_cast<decltype(&ZydisDecoderInit)>(exports[0].address)(
       &decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
@@ -206,6 +228,7 @@ void decode_trace(uint64_t address, bool (*is_known)(uint64_t), DecodedTrace& tr
   size_t available = fetch(address, trace);
   uint32_t unwritten = status_flags;
   bool flags_read = trace.is_volatile;  // what replaces it may read them
+  std::array<FlagUse, max_trace_length> flag_uses;
   LibraryCall call;
   while (trace.length < max_trace_length) {
     ZydisDecoderContext context;
@@ -222,14 +245,18 @@ void decode_trace(uint64_t address, bool (*is_known)(uint64_t), DecodedTrace& tr
     out = summarize(in, context, address + trace.size, bytes);
     if (ends_client_request(out))
       out.operation = Operation::client_request;
+    if (decodes_effects)
+      trace.effects[trace.length - 1] = decode_effects(in, context, out.next());
     trace.size += in.length;
     trace.switches_stack |= loads_stack_pointer(in);
     if (!flags_read && unwritten &&
         (out.operation == Operation::call || out.operation == Operation::jump))
       trace.flags_pass_to = out.target;
-    flags_read |=
-        (in.cpu_flags->tested & unwritten) || (out.operation != Operation::plain && unwritten);
-    unwritten &= ~flags_surely_written(in);
+    FlagUse& use = flag_uses[trace.length - 1];
+    use = {out.operation == Operation::plain ? in.cpu_flags->tested : status_flags,
+           flags_surely_written(in)};
+    flags_read |= (use.read & unwritten) != 0;
+    unwritten &= ~use.written;
 
     bool traps = in.meta.category == ZYDIS_CATEGORY_INTERRUPT ||
                  in.mnemonic == ZYDIS_MNEMONIC_UD2 || in.mnemonic == ZYDIS_MNEMONIC_HLT;
@@ -240,6 +267,7 @@ void decode_trace(uint64_t address, bool (*is_known)(uint64_t), DecodedTrace& tr
       break;
   }
   trace.flags_dead = !flags_read && !unwritten;
+  mark_dead_flags(trace, flag_uses);
 }
 
 const char* mnemonic_at(uint64_t address) {

@@ -4,6 +4,8 @@
 #include <array>
 #include <cstdint>
 
+#include "inject/translator/effects.h"
+
 namespace strata::translator {
 
 constexpr unsigned max_trace_length = 48;
@@ -42,6 +44,7 @@ struct Instruction {
   bool uses_fs;
   bool short_address;
   bool is_lea;
+  bool flags_dead;  ///< before it: the status flags are written before they are next read
   uint16_t popped;  ///< the operand of `ret`
 
   uint64_t next() const { return address + length; }
@@ -52,6 +55,7 @@ enum class Obstacle : uint8_t { none, not_executable, undecodable };
 
 struct DecodedTrace {
   std::array<Instruction, max_trace_length> instructions;
+  std::array<Effects, max_trace_length> effects;  ///< only if `decodes_effects`
   std::array<uint8_t, 15 * (max_trace_length + 1)> bytes;
   unsigned length;
   unsigned size;  ///< in bytes
@@ -61,6 +65,9 @@ struct DecodedTrace {
   uint64_t flags_pass_to;  ///< where it calls or jumps to without reading them; else 0
   bool switches_stack;     ///< it loads the stack pointer, as `longjmp` does
 };
+
+/// Set by a tool that watches instructions, in `tool::start_process`.
+inline constinit bool decodes_effects = false;
 
 void load_decoder(const char* path);
 

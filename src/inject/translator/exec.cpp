@@ -175,8 +175,8 @@ int64_t execute(Thread& thread, ExecRequest request) {
 
   find_program(request, name.c_str(), program);
   if (program.hindrance) {
-    return warn_unless_back(Text()
-                                << name.view() << " ran but was not counted: " << program.hindrance,
+    return warn_unless_back(Text() << name.view() << " ran but was not "
+                                   << (keeps_log ? "counted: " : "measured: ") << program.hindrance,
                             [&] { return replace_program(thread, request); });
   }
   if (failed(program.descriptor))

@@ -21,6 +21,7 @@ _start:
   GATE switch_gate, on_switch
   GATE special_gate, on_special
   GATE syscall_gate, on_syscall
+  GATE call_out_gate, on_call_out
 
   .globl through_gate, resume_begin, resume_end, resume_program
 through_gate:

@@ -11,6 +11,7 @@ void jump_miss_gate();
 void switch_gate();   ///< an indirect jump that follows a load of the stack pointer
 void special_gate();  ///< an instruction that the translator carries out itself
 void syscall_gate();
+void call_out_gate();  ///< see `emit_call_out`
 }
 
 }  // namespace strata::translator

@@ -13,6 +13,7 @@
 #include "inject/translator/session.h"
 #include "inject/translator/signals.h"
 #include "inject/translator/syscalls.h"
+#include "inject/translator/tool.h"
 
 namespace strata::translator {
 
@@ -80,7 +81,7 @@ Launch take_launch(StartStack& stack) {
   char* variable = stack.environment_end > stack.environment ? stack.environment_end[-1] : nullptr;
   if (!variable || !std::string_view(variable).starts_with(name) ||
       strlen(variable) < name.size() + 3 * shared::field_width)
-    stop(Text() << "the translator is started by `strata count`, not by hand");
+    stop(Text() << "the translator is started by strata, not by hand");
   char* next = variable + name.size();
   std::array<int, 3> fields{};
   for (int& field : fields) {
@@ -201,6 +202,7 @@ extern "C" [[noreturn]] void start_translator(uint64_t* stack_pointer) {
   block_signals(thread.start_mask);
   if (launch.replaced_log)
     session().slots[launch.replaced_log] = shared::SlotState::ended_log;
+  tool::start_process();
   begin_log(launch.path);
   load_decoder(session().decoder_path.data());
   create_cache();

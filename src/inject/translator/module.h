@@ -18,6 +18,7 @@ struct Range {
 struct Module {
   Range code;
   uint64_t bias = 0;
+  uint64_t start = 0;   ///< of its ELF header
   uint32_t number = 0;  ///< in the log
   std::array<Range, 4> plts{};
   uint64_t* entries = nullptr;  ///< a bit for each byte of `code`

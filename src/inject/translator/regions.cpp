@@ -6,6 +6,7 @@
 
 #include "inject/translator/cache.h"
 #include "inject/translator/session.h"
+#include "inject/translator/tool.h"
 
 namespace strata::translator {
 namespace {
@@ -80,8 +81,10 @@ void add_module(const ElfView& file, Range range, uint64_t offset, std::string_v
     module.code = {std::max(range.start, page_down(start)),
                    std::min(range.end, page_up(start + segment.p_memsz))};
     module.number = log_module(path, file.build_id());
+    module.start = module.bias + page_down(file.segment(PT_LOAD)->p_vaddr);
     module.read(file);
     modules.insert(module);
+    tool::on_module(file, module);
     return;
   }
 }
@@ -111,6 +114,7 @@ void note_mapping(Range range, int protection, int flags, int descriptor, uint64
 void note_unmapping(Range range) {
   remove_regions(range, false);
   while (Module* module = modules.overlapping(range)) {
+    tool::on_module_gone(*module);
     module->discard();
     modules.erase(module);
   }

@@ -14,23 +14,14 @@ using shared::SlotState;
 shared::Session* joined = nullptr;
 int joined_id = 0;
 uint32_t own_log_slot = 0;
+shared::Log* own_log = nullptr;
 uint32_t module_count = 0;
 uint32_t trace_count = 0;
 uint32_t exit_count = 0;
 
 template <class Record>
 void append(const Record& record, std::string_view first = {}, std::string_view second = {}) {
-  shared::Log& log = current_log();
-  uint64_t size = log.size.load(std::memory_order_relaxed);
-  if (size + sizeof record + first.size() + second.size() > log.records.size())
-    stop(Text() << "the program has run more code than the translator can hold");
-  memcpy(&log.records[size], &record, sizeof record);
-  size += sizeof record;
-  for (std::string_view part : {first, second}) {
-    for (char byte : part)
-      log.records[size++] = byte;
-  }
-  log.size.store(size, std::memory_order_release);
+  log_record({reinterpret_cast<const char*>(&record), sizeof record}, first, second);
 }
 
 /// Once the recorder has left, a process that lives on has to free slots itself.
@@ -78,15 +69,19 @@ uint32_t claim_slot() {
 }
 
 void begin_log(std::string_view program) {
-  uint32_t slot = claim_slot();
-  auto& log = shared::slot_at<shared::Log>(*joined, slot);
+  uint32_t slot = keeps_log ? claim_slot() : 0;
+  if (!keeps_log)
+    own_log = static_cast<shared::Log*>(reserve(offsetof(shared::Log, records)));
+  adopt_log(slot);
+  shared::Log& log = current_log();
   log.serial = ++joined->images;
   memcpy(log.program.data(), program.data(), std::min(program.size(), log.program.size() - 1));
-  adopt_log(slot);
   joined->slots[slot] = SlotState::log;
 }
 
 uint32_t prepare_child_log() {
+  if (!keeps_log)
+    return 0;
   uint32_t slot = claim_slot();
   auto& log = shared::slot_at<shared::Log>(*joined, slot);
   log.serial = ++joined->images;
@@ -101,6 +96,8 @@ uint32_t prepare_child_log() {
 
 void adopt_log(uint32_t slot) {
   own_log_slot = slot;
+  if (slot)
+    own_log = &shared::slot_at<shared::Log>(*joined, slot);
   struct stat pid_namespace {};
   sys(SYS_stat, "/proc/self/ns/pid", &pid_namespace);
   current_log().pid_namespace = pid_namespace.st_ino;
@@ -108,7 +105,21 @@ void adopt_log(uint32_t slot) {
 }
 
 uint32_t log_slot() { return own_log_slot; }
-shared::Log& current_log() { return shared::slot_at<shared::Log>(*joined, own_log_slot); }
+shared::Log& current_log() { return *own_log; }
+
+void log_record(std::string_view head, std::string_view first, std::string_view second) {
+  if (!keeps_log)
+    return;
+  shared::Log& log = current_log();
+  uint64_t size = log.size.load(std::memory_order_relaxed);
+  if (size + head.size() + first.size() + second.size() > log.records.size())
+    stop(Text() << "the program has run more code than the translator can hold");
+  for (std::string_view part : {head, first, second}) {
+    for (char byte : part)
+      log.records[size++] = byte;
+  }
+  log.size.store(size, std::memory_order_release);
+}
 
 uint32_t log_module(std::string_view path, std::string_view build_id) {
   append(shared::ModuleRecord{.build_id_size = static_cast<uint8_t>(build_id.size()),
@@ -162,7 +173,7 @@ void warn(const Text& message) { post(message, false); }
 
 void stop(const Text& message) {
   Text line;
-  line << "stopped " << (own_log_slot ? current_log().program.data() : "the program") << ": "
+  line << "stopped " << (own_log ? current_log().program.data() : "the program") << ": "
        << message.view();
   if (post(line, true) == UINT32_MAX) {
     Text whole = Text() << "strata: " << line.view() << "\n";

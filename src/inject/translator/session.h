@@ -19,6 +19,10 @@ int session_id();
 /// A zeroed slot.
 uint32_t claim_slot();
 
+/// Cleared by a tool whose recorder reads no logs, in `tool::start_process`. A log then takes no
+/// slot and holds no records.
+inline constinit bool keeps_log = true;
+
 /// Begins the log of a program that has just been started.
 void begin_log(std::string_view program);
 /// Begins a forked child's log in `slot`, which its parent prepared with `prepare_child_log`.
@@ -26,6 +30,9 @@ uint32_t prepare_child_log();
 void adopt_log(uint32_t slot);
 uint32_t log_slot();
 shared::Log& current_log();
+
+/// Appends the three parts. The caller holds the cache's lock.
+void log_record(std::string_view head, std::string_view first = {}, std::string_view second = {});
 
 // Each returns the number of what it logged. The caller holds the cache's lock.
 uint32_t log_module(std::string_view path, std::string_view build_id);

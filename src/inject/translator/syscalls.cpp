@@ -164,8 +164,11 @@ extern "C" void on_syscall(Thread& thread) {
   uint32_t site = scratch().site;
   const Exit& exit = exits[site >> 8];
   Registers& r = thread.registers;
-  int64_t result = perform(thread, static_cast<int32_t>(r.rax),
-                           {r.rdi, r.rsi, r.rdx, r.r10, r.r8, r.r9}, exit.next);
+  auto number = static_cast<int32_t>(r.rax);
+  const Arguments arguments{r.rdi, r.rsi, r.rdx, r.r10, r.r8, r.r9};
+  tool::before_syscall(thread, number, arguments, exit.next);
+  int64_t result = perform(thread, number, arguments, exit.next);
+  tool::after_syscall(thread, number, arguments, exit.next, result);
   if (result == SYSCALL_POSTPONED) {
     const Trace& trace = trace_numbered(exit.trace);
     tool::on_undo(site);

@@ -29,6 +29,15 @@ void* reserve(size_t size, int flags) {
   return pointer_to<void>(start);
 }
 
+void* reserve_at(uint64_t address, size_t size) {
+  if (sys(SYS_mmap, address, size, PROT_READ | PROT_WRITE,
+          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1,
+          0) != static_cast<int64_t>(address))
+    stop((Text() << "the translator cannot reserve its tables at ").address(address));
+  reserved += size;
+  return pointer_to<void>(address);
+}
+
 void* reserve_dense(size_t size) {
   void* start = reserve(size);
   if (size >= huge_page_size)

@@ -38,6 +38,8 @@ constexpr bool failed(int64_t result) { return result < 0 && result > -4096; }
 
 /// Zeroed pages that cost nothing until they are touched.
 void* reserve(size_t size, int flags = 0);
+/// The same, at `address` exactly.
+void* reserve_at(uint64_t address, size_t size);
 /// The same, for a table that is read all over: a large one gets huge pages.
 void* reserve_dense(size_t size);
 void release(void* start, size_t size);

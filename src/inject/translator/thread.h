@@ -61,6 +61,7 @@ struct Thread {
   uint64_t start_mask;
   uint64_t clone_flags;
   uint32_t child_log;
+  bool is_forked;
 
   bool borrows_memory;  ///< a process of its own, as after vfork
   char** exec_words;    ///< room for the arguments of `execve`

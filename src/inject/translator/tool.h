@@ -1,4 +1,4 @@
-// What the engine asks of the tool that runs on it. The tool in count/ implements it.
+// What the engine asks of the tool that runs on it. Each translator program links one.
 //
 // A site word names an exit; see `add_exit`. Emitted code must keep every register, and the flags
 // unless it is told that they are dead.
@@ -55,5 +55,31 @@ void prepare_child(Thread& parent, Thread& child, bool same_stack);
 void start_thread(Thread& thread, const Trace& first);
 /// The thread runs no more translated code. The caller may be its parent.
 void end_thread(Thread& thread);
+
+// A tool may leave out any of the rest.
+
+/// Once in each program that is run: the session is joined, and nothing is loaded yet.
+void start_process();
+
+/// Runs before instruction `index` of the trace; watching.h has helpers. The code may jump to
+/// `cold` and back, but must not fault or touch the program's stack, and a signal waits for its
+/// end by single steps. If the instruction faults and is tried again, the code runs again. Without
+/// `decodes_effects`, its first instruction must be five bytes long or more.
+void emit_before(Assembler& code, const Trace& trace, const DecodedTrace& decoded, unsigned index);
+
+// The caller holds the cache's lock.
+void on_module(const ElfView& file, const Module& module);
+void on_module_gone(const Module& module);
+
+/// `next` is the address after the instruction.
+void before_syscall(Thread& thread, int64_t number, const Arguments& arguments, uint64_t next);
+/// With `SYSCALL_POSTPONED`, the call has not been made and will be tried again.
+void after_syscall(Thread& thread, int64_t number, const Arguments& arguments, uint64_t next,
+                   int64_t result);
+
+// Around a `clone` that copies the memory, outside the cache's lock. In the child, `start_thread`
+// comes first.
+void before_fork(Thread& thread);
+void after_fork(Thread& thread, bool in_child);
 
 }  // namespace strata::translator::tool

@@ -291,13 +291,15 @@ void emit_trace(Trace& trace) {
   trace.host = hot.here();
   // Dropping the trace replaces five bytes, which no thread may be in the middle of.
   const Instruction& first = decoded.instructions[0];
-  if (trace.source || !trace.length || first.length < 5 || first.operation != Operation::plain)
+  if (trace.source || !trace.length || first.length < 5 || first.operation != Operation::plain ||
+      decodes_effects)
     hot.bytes({0x0f, 0x1f, 0x44, 0x00, 0x00});
   if (trace.source)
     emit_check(trace, decoded.size);
   for (unsigned i = 0; i < trace.length; ++i) {
     const Instruction& in = decoded.instructions[i];
     trace.placements[i].host = hot.here() - trace.host;
+    tool::emit_before(hot, trace, decoded, i);
     if (in.operation == Operation::plain) {
       trace.placements[i].borrowed = emit_copy(hot, in);
     } else if (in.operation < Operation::jump) {

@@ -1,0 +1,16 @@
+// What happens at the hooks that a tool leaves out.
+
+#include "inject/translator/tool.h"
+
+namespace strata::translator::tool {
+
+[[gnu::weak]] void start_process() {}
+[[gnu::weak]] void emit_before(Assembler&, const Trace&, const DecodedTrace&, unsigned) {}
+[[gnu::weak]] void on_module(const ElfView&, const Module&) {}
+[[gnu::weak]] void on_module_gone(const Module&) {}
+[[gnu::weak]] void before_syscall(Thread&, int64_t, const Arguments&, uint64_t) {}
+[[gnu::weak]] void after_syscall(Thread&, int64_t, const Arguments&, uint64_t, int64_t) {}
+[[gnu::weak]] void before_fork(Thread&) {}
+[[gnu::weak]] void after_fork(Thread&, bool) {}
+
+}  // namespace strata::translator::tool
