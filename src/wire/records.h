@@ -39,7 +39,8 @@ enum Kind : uint32_t {
   python_code,
   python_runtime,
   unfollowed,
-  python_callable
+  python_callable,
+  named_stack,
 };
 
 /// Walks happen in one of these, which keeps its own ids for modules and code.
@@ -64,6 +65,9 @@ struct Frame {
   static constexpr uint64_t offset_mask = (uint64_t{1} << 48) - 1;
 };
 
+/// What a thread of an OpenMP team is doing.
+enum class Activity : uint8_t { none, work, barrier, lock, tasks, idle };
+
 /// Followed by the frames, outermost first, that come after the first `kept` of the workspace's
 /// previous sample.
 struct Sample {
@@ -73,14 +77,23 @@ struct Sample {
     searched = 4,
     lacks_python = 8,
     start_up = 16,  ///< stands for the time before the agent began; `weight` is exact
+    one_frame = 32,
   };
   int64_t time;     ///< CLOCK_MONOTONIC
   uint64_t clock;   ///< the thread's CPU time so far
   uint64_t weight;  ///< the CPU time that it stands for on average
+  uint64_t opener;  ///< for an OpenMP worker, the key of the stack that opened its region
   int32_t tid;
   uint32_t kept;
   uint16_t workspace;
   uint16_t flags;
+  Activity activity;
+};
+
+/// A stack that later records speak of by its key. Frames follow as they do for a sample.
+struct NamedStack {
+  uint64_t key;
+  Sample sample;
 };
 
 /// Sent before a thread's first sample, when its name changes, and at its end.

@@ -68,6 +68,7 @@ bool FollowedProcess::read_record(uint32_t kind, Bytes payload) {
     case wire::python_code: return read_as(wire::PythonCode{});
     case wire::python_runtime: return read_as(wire::PythonRuntime{});
     case wire::python_callable: return read_as(wire::PythonCallable{});
+    case wire::named_stack: return read_as(wire::NamedStack{});
     case wire::unfollowed: return read_as(wire::Unfollowed{});
     default: return false;
   }

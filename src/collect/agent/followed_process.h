@@ -55,6 +55,7 @@ class FollowedProcess {
   bool on(const wire::Module& record, Bytes rest) { return stacks_.define(record, rest); }
   bool on(const wire::PythonCode& record, Bytes rest) { return stacks_.define(record, rest); }
   bool on(const wire::PythonCallable& record, Bytes rest) { return stacks_.define(record, rest); }
+  bool on(const wire::NamedStack& record, Bytes rest) { return stacks_.define(record, rest); }
   bool on(const wire::PythonRuntime& record, Bytes rest);
   bool on(const wire::Unfollowed& record, Bytes rest);
   void attach_timers();

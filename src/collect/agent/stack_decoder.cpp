@@ -57,6 +57,18 @@ bool StackDecoder::define(const wire::PythonCallable& record, Bytes rest) {
   return true;
 }
 
+bool StackDecoder::define(const wire::NamedStack& record, Bytes rest) {
+  std::optional<StackId> stack = decode(record.sample, rest);
+  if (stack)
+    named_[record.key] = *stack;
+  return stack.has_value();
+}
+
+StackId StackDecoder::named(uint64_t key) const {
+  auto found = named_.find(key);
+  return found == named_.end() ? StackId::root : found->second;
+}
+
 LocationId StackDecoder::locate(const Workspace& workspace, wire::Frame frame) {
   if (frame.type() == wire::Frame::callable) {
     auto callable = workspace.callables.find(frame.id());

@@ -22,7 +22,11 @@ class StackDecoder {
   bool define(const wire::Module& record, Bytes rest);
   bool define(const wire::PythonCode& record, Bytes rest);
   bool define(const wire::PythonCallable& record, Bytes rest);
+  bool define(const wire::NamedStack& record, Bytes rest);
   std::optional<StackId> decode(const wire::Sample& record, Bytes rest);
+
+  /// The stack of that key; the root if the agent has sent none.
+  StackId named(uint64_t key) const;
 
  private:
   struct Code {
@@ -44,6 +48,7 @@ class StackDecoder {
   ProfileBuilder& builder_;
   int32_t pid_;
   absl::flat_hash_map<uint16_t, Workspace> workspaces_;
+  absl::flat_hash_map<uint64_t, StackId> named_;
 };
 
 }  // namespace strata

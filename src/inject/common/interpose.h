@@ -19,7 +19,7 @@ namespace strata::agent {
 #define STRATA_WRAPPED(EACH) \
   EACH(pthread_create) EACH(pthread_cancel) EACH(sigaltstack) EACH(sigaction) EACH(_exit) \
   EACH(_Fork) EACH(execve) EACH(execvpe) EACH(fexecve) EACH(execveat) EACH(posix_spawn) \
-  EACH(posix_spawnp) EACH(prctl) EACH(syscall) EACH(system) EACH(popen)
+  EACH(posix_spawnp) EACH(prctl) EACH(syscall) EACH(dlclose) EACH(system) EACH(popen)
 // clang-format on
 
 struct Originals {

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
+#include <cerrno>
 #include <cstdint>
 #include <ctime>
 #include <type_traits>
@@ -37,6 +38,12 @@ inline void* map_private(size_t size) {
   long start = system_call(SYS_mmap, 0, size, PROT_READ | PROT_WRITE,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
   return start < 0 ? nullptr : reinterpret_cast<void*>(start);
+}
+
+/// The kernel copies the new signal mask before it looks at what to do with it, so a call that is
+/// invalid anyway tells whether an aligned word can be read, and does nothing else.
+inline bool is_mapped(uint64_t address) {
+  return address != 0 && system_call(SYS_rt_sigprocmask, -1, address, 0, 8) == -EINVAL;
 }
 
 // The calling thread's clocks that the scheduler's tick advances, in the kernel's own encoding.

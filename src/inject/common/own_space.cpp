@@ -4,8 +4,6 @@
 #include <link.h>
 #include <sys/auxv.h>
 
-#include <cerrno>
-
 #include "inject/common/kernel.h"
 #include "inject/common/link.h"
 #include "inject/common/text_buffer.h"
@@ -46,11 +44,9 @@ void OwnSpace::begin_walk(walk::Extent stack) {
   }
 }
 
-/// The kernel copies the new signal mask before it looks at what to do with it, so a call that is
-/// invalid anyway tells whether an address can be read, and does nothing else.
 bool OwnSpace::is_readable(uint64_t page) {
   uint64_t& known = readable_pages_[page / page_size % readable_pages_.size()];
-  if (page == 0 || (known != page && system_call(SYS_rt_sigprocmask, -1, page, 0, 8) != -EINVAL))
+  if (page == 0 || (known != page && !is_mapped(page)))
     return false;
   known = page;
   return true;

@@ -26,6 +26,11 @@ class OwnSpace final : public walk::AddressSpace {
   /// full. `announced` is set if the id has a new meaning.
   std::optional<uint16_t> id_of(const walk::CodeModule& module, bool& announced);
 
+  /// Tells a module that `module_at` gave from another build at the same address.
+  static uint64_t fingerprint_of(const walk::CodeModule& module) {
+    return static_cast<const Module&>(module).fingerprint;
+  }
+
   /// The interpreter whose module this walk has passed through, if any.
   walk::PythonRuntime* python();
 

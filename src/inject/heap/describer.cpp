@@ -2,8 +2,8 @@
 
 #include <sys/prctl.h>
 
+#include "inject/common/direct_memory.h"
 #include "inject/common/link.h"
-#include "inject/heap/direct_memory.h"
 #include "inject/heap/operator_names.h"
 #include "inject/heap/process.h"
 #include "walk/fingerprint.h"
@@ -37,7 +37,7 @@ const Describer::ModuleFacts& Describer::facts_of(const walk::CodeModule& module
   ModuleFacts& facts = facts_[module.serial % facts_.size()];
   if (facts.serial == module.serial)
     return facts;
-  DirectMemory memory;
+  agent::DirectMemory memory;
   walk::LoadedElf elf(memory, module.start, module.bias);
   walk::Fingerprint print;
   print.add(memory, elf.build_id());
@@ -90,7 +90,7 @@ uint64_t Describer::identify(const Interpreter& python, uint64_t python_state, w
   python_ = runtime;
   python_frames_ = {};
   if (runtime) {
-    DirectMemory memory;
+    agent::DirectMemory memory;
     auto thread = reinterpret_cast<uint64_t>(__builtin_thread_pointer());
     python_frames_ = walk::read_python_frames(memory, *runtime, thread, python_state, python_room_);
     if (!walk::splice(walk_, python_frames_, *runtime))
@@ -120,7 +120,7 @@ bool Describer::try_send(wire::Pool pool) {
     frames_[count++] = frame;
     return id.has_value();
   };
-  DirectMemory memory;
+  agent::DirectMemory memory;
   code_ids_.begin_walk();
   bool sent = each_frame(
       [&](const walk::CodeModule* module, uint64_t address) {

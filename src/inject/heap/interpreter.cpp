@@ -6,8 +6,8 @@
 #include <atomic>
 #include <utility>
 
-#include "inject/heap/direct_memory.h"
-#include "inject/heap/loaded_modules.h"
+#include "inject/common/direct_memory.h"
+#include "inject/common/loaded_modules.h"
 #include "inject/heap/mix.h"
 #include "inject/heap/python_allocators.h"
 #include "walk/python_code.h"
@@ -41,7 +41,7 @@ void forget_code(uint64_t code) {
 }  // namespace
 
 void Interpreter::attach(const walk::CodeModule& module, const walk::PythonRuntime& runtime) {
-  DirectMemory memory;
+  agent::DirectMemory memory;
   walk::LoadedElf elf(memory, module.start, module.bias);
   auto find = [&]<class Function>(Function*& function, std::string_view name) {
     return function = reinterpret_cast<Function*>(elf.exported(name).start);
@@ -60,7 +60,7 @@ void Interpreter::attach(const walk::CodeModule& module, const walk::PythonRunti
   first_thread_ = own_thread();
 
   // A program that names PyCode_Type has its own copy, which the library then uses too.
-  if (uint64_t copy = program_export("PyCode_Type").start)
+  if (uint64_t copy = agent::program_export("PyCode_Type").start)
     code_type_ = copy;
   constexpr uint32_t name_to_dealloc = 24;  // tp_name, tp_basicsize, tp_itemsize, tp_dealloc
   auto* dealloc =
@@ -98,7 +98,7 @@ uint64_t Interpreter::code_key(uint64_t code) const {
   KnownCode& known = slot_for(code);
   if (known.address.load(std::memory_order_relaxed) == code) [[likely]]
     return known.fingerprint;
-  DirectMemory memory;
+  agent::DirectMemory memory;
   if (memory.peek(code + layout_.object_type) != code_type_)
     return 0;
   known.fingerprint = walk::python_code_fingerprint(memory, layout_, code);

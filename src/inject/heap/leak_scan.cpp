@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "inject/heap/loaded_modules.h"
+#include "inject/common/loaded_modules.h"
 #include "inject/heap/process.h"
 #include "inject/heap/roots.h"
 #include "walk/unwind_row.h"
@@ -108,7 +108,7 @@ void Marker::read_pages(uint64_t start, uint64_t end) {
 }
 
 void Marker::mark_root(Stretch root) {
-  walk::Extent c_library = module_around(gnu_get_libc_version());
+  walk::Extent c_library = agent::module_around(gnu_get_libc_version());
   in_c_library_ = root.start < c_library.start + c_library.size && root.end > c_library.start;
   const Live* block = std::ranges::upper_bound(blocks_, root.start, {}, &Live::start);
   for (block -= block != blocks_.begin(); block != blocks_.end() && block->start < root.end;
@@ -151,8 +151,8 @@ void Marker::finish() {
 /// The registers of the code that called `exit` or `_exit`. The frames below that have unused
 /// slots, which still hold what the program's own dead frames left there.
 walk::Registers registers_of_program(const walk::Walk& walk, walk::Registers registers) {
-  walk::Extent agent = module_around(reinterpret_cast<void*>(&registers_of_program));
-  walk::Extent exit = library_export(gnu_get_libc_version(), "exit");
+  walk::Extent agent = agent::module_around(reinterpret_cast<void*>(&registers_of_program));
+  walk::Extent exit = agent::library_export(gnu_get_libc_version(), "exit");
   size_t first = 0;
   for (size_t i = 0; i + 1 < walk.frames.size(); ++i) {
     if ((i == first && agent.contains(walk.frames[i].address)) ||

@@ -3,8 +3,8 @@
 #include "inject/common/hooks.h"
 #include "inject/common/interpose.h"
 #include "inject/common/link.h"
+#include "inject/common/loaded_modules.h"
 #include "inject/heap/leak_scan.h"
-#include "inject/heap/loaded_modules.h"
 #include "inject/heap/other_allocators.h"
 #include "inject/heap/process.h"
 #include "inject/heap/real_allocator.h"
@@ -58,7 +58,7 @@ __attribute__((constructor)) void start(int /*count*/, char** /*arguments*/, cha
   process.start(agent::settings().period);
   if (!process.is_tracking())
     return;
-  process.ledger.header().own_allocator = program_export("malloc").size != 0;
+  process.ledger.header().own_allocator = agent::program_export("malloc").size != 0;
   wrap_other_allocator();
   pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
   // As the first handler, and one of no module, it runs after every destructor.

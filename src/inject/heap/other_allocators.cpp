@@ -2,10 +2,10 @@
 
 #include <utility>
 
-#include "inject/heap/loaded_modules.h"
+#include "inject/common/loaded_modules.h"
+#include "inject/common/redirect.h"
 #include "inject/heap/operator_names.h"
 #include "inject/heap/real_allocator.h"
-#include "inject/heap/redirect.h"
 #include "inject/heap/tracking.h"
 
 namespace strata::heap {
@@ -108,17 +108,17 @@ void wrap_other_allocator() {
     return;
   const void* library = reinterpret_cast<void*>(real.malloc);
   for (size_t i = 0; i < wrapped_count; ++i)
-    originals[i] = reinterpret_cast<Entry>(library_export(library, wrapped[i].name).start);
+    originals[i] = reinterpret_cast<Entry>(agent::library_export(library, wrapped[i].name).start);
 
   std::array<Entry, wrapped_count> replacements =
       wrappers(std::make_index_sequence<wrapped_count>());
-  std::array<Redirection, wrapped_count> redirections;
-  size_t count = 0;
-  for (size_t i = 0; i < wrapped_count; ++i) {
-    if (originals[i] && (wrapped[i].nothrow < 0 || originals[wrapped[i].nothrow]))
-      redirections[count++] = {wrapped[i].name, reinterpret_cast<void*>(replacements[i])};
-  }
-  redirect(library, std::span(redirections).first(count));
+  agent::redirect(library, [&](std::string_view name, uint64_t /*original*/) -> uint64_t {
+    for (size_t i = 0; i < wrapped_count; ++i) {
+      if (wrapped[i].name == name && (wrapped[i].nothrow < 0 || originals[wrapped[i].nothrow]))
+        return reinterpret_cast<uint64_t>(replacements[i]);
+    }
+    return 0;
+  });
 }
 
 }  // namespace strata::heap

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "inject/heap/loaded_modules.h"
+#include "inject/common/loaded_modules.h"
 #include "inject/heap/tracking.h"
 
 namespace strata::heap {
@@ -75,7 +75,7 @@ PythonAllocator bare_allocator(int domain) {
   PythonAllocator allocator;
   python.get(domain, &allocator);
   const auto* debug = static_cast<const DebugContext*>(allocator.context);
-  bool is_debug = module_around(debug).size != 0 && debug->letter == "rmo"[domain];
+  bool is_debug = agent::module_around(debug).size != 0 && debug->letter == "rmo"[domain];
   return is_debug ? debug->beneath : allocator;
 }
 
@@ -99,7 +99,7 @@ void use_python_api(const PythonAllocatorApi& api) {
 
 void hook_python_allocators() {
   PythonAllocator objects = bare_allocator(object_domain);
-  walk::Extent interpreter = module_around(reinterpret_cast<void*>(python.get));
+  walk::Extent interpreter = agent::module_around(reinterpret_cast<void*>(python.get));
   if (objects.context || objects.malloc == bare_allocator(raw_domain).malloc ||
       !interpreter.contains(reinterpret_cast<uint64_t>(objects.malloc)))
     return;

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <gnu/libc-version.h>
 
-#include "inject/heap/loaded_modules.h"
+#include "inject/common/loaded_modules.h"
 
 namespace strata::heap {
 namespace {
@@ -35,7 +35,7 @@ void find_real_allocator() {
   real.name = reinterpret_cast<decltype(real.name)>(dlsym(RTLD_NEXT, #name));
   STRATA_ALLOCATOR_CALLS(STRATA_FIND)
 #undef STRATA_FIND
-  walk::Extent library = module_around(reinterpret_cast<void*>(real.malloc));
+  walk::Extent library = agent::module_around(reinterpret_cast<void*>(real.malloc));
   if (!library.contains(reinterpret_cast<uint64_t>(gnu_get_libc_version())))
     real.library = library;
 }

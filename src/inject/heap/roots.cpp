@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "inject/heap/loaded_modules.h"
+#include "inject/common/loaded_modules.h"
 #include "inject/heap/process.h"
 #include "inject/heap/real_allocator.h"
 
@@ -95,7 +95,7 @@ class Exclusions {
 bool find_roots(const OwnVector<MemoryMap>& maps, std::span<const StoppedThread> threads,
                 uint64_t own_sp, OwnVector<Stretch>& roots) {
   Exclusions excluded(maps);
-  excluded.add(module_around(reinterpret_cast<void*>(&find_roots)));
+  excluded.add(agent::module_around(reinterpret_cast<void*>(&find_roots)));
   excluded.add(real.library);
   excluded.add_thread_arenas();
   for (const Range& range : process.ranges.rows()) {

@@ -14,7 +14,6 @@ namespace {
 
 using Handler = void (*)(int, siginfo_t*, void*);
 
-constexpr uint64_t red_zone = 128;
 constexpr uint32_t ticks_between_reports = 32;
 /// Each this many bytes of stack thin the samples further, so that walking stays a small cost.
 constexpr uint64_t thinning_depth = 256 << 10;
@@ -31,17 +30,6 @@ walk::Registers registers_of(const ucontext_t& context) {
   return registers;
 }
 
-/// Empty on a coroutine's or a signal's stack, whose bounds are unknown.
-walk::Extent stack_in_use(const Thread& thread, uint64_t stack_pointer) {
-  uint64_t used = thread.stack_top - stack_pointer;
-  constexpr uint64_t margin = 2 * page_size;  // for the control block, which is above the top
-  if (used > thread.stack_size || used + margin > thread.stack_size)
-    return {};
-  // The kernel has put nothing below the stack pointer, so the red zone's page may not exist.
-  uint64_t start = std::max(stack_pointer - red_zone, stack_pointer & -page_size);
-  return {start, thread.stack_top - start};
-}
-
 Pacer::Verdict judge_tick(Thread& thread) {
   if (++thread.ticks % ticks_between_reports == 0)
     thread.report(false);
@@ -54,7 +42,7 @@ void sample(Thread& thread, bool by_tick, const ucontext_t& context) {
     thread.report(false);
   uint64_t clock = read_clock(CLOCK_THREAD_CPUTIME_ID);
   auto [weight, in_kernel] = by_tick ? judge_tick(thread) : thread.pacer.on_perf(clock);
-  walk::Extent stack = stack_in_use(thread, context.uc_mcontext.gregs[REG_RSP]);
+  walk::Extent stack = thread.stack_in_use(context.uc_mcontext.gregs[REG_RSP]);
   uint64_t thinning = 1 + stack.size / thinning_depth;
   thread.random = thread.random * 6364136223846793005 + 1442695040888963407;
   if (weight == 0 || thread.pacer.is_resting(clock) || (thread.random >> 33) % thinning != 0)

@@ -8,6 +8,7 @@
 #include "inject/common/kernel.h"
 #include "inject/common/link.h"
 #include "inject/sampler/handler.h"
+#include "inject/sampler/named_stacks.h"
 #include "inject/sampler/thread.h"
 
 extern "C" void* __libc_stack_end;
@@ -29,7 +30,7 @@ void report_start_up(Thread& thread) {
                          .clock = clock,
                          .weight = clock - std::min(clock, settings().clock),
                          .tid = thread.tid,
-                         .flags = wire::Sample::start_up},
+                         .flags = wire::Sample::start_up | wire::Sample::one_frame},
                         {},
                         {},
                         thread.hints};
@@ -39,6 +40,7 @@ void report_start_up(Thread& thread) {
 
 void restart_after_fork() {
   forget_workspaces();
+  forget_named_stacks();
   wire::Settings fresh = settings();
   fresh.clock = 0;
   if (!is_halted() && open_link(fresh) && current_thread) {

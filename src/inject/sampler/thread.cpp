@@ -9,6 +9,7 @@
 #include "inject/common/hooks.h"
 #include "inject/common/kernel.h"
 #include "inject/common/link.h"
+#include "inject/sampler/stack_cache.h"
 
 namespace strata::agent {
 
@@ -48,6 +49,17 @@ stack_t Thread::signal_stack() {
   return {.ss_sp = block_of(this) + page_size, .ss_size = thread_offset - page_size};
 }
 
+walk::Extent Thread::stack_in_use(uint64_t stack_pointer) const {
+  constexpr uint64_t red_zone = 128;
+  constexpr uint64_t margin = 2 * page_size;  // for the control block, which is above the top
+  uint64_t used = stack_top - stack_pointer;
+  if (used > stack_size || used + margin > stack_size)
+    return {};
+  // The kernel has put nothing below the stack pointer, so the red zone's page may not exist.
+  uint64_t start = std::max(stack_pointer - red_zone, stack_pointer & -page_size);
+  return {start, stack_top - start};
+}
+
 uint64_t Thread::report(bool ended) {
   system_call(SYS_prctl, PR_GET_NAME, name.data());
   uint64_t clock = read_clock(CLOCK_THREAD_CPUTIME_ID);
@@ -74,6 +86,8 @@ Thread* allocate_thread() {
 }
 
 void release_thread(Thread* thread) {
+  if (thread->stack_cache)
+    system_call(SYS_munmap, thread->stack_cache, sizeof(StackCache));
   for (std::atomic<Thread*>& spare : spare_threads) {
     if (Thread* empty = nullptr; spare.compare_exchange_strong(empty, thread))
       return;

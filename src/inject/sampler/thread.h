@@ -10,6 +10,8 @@ namespace strata::agent {
 
 constexpr stack_t no_signal_stack{.ss_flags = SS_DISABLE};
 
+class StackCache;
+
 struct Thread {
   void* routine = nullptr;
   void* argument = nullptr;
@@ -24,6 +26,10 @@ struct Thread {
   wire::TaskName name{};
   Pacer pacer;
   WalkHints hints;
+  StackCache* stack_cache = nullptr;  ///< mapped when it is first needed
+
+  /// Empty on a coroutine's or a signal's stack, whose bounds are unknown.
+  walk::Extent stack_in_use(uint64_t stack_pointer) const;
 
   /// The agent's signal stack, which lies below this structure. Without one, a signal frame could
   /// overflow a small thread stack.

@@ -118,17 +118,17 @@ void Workspace::sample() {
   Sample& sample = request_->sample;
   space_.begin_walk(request_->stack);
   code_ids_.begin_walk();
-  bool start_up = sample.flags & Sample::start_up;
+  bool one_frame = sample.flags & Sample::one_frame;
   walk::Walk native = unwinder_.walk(space_, request_->registers,
-                                     std::span(native_).first(start_up ? 1 : native_.size()),
+                                     std::span(native_).first(one_frame ? 1 : native_.size()),
                                      reinterpret_cast<uint64_t>(__libc_stack_end));
-  if (native.end != walk::WalkEnd::root && !start_up)
+  if (native.end != walk::WalkEnd::root && !one_frame)
     sample.flags |= Sample::cut;
   if (native.searched)
     sample.flags |= Sample::searched;
 
   std::span<walk::PythonFrame> frames;
-  walk::PythonRuntime* python = start_up ? nullptr : space_.python();
+  walk::PythonRuntime* python = one_frame ? nullptr : space_.python();
   if (python) {
     auto thread_id = reinterpret_cast<uint64_t>(__builtin_thread_pointer());
     frames = walk::read_python_frames(space_, *python, thread_id,
@@ -143,7 +143,13 @@ void Workspace::sample() {
   sample.workspace = index_;
   sample.kept = announced_ ? 0 : kept_;
   std::span changed = std::span(frames_).first(count_).subspan(sample.kept);
-  sent_ = sent_ && send(wire::sample, sample, std::as_bytes(changed));
+  if (sent_ && request_->observer) {
+    uint64_t key = request_->observer->name(*request_, {space_, native.frames, frames, python,
+                                                        std::span(python_).subspan(frames.size())});
+    sent_ = send(wire::named_stack, wire::NamedStack{key, sample}, std::as_bytes(changed));
+  } else if (sent_) {
+    sent_ = send(wire::sample, sample, std::as_bytes(changed));
+  }
   previous_count_ = sent_ ? count_ : 0;
 }
 
@@ -167,14 +173,17 @@ Workspace* create_workspace(uint32_t index) {
   return new (memory) Workspace(index);
 }
 
-bool sample_in_any_workspace(SampleRequest& request) {
-  uint32_t& index = request.hints.workspace;
+}  // namespace
+
+bool walk_and_send(SampleRequest& request) {
+  uint32_t index = request.hints.workspace;
   if (!try_take(index)) {
     for (index = 0; !try_take(index); ++index) {
       if (index + 1 == seats.size())
         return false;
     }
   }
+  request.hints.workspace = index;
   Seat& seat = seats[index];
   if (!seat.workspace)
     seat.workspace = create_workspace(index);
@@ -183,10 +192,8 @@ bool sample_in_any_workspace(SampleRequest& request) {
   return sent;
 }
 
-}  // namespace
-
 void take_sample(SampleRequest& request) {
-  if (!sample_in_any_workspace(request))
+  if (!walk_and_send(request))
     ring().header().lost.fetch_add(1, std::memory_order_relaxed);
 }
 

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "walk/loaded_elf.h"
-#include "walk/registers.h"
+#include "walk/python_frames.h"
+#include "walk/unwinder.h"
 #include "wire/records.h"
 
 namespace strata::agent {
@@ -13,16 +14,40 @@ struct WalkHints {
   uint64_t python_thread_state = 0;
 };
 
+/// What a walk found, innermost first.
+struct Walked {
+  walk::Memory& space;
+  std::span<const walk::NativeFrame> native;
+  std::span<const walk::PythonFrame> python_frames;
+  walk::PythonRuntime* python;
+  std::span<walk::PythonFrame> spare;
+};
+
+struct SampleRequest;
+
+class WalkObserver {
+ public:
+  /// The key under which the recorder is to keep the stack.
+  virtual uint64_t name(const SampleRequest& request, const Walked& walked) = 0;
+
+ protected:
+  ~WalkObserver() = default;
+};
+
 struct SampleRequest {
   wire::Sample sample;
   walk::Registers registers;
   walk::Extent stack;  ///< the part of the thread's stack that is known to be mapped
   WalkHints& hints;
+  WalkObserver* observer = nullptr;  ///< makes it a named stack instead of a sample
 };
 
 /// Workspaces hold the large buffers and caches. A thread borrows one for a sample, so the memory
 /// that the agent adds grows with the threads that run at once, not with those that exist. It
-/// never waits: if anything is lacking, the sample counts as lost.
+/// never waits: if anything is lacking, the result is false.
+bool walk_and_send(SampleRequest& request);
+
+/// The same, but a failure counts as a lost sample.
 void take_sample(SampleRequest& request);
 
 /// A child of fork has none of its parent's workspaces.

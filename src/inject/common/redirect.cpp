@@ -1,13 +1,13 @@
-#include "inject/heap/redirect.h"
+#include "inject/common/redirect.h"
 
 #include <link.h>
 
 #include <algorithm>
 
 #include "inject/common/kernel.h"
-#include "inject/heap/loaded_modules.h"
+#include "inject/common/loaded_modules.h"
 
-namespace strata::heap {
+namespace strata::agent {
 namespace {
 
 class LoadedModule {
@@ -52,12 +52,12 @@ class LoadedModule {
 
   void write(uint64_t& word, uint64_t value) const {
     auto address = reinterpret_cast<uint64_t>(&word);
-    uint64_t page = address & -agent::page_size;
+    uint64_t page = address & -page_size;
     int protection = protection_of(address);
-    if (agent::system_call(SYS_mprotect, page, agent::page_size, protection | PROT_WRITE) != 0)
+    if (system_call(SYS_mprotect, page, page_size, protection | PROT_WRITE) != 0)
       return;
     word = value;
-    agent::system_call(SYS_mprotect, page, agent::page_size, protection);
+    system_call(SYS_mprotect, page, page_size, protection);
   }
 
  private:
@@ -66,7 +66,7 @@ class LoadedModule {
     for (const Elf64_Phdr& segment : segments_) {
       uint64_t start = bias_ + segment.p_vaddr;
       uint64_t end = start + segment.p_memsz;
-      if (segment.p_type == PT_GNU_RELRO && address >= start && address < (end & -agent::page_size))
+      if (segment.p_type == PT_GNU_RELRO && address >= start && address < (end & -page_size))
         return PROT_READ;
       if (segment.p_type == PT_LOAD && address >= start && address < end)
         protection |=
@@ -81,11 +81,11 @@ class LoadedModule {
 
 struct Task {
   walk::Extent library;
-  std::span<const Redirection> redirections;
+  Replacer replace;
+  const void* context;
 
-  uint64_t replacement_for(std::string_view name) const {
-    auto found = std::ranges::find(redirections, name, &Redirection::name);
-    return found == redirections.end() ? 0 : reinterpret_cast<uint64_t>(found->replacement);
+  uint64_t replacement_for(std::string_view name, uint64_t original) const {
+    return library.contains(original) ? replace(context, name, original) : 0;
   }
 };
 
@@ -99,9 +99,12 @@ void redirect_references(const LoadedModule& module, const Task& task) {
       if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT && type != R_X86_64_64)
         continue;
       auto& slot = *reinterpret_cast<uint64_t*>(module.bias() + entry.r_offset);
-      if (!task.library.contains(slot))
+      // Until it is bound, a slot leads back into its own module.
+      const Elf64_Sym& symbol = symbols[ELF64_R_SYM(entry.r_info)];
+      bool is_own = task.library.contains(reinterpret_cast<uint64_t>(&slot));
+      if (!task.library.contains(slot) || (is_own && slot != module.bias() + symbol.st_value))
         continue;
-      if (uint64_t to = task.replacement_for(module.name_of(symbols[ELF64_R_SYM(entry.r_info)])))
+      if (uint64_t to = task.replacement_for(module.name_of(symbol), slot))
         module.write(slot, to);
     }
   }
@@ -110,16 +113,17 @@ void redirect_references(const LoadedModule& module, const Task& task) {
 /// The definitions, from which all later references are bound.
 void redirect_definitions(const LoadedModule& module, const Task& task) {
   for (Elf64_Sym& symbol : module.symbols()) {
-    uint64_t to = symbol.st_shndx == SHN_UNDEF ? 0 : task.replacement_for(module.name_of(symbol));
-    if (to != 0)
+    if (symbol.st_shndx == SHN_UNDEF)
+      continue;
+    if (uint64_t to = task.replacement_for(module.name_of(symbol), module.bias() + symbol.st_value))
       module.write(symbol.st_value, to - module.bias());
   }
 }
 
 }  // namespace
 
-void redirect(const void* address, std::span<const Redirection> redirections) {
-  Task task{module_around(address), redirections};
+void redirect(const void* address, Replacer replace, const void* context) {
+  Task task{module_around(address), replace, context};
   auto visit = [](dl_phdr_info* info, size_t /*size*/, void* data) {
     const Task& task = *static_cast<Task*>(data);
     LoadedModule module(*info);
@@ -131,4 +135,4 @@ void redirect(const void* address, std::span<const Redirection> redirections) {
   dl_iterate_phdr(visit, &task);
 }
 
-}  // namespace strata::heap
+}  // namespace strata::agent

@@ -4,10 +4,10 @@
 #include "inject/common/kernel.h"
 #include "walk/loaded_elf.h"
 
-namespace strata::heap {
+namespace strata::agent {
 
 /// All but the first page, so that a null pointer reads as nothing.
-constexpr walk::Extent all_memory{agent::page_size, (uint64_t{1} << 47) - agent::page_size};
+constexpr walk::Extent all_memory{page_size, (uint64_t{1} << 47) - page_size};
 
 class DirectMemory final : public walk::Memory {
  public:
@@ -22,4 +22,4 @@ class DirectMemory final : public walk::Memory {
   }
 };
 
-}  // namespace strata::heap
+}  // namespace strata::agent

@@ -1,11 +1,11 @@
-#include "inject/heap/loaded_modules.h"
+#include "inject/common/loaded_modules.h"
 
 #include <dlfcn.h>
 #include <sys/auxv.h>
 
-#include "inject/heap/direct_memory.h"
+#include "inject/common/direct_memory.h"
 
-namespace strata::heap {
+namespace strata::agent {
 
 walk::Extent module_around(const void* address) {
   dl_find_object object;
@@ -26,10 +26,10 @@ walk::Extent library_export(const void* address, std::string_view name) {
 
 walk::Extent program_export(std::string_view name) {
   DirectMemory memory;
-  uint64_t header = getauxval(AT_PHDR) & -agent::page_size;
+  uint64_t header = getauxval(AT_PHDR) & -page_size;
   if (memory.peek<uint32_t>(header) != 0x464c457f)  // "\177ELF"
     return {};
   return walk::LoadedElf(memory, header, _r_debug.r_map->l_addr).exported(name);
 }
 
-}  // namespace strata::heap
+}  // namespace strata::agent

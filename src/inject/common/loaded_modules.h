@@ -8,7 +8,7 @@
 
 #include "walk/loaded_elf.h"
 
-namespace strata::heap {
+namespace strata::agent {
 
 /// All the addresses of the module that holds `address`; empty if none does.
 walk::Extent module_around(const void* address);
@@ -19,4 +19,4 @@ walk::Extent library_export(const void* address, std::string_view name);
 /// A symbol that the main program defines and exports.
 walk::Extent program_export(std::string_view name);
 
-}  // namespace strata::heap
+}  // namespace strata::agent
