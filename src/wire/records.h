@@ -41,6 +41,7 @@ enum Kind : uint32_t {
   unfollowed,
   python_callable,
   named_stack,
+  mpi,  ///< one of `mpi_records`
 };
 
 /// Walks happen in one of these, which keeps its own ids for modules and code.

@@ -32,6 +32,10 @@ int64_t tick_rate() {
   return (second + tick.tv_nsec / 2) / tick.tv_nsec;
 }
 
+std::string by_tick(int64_t rate) {
+  return fmt::format("sampled at {} Hz by the kernel's tick", rate);
+}
+
 class Recorder {
  public:
   Recorder(Profile& profile, const SamplingPlan& plan, int64_t started, pid_t command,
@@ -42,7 +46,8 @@ class Recorder {
         builder_(profile),
         wall_(plan.wall ? std::make_unique<WallSampler>(builder_, command, true, started)
                         : nullptr),
-        recording_{builder_, CpuLedger(builder_, period()), Caveats(builder_), period(), started},
+        recording_{builder_, CpuLedger(builder_, period()), Caveats(builder_), period(), started,
+                   MpiRecording(builder_, plan.mpi_calls, started)},
         run_(builder_, writer, 0, started, [this] { settle(); }) {}
 
   /// Returns when the program ends, the planned time is up or the file cannot be written.
@@ -53,6 +58,7 @@ class Recorder {
   Result<Descriptor> choose_clock();
   void drain();
   void settle();
+  void describe_ranks_rate();
   Result<> finish(bool child_ended, BackgroundNamer& namer);
 
   Profile& profile_;
@@ -68,13 +74,14 @@ class Recorder {
 Result<Descriptor> Recorder::choose_clock() {
   Result<Descriptor> perf = probe_perf_timers();
   recording_.has_perf = perf.has_value();
+  recording_.ranks_have_perf = plan_.is_frequency_chosen;
   recording_.random.seed(recording_.started);
   if (perf) {
     profile_.run.method = fmt::format("sampled at {} Hz by perf timer", plan_.frequency);
     return perf;
   }
   int64_t rate = std::min(tick_rate(), plan_.frequency);
-  profile_.run.method = fmt::format("sampled at {} Hz by the kernel's tick", rate);
+  profile_.run.method = by_tick(rate);
   if (rate < plan_.frequency) {
     builder_.note("sampling-rate",
                   fmt::format("Perf events are not permitted here ({}), so samples came at the "
@@ -84,6 +91,11 @@ Result<Descriptor> Recorder::choose_clock() {
   return perf;
 }
 
+void Recorder::describe_ranks_rate() {
+  if (recording_.mpi.has_ranks() && !recording_.ranks_have_perf)
+    profile_.run.method = by_tick(std::min(tick_rate(), plan_.frequency));
+}
+
 void Recorder::drain() {
   profile_.run.duration = recording_.elapsed = now(CLOCK_MONOTONIC) - recording_.started;
   for (AgentLink& link : listener_.accept_links())
@@ -91,9 +103,16 @@ void Recorder::drain() {
   processes_.remove_if([](FollowedProcess& process) { return !process.drain(); });
   if (wall_)
     wall_->sample();
+  else
+    recording_.mpi.look_for_sleepers(recording_.elapsed);
 }
 
 void Recorder::settle() {
+  for (FollowedProcess& process : processes_) {
+    if (MpiRank* rank = process.rank())
+      rank->settle();
+  }
+  describe_ranks_rate();
   recording_.ledger.settle(recording_.elapsed, false);
   if (wall_)
     wall_->settle();
@@ -128,12 +147,14 @@ Result<> Recorder::finish(bool child_ended, BackgroundNamer& namer) {
                               processes_.size() == 1 ? "a process" : "processes"));
   }
   processes_.clear();
+  describe_ranks_rate();
   CpuLedger& ledger = recording_.ledger;
   ledger.settle(recording_.elapsed, true);
   if (wall_)
     wall_->finish();
   TRY(run_.save());  // naming a large program's last addresses can take a while
   namer.finish();
+  recording_.mpi.conclude();
   recording_.caveats.conclude(child_ended ? children_cpu_time() : 0, ledger.charged(),
                               ledger.unsampled());
   return run_.finish();

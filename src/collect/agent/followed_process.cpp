@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "collect/mpi/host_clock.h"
+
 namespace strata {
 namespace {
 
@@ -28,8 +30,10 @@ FollowedProcess::FollowedProcess(Recording& recording, AgentLink link)
       link_(std::move(link)),
       name_(text_of(link_.hello.name)),
       id_(recording.builder.process(link_.pid, name_)),
+      started_(recording.started + clock_lead(link_.pid)),
       ring_(link_.memory.start(), link_.memory.bytes().size()),
-      stacks_(recording.builder, link_.hello.pid) {}
+      stacks_(recording.builder, link_.hello.pid),
+      has_perf_(recording.has_perf) {}
 
 FollowedProcess::~FollowedProcess() {
   ring_.header().closed = 1;
@@ -69,6 +73,7 @@ bool FollowedProcess::read_record(uint32_t kind, Bytes payload) {
     case wire::python_runtime: return read_as(wire::PythonRuntime{});
     case wire::python_callable: return read_as(wire::PythonCallable{});
     case wire::named_stack: return read_as(wire::NamedStack{});
+    case wire::mpi: return on_mpi(payload);
     case wire::unfollowed: return read_as(wire::Unfollowed{});
     default: return false;
   }
@@ -107,13 +112,15 @@ bool FollowedProcess::on(const wire::Sample& record, Bytes rest) {
 
   ProfileBuilder& builder = recording_.builder;
   // Whole microseconds compress better.
-  int64_t time = (std::max(record.time, recording_.started) - recording_.started) / 1000 * 1000;
+  int64_t time = (std::max(record.time, started_) - started_) / 1000 * 1000;
   recording_.ledger.advance(thread.account, record.clock);
   if (record.flags & wire::Sample::start_up) {
     StackId start_up = builder.stack(*stack, marker(builder, "[start-up]"));
     recording_.ledger.add_exact(thread.account, start_up, time, record.weight);
     return true;
   }
+  if (rank_)
+    stack = rank_->place(record, *stack);
   if (record.flags & wire::Sample::in_kernel)
     stack = builder.stack(*stack, marker(builder, "[kernel]", Language::kernel));
   recording_.ledger.add_sample(thread.account, *stack, time,
@@ -133,10 +140,22 @@ bool FollowedProcess::on(const wire::Unfollowed& record, Bytes rest) {
   return true;
 }
 
+bool FollowedProcess::on_mpi(Bytes payload) {
+  if (!rank_) {
+    rank_ = std::make_unique<MpiRank>(recording_.mpi, link_, id_, stacks_, started_);
+    has_perf_ &= recording_.ranks_have_perf;
+    for (auto& [tid, thread] : threads_) {
+      if (!has_perf_)
+        thread.timer.reset();
+    }
+  }
+  return rank_->read(payload);
+}
+
 void FollowedProcess::attach_timers() {
   for (int32_t tid : std::exchange(wanting_timers_, {})) {
     auto entry = threads_.find(tid);
-    if (!recording_.has_perf || entry == threads_.end())
+    if (!has_perf_ || entry == threads_.end())
       continue;
     FollowedThread& thread = entry->second;
     if (thread.timer || recording_.elapsed < thread.next_attach)

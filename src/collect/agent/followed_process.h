@@ -10,6 +10,7 @@
 #include "collect/agent/perf_timer.h"
 #include "collect/agent/stack_decoder.h"
 #include "collect/cpu_ledger.h"
+#include "collect/mpi/rank.h"
 #include "wire/ring.h"
 
 namespace strata {
@@ -21,8 +22,10 @@ struct Recording {
   Caveats caveats;
   uint64_t period;
   int64_t started;  ///< CLOCK_MONOTONIC
+  MpiRecording mpi;
   int64_t elapsed = 0;
   bool has_perf = false;
+  bool ranks_have_perf = false;
   std::minstd_rand random;
 };
 
@@ -37,6 +40,9 @@ class FollowedProcess {
 
   /// Jitters the perf timers, and takes them from threads that have gone quiet.
   void tend_timers();
+
+  /// Null unless the process has called MPI.
+  MpiRank* rank() const { return rank_.get(); }
 
  private:
   struct FollowedThread {
@@ -58,14 +64,18 @@ class FollowedProcess {
   bool on(const wire::NamedStack& record, Bytes rest) { return stacks_.define(record, rest); }
   bool on(const wire::PythonRuntime& record, Bytes rest);
   bool on(const wire::Unfollowed& record, Bytes rest);
+  bool on_mpi(Bytes payload);
   void attach_timers();
 
   Recording& recording_;
   AgentLink link_;
   std::string name_;
   ProcessId id_;
+  int64_t started_;  ///< the run's beginning, by the process's own clock
   wire::Ring ring_;
   StackDecoder stacks_;
+  std::unique_ptr<MpiRank> rank_;
+  bool has_perf_;
   absl::flat_hash_map<int32_t, FollowedThread> threads_;
   std::vector<int32_t> wanting_timers_;
 };

@@ -5,6 +5,7 @@
 #include "inject/common/hooks.h"
 #include "inject/common/kernel.h"
 #include "inject/common/link.h"
+#include "inject/mpi/sampling.h"
 #include "inject/sampler/thread.h"
 
 extern "C" void strata_return_from_signal();
@@ -56,6 +57,7 @@ void sample(Thread& thread, bool by_tick, const ucontext_t& context) {
                         stack,
                         thread.hints};
   request.sample.flags = in_kernel ? wire::Sample::in_kernel : 0;
+  mpi::mark_sample(request.sample.time, request.registers[walk::rsp]);
   take_sample(request);
   thread.pacer.note_walk(clock, read_clock(CLOCK_THREAD_CPUTIME_ID));
 }

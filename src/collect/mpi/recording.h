@@ -1,0 +1,46 @@
+// What the ranks that one recorder follows share.
+#pragma once
+
+#include <set>
+
+#include "collect/mpi/rows.h"
+#include "collect/mpi/sleepers.h"
+
+namespace strata {
+
+class MpiRecording {
+ public:
+  /// `budget` is as for `Trace`; without it, a job's size decides. The run `started` by
+  /// CLOCK_MONOTONIC.
+  MpiRecording(ProfileBuilder& builder, std::optional<int64_t> budget, int64_t started)
+      : builder(builder), rows(builder.profile()), stacks(builder), budget_(budget), started_(started) {}
+
+  ProfileBuilder& builder;
+  MpiRows rows;
+  CallStacks stacks;
+
+  /// Makes the process a rank. `job` is the launcher's name for its job, if any.
+  void join(ProcessId process, int32_t rank, int32_t size, std::string job);
+  bool has_ranks() const { return !jobs_.empty(); }
+  uint64_t budget(int32_t job_size) const;
+
+  Sleepers& sleepers();
+  void look_for_sleepers(int64_t now);
+
+  /// Adds notes on what is missing. The profile's addresses must have their names.
+  void conclude();
+
+ private:
+  struct Job {
+    std::string given_name;
+    int32_t size = 0;
+    std::set<int32_t> ranks;
+  };
+
+  std::optional<int64_t> budget_;
+  int64_t started_;
+  std::vector<Job> jobs_;
+  std::optional<Sleepers> sleepers_;
+};
+
+}  // namespace strata

@@ -1,0 +1,58 @@
+#include "collect/mpi/sleepers.h"
+
+#include <algorithm>
+
+#include "collect/waiting/blocked_stack.h"
+
+namespace strata {
+namespace {
+
+constexpr int64_t shortest_interval = 5'000'000;
+/// One look says little about a longer time for which the recorder was held up.
+constexpr int64_t longest_interval = 100'000'000;
+
+}  // namespace
+
+void Sleepers::watch(pid_t pid, pid_t tid, ThreadId thread) {
+  WatchedProcess& process = processes_.try_emplace(pid, pid, walker_.binaries()).first->second;
+  process.threads.try_emplace(tid, Watched{thread, ThreadProbe(pid, tid)});
+}
+
+/// A stack stands for as long as its thread has not run.
+std::optional<StackId> Sleepers::blocked_stack(RemoteProcess& process, Watched& thread) {
+  std::optional<BlockedThread> blocked = thread.probe.blocked();
+  std::optional<Schedule> schedule = blocked ? thread.probe.schedule() : std::nullopt;
+  if (!schedule)
+    return std::nullopt;
+  if (schedule == thread.walked_at)
+    return thread.stack;
+  StackId walked =
+      walk_blocked(walker_, process, thread.probe.tid(), *blocked, thread.python_state).stack;
+  if (thread.probe.schedule() != schedule)
+    return std::nullopt;
+  thread.walked_at = schedule;
+  thread.stack = stacks_.outside_mpi(walked);
+  if (thread.stack)
+    thread.stack = namer_.add_frames(process, *thread.stack, blocked->call);
+  return thread.stack;
+}
+
+void Sleepers::look(int64_t now) {
+  if (last_look_ && now - *last_look_ < shortest_interval)
+    return;
+  int64_t interval = std::min(now - last_look_.value_or(now - shortest_interval), longest_interval);
+  last_look_ = now;
+  Profile& profile = builder_.profile();
+  for (auto& [pid, process] : processes_) {
+    for (auto& [tid, thread] : process.threads) {
+      if (std::optional<StackId> stack = blocked_stack(process.remote, thread)) {
+        size_t metric = builder_.metric("blocked", "nanoseconds");
+        profile.metrics[metric].samples.add(profile.samples.size(), static_cast<Cost>(interval));
+        profile.samples.push_back({*stack, thread.id, 1, now / 1000 * 1000});
+      }
+    }
+    std::erase_if(process.threads, [](auto& entry) { return entry.second.probe.error() != 0; });
+  }
+}
+
+}  // namespace strata
