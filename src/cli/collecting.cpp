@@ -7,9 +7,11 @@
 #include <array>
 #include <cerrno>
 #include <ctime>
+#include <filesystem>
 
 #include "cli/command.h"
 #include "cli/loading.h"
+#include "cli/rank_output.h"
 #include "cli/summary.h"
 
 namespace strata {
@@ -42,6 +44,13 @@ void summarize(const std::string& path) {
     tell(profile.error().message);
 }
 
+void point_to_ranks(const std::string& output, const std::string& path) {
+  if (std::error_code ignored; std::filesystem::is_directory(output, ignored))
+    tell(fmt::format("for the report on all ranks, run: strata report {}", output));
+  else
+    tell(fmt::format("each rank wrote a file such as {}; -o DIRECTORY keeps them together", path));
+}
+
 int refuse(const LaunchError& error) {
   tell(error.message);
   return error.exit_status;
@@ -51,7 +60,7 @@ int refuse(const LaunchError& error) {
 
 void Collecting::declare_shared(Options& options) {
   options.value("-o,--output", output_, "FILE",
-                "The profile's name; PROGRAM.DATE-TIME.strata by default");
+                "The profile's name; PROGRAM.DATE-TIME.strata by default. Under mpirun, a directory");
   options.flag("-q,--quiet", quiet_, "Leave out the summary");
   options.trailing_command(command_);
 }
@@ -66,8 +75,14 @@ Result<int> Collecting::run_collection() {
 
   TRY(check_program(*program));
 
-  bool is_new = output_.empty() || access(output_.c_str(), F_OK) != 0;
-  std::string path = output_.empty() ? TRY(claim_new_name(subject.value_or(*program))) : output_;
+  std::optional<LaunchedRank> launched = launched_rank();
+  std::optional<std::string> part;
+  if (launched && !output_.empty())
+    part = TRY(rank_file(output_, *launched));
+  std::string path = part.value_or(output_);
+  bool is_new = path.empty() || access(path.c_str(), F_OK) != 0;
+  if (path.empty())
+    path = TRY(claim_new_name(subject.value_or(*program)));
   ProfileWriter writer = TRY(ProfileWriter::create(path));
   Outcome outcome = TRY(collect({*program, command_, writer}));
   if (!outcome) {
@@ -76,8 +91,11 @@ Result<int> Collecting::run_collection() {
     return refuse(outcome.error());
   }
   TRY(after_saving(path));
-  if (!quiet_ && is_regular_file(path))
+  bool is_one_of_many = part || (launched && launched->size != 1);
+  if (!quiet_ && is_regular_file(path) && !is_one_of_many)
     summarize(path);
+  else if (!quiet_ && is_regular_file(path) && launched->rank == 0)
+    point_to_ranks(output_, path);
   return end_as(*outcome);
 }
 
