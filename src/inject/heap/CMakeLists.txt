@@ -1,4 +1,6 @@
 strata_agent(strata-heap)
 # The agent's memmove and memset are made to be small, not quick. Its calls of the program's
-# allocator are jumps, so that they add no frame and no time.
-target_compile_options(strata-heap PRIVATE -fno-tree-loop-distribute-patterns -fno-builtin-malloc)
+# allocator are jumps, so that they add no frame and no time. A wide load of counters that were just
+# stored one by one would stall.
+target_compile_options(strata-heap PRIVATE
+  -fno-tree-loop-distribute-patterns -fno-builtin-malloc -mno-sse)

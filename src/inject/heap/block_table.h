@@ -57,6 +57,7 @@ class BlockTable {
     uint32_t& first = lists[list_of(block.address)];
     unused_ = rows_[row].next;
     __builtin_prefetch(&rows_[unused_], 1);
+    // A copy of the whole would load words that were just stored in parts, which stalls.
     Block& fresh = rows_[row];
     fresh.address = block.address;
     fresh.thread = block.thread;
@@ -70,6 +71,14 @@ class BlockTable {
     count_neighbour(block.address, 1);
     __atomic_store_n(&first, row, __ATOMIC_RELAXED);
     return row;
+  }
+
+  bool holds(uint64_t address) const {
+    const uint32_t* lists = region_of(address);
+    uint32_t row = lists ? lists[list_of(address)] : 0;
+    while (row != 0 && rows_[row].address != address)
+      row = rows_[row].next;
+    return row != 0;
   }
 
   /// Takes out the block at `address`, if there is one, and shows it to `visit` on the way.

@@ -55,6 +55,7 @@ void Interpreter::attach(const walk::CodeModule& module, const walk::PythonRunti
       !(find(current_state_, "PyThreadState_GetUnchecked") ||
         find(current_state_, "_PyThreadState_UncheckedGet")))
     return;
+  find(api.name, "_PyMem_GetCurrentAllocatorName");
   layout_ = *runtime.layout;
   runtime_ = runtime.address;
   first_thread_ = own_thread();

@@ -58,6 +58,7 @@ class Ledger {
     row.live -= bytes;
     row.live_blocks -= std::min(blocks, row.live_blocks);
     size_t index = 0;
+#pragma GCC unroll 8
     for (uint64_t limit : wire::lifetime_limits)
       index += lifetime >= limit;
     row.lifetimes[index] += blocks;

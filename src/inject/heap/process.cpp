@@ -150,11 +150,16 @@ inline void Process::account_free(const Block& block, uint64_t now) {
   ledger[block.site].short_lived += is_short ? count : 0;
 }
 
+__attribute__((noinline)) void Process::drop_stale(uint64_t address, uint64_t now) {
+  blocks.remove(address, [&](const Block& stale) { account_free(stale, now); });
+}
+
 inline uint32_t Process::add(uint64_t native, void* block, size_t size, uint8_t points,
                              uint64_t now) {
   auto address = reinterpret_cast<uint64_t>(block);
   // One that is there already was freed in a way that the agent does not see.
-  blocks.remove(address, [&](const Block& stale) { account_free(stale, now); });
+  if (blocks.holds(address)) [[unlikely]]
+    drop_stale(address, now);
   uint32_t site = site_for(native, Pool::heap);
   Block row{.address = address,
             .thread = this_thread.number,

@@ -66,6 +66,7 @@ class Process {
   uint32_t site_for(uint64_t native, wire::Pool pool);
   uint32_t add(uint64_t native, void* block, size_t size, uint8_t points, uint64_t now);
   void account_free(const Block& block, uint64_t now);
+  void drop_stale(uint64_t address, uint64_t now);
   uint64_t weight(const Block& block) const;
   void link_growth(const Block& smaller, Block& larger, bool moved);
 

@@ -18,6 +18,15 @@ constexpr size_t surely_small = 480;
 /// The arena allocator also makes the chunks that hold frames, which are smaller.
 constexpr size_t smallest_arena = 256 << 10;
 
+/// When few blocks are sampled, those are made large enough for pymalloc to pass them on. Then the
+/// wrapper of `free` sees them go, and the many others need no hook when they are freed.
+bool passes_samples_on = false;
+constexpr uint64_t period_for_few = 64 << 10;
+
+size_t size_to_track(size_t size) {
+  return passes_samples_on && !process.is_halted() ? std::max<size_t>(size, 513) : size;
+}
+
 constinit PythonAllocatorApi python;
 constinit std::array<PythonAllocator, 3> originals{};
 constinit PythonArenaAllocator original_arenas{};
@@ -32,19 +41,21 @@ struct Hooks {
   }
 
   static void* malloc(void* context, size_t size) {
-    auto allocate = [=] { return next.malloc(context, size); };
-    return passes_unseen(size) ? unseen(size, allocate) : allocate_seen(size, allocate);
+    if (passes_unseen(size))
+      return unseen(size, [=] { return next.malloc(context, size); });
+    return allocate_seen(size, [=] { return next.malloc(context, size_to_track(size)); });
   }
 
   static void* calloc(void* context, size_t count, size_t each) {
-    auto allocate = [=] { return next.calloc(context, count, each); };
-    size_t size = count * each;
-    return passes_unseen(size) ? unseen(size, allocate) : allocate_seen(size, allocate);
+    size_t size = count * each;  // CPython has ruled out an overflow
+    if (passes_unseen(size))
+      return unseen(size, [=] { return next.calloc(context, count, each); });
+    return allocate_seen(size, [=] { return next.calloc(context, 1, size_to_track(size)); });
   }
 
   static void* realloc(void* context, void* block, size_t size) {
-    auto resize = [=] { return next.realloc(context, block, size); };
     bool passes = passes_unseen(size);
+    auto resize = [=] { return next.realloc(context, block, passes ? size : size_to_track(size)); };
     if (passes && !BlockTable::may_hold(block))
       return allocate_unseen(resize);
     return resize_seen(block, size, passes, false, resize);
@@ -61,7 +72,8 @@ struct Hooks {
     if (current.malloc == malloc)
       return;
     originals[domain] = current;
-    PythonAllocator hooks{current.context, malloc, calloc, realloc, free};
+    PythonAllocator hooks{current.context, malloc, calloc, realloc,
+                          passes_samples_on ? current.free : free};
     python.set(domain, &hooks);
   }
 };
@@ -103,6 +115,9 @@ void hook_python_allocators() {
   if (objects.context || objects.malloc == bare_allocator(raw_domain).malloc ||
       !interpreter.contains(reinterpret_cast<uint64_t>(objects.malloc)))
     return;
+  const char* name = python.name ? python.name() : nullptr;
+  passes_samples_on = process.period >= period_for_few && program_export("free").size == 0 &&
+                      name && std::string_view(name) == "pymalloc";
   Hooks<memory_domain>::install();
   Hooks<object_domain>::install();
 }

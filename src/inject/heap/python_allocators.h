@@ -26,6 +26,7 @@ struct PythonAllocatorApi {
   void (*set)(int domain, PythonAllocator*) = nullptr;
   void (*get_arena)(PythonArenaAllocator*) = nullptr;
   void (*set_arena)(PythonArenaAllocator*) = nullptr;
+  const char* (*name)() = nullptr;
 };
 
 void use_python_api(const PythonAllocatorApi& api);

@@ -38,7 +38,7 @@ inline uint8_t take_points(uint64_t size, uint64_t period) {
 
 /// How many blocks a tracked one stands for. `seed` rounds the fraction, the same way each time.
 inline uint64_t weight_of(uint8_t points, uint64_t size, uint64_t period, uint64_t seed) {
-  if (points == exact_points)
+  if (points == exact_points) [[likely]]
     return 1;
   return (points * period + mix(seed, size) % (size + 1)) / (size + 1);
 }

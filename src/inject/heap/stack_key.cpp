@@ -16,6 +16,19 @@ std::atomic<uint32_t> unloads = 0;
 
 uint64_t word_at(uint64_t address) { return *reinterpret_cast<const uint64_t*>(address); }
 
+/// The test that `OwnSpace` makes.
+__attribute__((noinline, cold)) bool test_page(uint64_t page) {
+  return page != 0 &&
+         agent::system_call(SYS_rt_sigprocmask, -1, page * agent::page_size, 0, 8) == -EINVAL;
+}
+
+inline StepRule rule_for(uint64_t return_address) {
+  StepRule rule = cached_rule(return_address);
+  if (rule.kind == StepRule::unknown) [[unlikely]]
+    return process.rule_for(return_address);
+  return rule;
+}
+
 /// It lies in zeroed memory. Whatever it remembers is checked against the stack, so any thread may
 /// use any walker.
 class Walker {
@@ -45,8 +58,9 @@ class Walker {
 
   bool is_readable(uint64_t address);
   bool step(StepRule rule, Caller& at);
-  bool is_unchanged(size_t index, const Caller& at, size_t& sound) const;
+  bool meets_known(const Caller& at, size_t& above, size_t& sound) const;
   uint64_t keep(size_t kept, size_t fresh);
+  uint64_t walk(const Caller& from, size_t above, size_t sound);
 
   static constexpr size_t deepest = 1 << 15;
   uint32_t unloads_;
@@ -62,39 +76,44 @@ uint64_t bp_slot(StepRule rule, const Caller& at, uint64_t frame) {
 }
 
 /// Only a wrong unwind table leads off the stack, so a page that was readable once is taken to be
-/// so still. The test is the one that `OwnSpace` makes.
+/// so still.
 inline bool Walker::is_readable(uint64_t address) {
   uint64_t page = address / agent::page_size;
   uint64_t& known = readable_pages_[page % readable_pages_.size()];
   if (known == page + 1) [[likely]]
     return true;
-  if (page == 0 || agent::system_call(SYS_rt_sigprocmask, -1, address & ~7ULL, 0, 8) != -EINVAL)
-    return false;
-  known = page + 1;
-  return true;
+  known = test_page(page) ? page + 1 : 0;
+  return known != 0;
 }
 
-inline bool Walker::step(StepRule rule, Caller& at) {
+__attribute__((always_inline)) inline bool Walker::step(StepRule rule, Caller& at) {
   uint64_t offset = uint64_t{rule.words} * 8;
-  uint64_t frame = (rule.kind == StepRule::from_bp ? at.bp : at.sp) + offset;
-  if (rule.kind == StepRule::realigned) [[unlikely]] {
-    if (at.bp % 8 != 0 || !is_readable(at.bp - offset))
+  uint64_t frame = at.sp + offset;
+  if (rule.kind != StepRule::from_sp) {
+    frame = at.bp + offset;
+    if (rule.kind == StepRule::realigned) [[unlikely]]
+      frame = at.bp % 8 == 0 && is_readable(at.bp - offset) ? word_at(at.bp - offset) : 0;
+    if (frame <= at.sp || frame % 8 != 0 || !is_readable(bp_slot(rule, at, frame))) [[unlikely]]
       return false;
-    frame = word_at(at.bp - offset);
   }
-  uint64_t slot = bp_slot(rule, at, frame);
-  if (frame <= at.sp || frame % 8 != 0 || !is_readable(frame - 8) || !is_readable(slot))
+  if (!is_readable(frame - 8)) [[unlikely]]
     return false;
-  uint64_t saved = word_at(slot);
+  uint64_t saved = word_at(bp_slot(rule, at, frame));
   at = {word_at(frame - 8), frame, rule.saves_bp() ? saved : at.bp};
   return true;
 }
 
-/// `at` is the known step `index`. No load here waits for another, which is what makes it quick.
-/// `sound` falls to the number of facts before one that no longer holds.
-inline bool Walker::is_unchanged(size_t index, const Caller& at, size_t& sound) const {
-  const Step& step = known_[index];
-  if (step.facts > sound || (step.bp != 0 && step.bp != at.bp))
+/// Whether the stack from `at` outward is the first `above` known steps. No load here waits for
+/// another, which is what makes it quick. `above` falls to the steps that may still be there, and
+/// `sound` to the facts before one that no longer holds.
+inline bool Walker::meets_known(const Caller& at, size_t& above, size_t& sound) const {
+  while (above > 0 && known_[above - 1].sp < at.sp)
+    --above;
+  if (above == 0)
+    return false;
+  const Step& step = known_[above - 1];
+  if (step.sp != at.sp || step.pc != at.pc || step.facts > sound ||
+      (step.bp != 0 && step.bp != at.bp))
     return false;
 #pragma GCC unroll 4
   for (size_t fact = step.facts; fact > 0; --fact) {
@@ -126,22 +145,13 @@ inline uint64_t Walker::keep(size_t kept, size_t fresh) {
   return caller.key;
 }
 
-inline uint64_t Walker::key(Caller at) {
-  if (uint32_t now = unloads.load(std::memory_order_relaxed); now != unloads_) [[unlikely]] {
-    unloads_ = now;
-    depth_ = 0;
-  }
-  size_t above = depth_;  // the known steps that may still be there
-  size_t sound = facts_.size();
+/// Steps outward until it meets one of the first `above` known steps.
+__attribute__((noinline)) uint64_t Walker::walk(const Caller& from, size_t above, size_t sound) {
+  Caller at = from;
   for (size_t fresh = 0; fresh < deepest;) {
-    while (above > 0 && known_[above - 1].sp < at.sp)
-      --above;
-    if (above > 0 && known_[above - 1].sp == at.sp && known_[above - 1].pc == at.pc &&
-        is_unchanged(above - 1, at, sound))
+    if (meets_known(at, above, sound))
       return keep(above, fresh);
-    StepRule rule = cached_rule(at.pc);
-    if (rule.kind == StepRule::unknown) [[unlikely]]
-      rule = process.rule_for(at.pc);
+    StepRule rule = rule_for(at.pc);
     fresh_[fresh++] = {at, rule};
     if (rule.kind >= StepRule::root) [[unlikely]] {
       // The dynamic linker's entry code has no unwind entry.
@@ -152,6 +162,29 @@ inline uint64_t Walker::key(Caller at) {
       return 0;
   }
   return 0;
+}
+
+/// The innermost frames change at nearly every allocation, so they are not worth remembering.
+inline uint64_t Walker::key(Caller at) {
+  if (uint32_t now = unloads.load(std::memory_order_relaxed); now != unloads_) [[unlikely]] {
+    unloads_ = now;
+    depth_ = 0;
+  }
+  uint64_t inner = 0;
+#pragma GCC unroll 4
+  for (unsigned frame = 0; frame < 4; ++frame) {
+    StepRule rule = rule_for(at.pc);
+    if (rule.kind >= StepRule::realigned) [[unlikely]]
+      break;
+    inner = mix(inner, at.pc);
+    if (!step(rule, at)) [[unlikely]]
+      return 0;
+  }
+  size_t above = depth_;
+  size_t sound = facts_.size();
+  uint64_t outer = meets_known(at, above, sound) ? known_[above - 1].key
+                                                 : walk({at.pc, at.sp, at.bp}, above, sound);
+  return outer != 0 ? mix(outer, inner) : 0;
 }
 
 struct Seat {
@@ -180,7 +213,7 @@ __attribute__((noinline)) Walker* create_walker() {
 
 }  // namespace
 
-uint64_t native_key(const Caller& caller) {
+__attribute__((flatten)) uint64_t native_key(const Caller& caller) {
   Seat* seat = &seats[this_thread.walker];
   if (!try_take(seat->taken)) [[unlikely]]
     seat = take_other_seat();

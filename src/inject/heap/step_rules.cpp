@@ -48,6 +48,7 @@ StepRule rule_from(const walk::UnwindRow& row) {
   bool saves_bp = bp.kind == RegisterRule::at_offset && is_words(-bp.number, 2, 255);
   if ((frame.base != walk::rsp && frame.base != walk::rbp) ||
       !is_words(frame.number, 1, (1 << 21) - 1) ||
+      (saves_bp && frame.base == walk::rsp && -bp.number > frame.number) ||
       !(saves_bp || bp.kind == RegisterRule::unchanged))
     return general;
   return {frame.base == walk::rsp ? StepRule::from_sp : StepRule::from_bp,

@@ -11,13 +11,13 @@ namespace strata::heap {
 /// %rbp is followed: compilers base frames on no other.
 struct StepRule {
   enum Kind : uint8_t {
+    unknown,    ///< not in the cache
     from_sp,    ///< the frame address is %rsp plus `words`
     from_bp,    ///< %rbp plus `words`
     realigned,  ///< it is saved `words` below %rbp, and the caller's %rbp at %rbp
     root,
     no_table,
     general,  ///< only the full unwinder can take this step
-    unknown,  ///< not in the cache
   };
   Kind kind : 3;
   uint32_t bp_words : 8;  ///< the caller's %rbp is this far below the frame address; 1: unchanged
@@ -38,7 +38,7 @@ void forget_rules();
 constexpr unsigned rule_set_bits = 15;
 /// A rule, below the bits of its address that did not choose the set.
 // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): it is all zeros
-extern uint64_t rule_cache[1 << rule_set_bits][2];
+extern __attribute__((visibility("hidden"))) uint64_t rule_cache[1 << rule_set_bits][2];
 
 inline uint64_t (&rule_set(uint64_t address))[2] {
   return rule_cache[(address ^ address >> rule_set_bits) % (1 << rule_set_bits)];
@@ -47,7 +47,7 @@ inline uint64_t (&rule_set(uint64_t address))[2] {
 inline StepRule cached_rule(uint64_t return_address) {
   for (const uint64_t& way : rule_set(return_address)) {
     uint64_t entry = __atomic_load_n(&way, __ATOMIC_RELAXED);
-    if (entry >> 32 == return_address >> rule_set_bits && entry != 0) [[likely]]
+    if (entry >> 32 == return_address >> rule_set_bits) [[likely]]
       return __builtin_bit_cast(StepRule, static_cast<uint32_t>(entry));
   }
   return {.kind = StepRule::unknown};

@@ -25,7 +25,7 @@ inline uint8_t points_to_track(size_t size) {
 }
 
 template <class Allocate>
-__attribute__((noinline)) void* allocate_seen(size_t size, Allocate allocate) {
+__attribute__((noinline, flatten)) void* allocate_seen(size_t size, Allocate allocate) {
   uint8_t points = points_to_track(size);
   Raised inside(this_thread.in_allocator);
   void* block = allocate();
