@@ -29,7 +29,7 @@ struct Block {
 
 class BlockTable {
  public:
-  // These three need no lock: the answer is never false for a block that the caller owns.
+  // These three need no lock. An answer is never false for a block that the caller owns.
 
   static bool has_neighbours(const void* block) {
     return __atomic_load_n(&neighbours(reinterpret_cast<uint64_t>(block)), __ATOMIC_RELAXED) != 0;
@@ -40,7 +40,11 @@ class BlockTable {
     return list && __atomic_load_n(list, __ATOMIC_RELAXED) != 0;
   }
 
-  static void prefetch(const void* block) { __builtin_prefetch(list_for(block), 1); }
+  /// Fetches the block's list, and the word before the block, which most allocators will want.
+  static void prefetch(const void* block) {
+    __builtin_prefetch(list_for(block), 1);
+    __builtin_prefetch(static_cast<const size_t*>(block) - 1, 1);
+  }
 
   /// Call it before the first block. With few blocks, `may_hold` need seldom look at the lists.
   static void expect_few(bool few) {
@@ -92,9 +96,7 @@ class BlockTable {
       Block& block = rows_[row];
       if (block.address != address)
         continue;
-      expect_removal(row ^ 1);
-      __builtin_prefetch(&block - 2, 1);
-      __builtin_prefetch(&block + 2, 1);
+      expect_removals_near(row);
       visit(block);
       __atomic_store_n(link, block.next, __ATOMIC_RELAXED);
       count_neighbour(address, -1);
@@ -146,8 +148,12 @@ class BlockTable {
   }
 
   /// Blocks that were allocated together have rows side by side, and tend to be freed together.
-  void expect_removal(uint32_t row) const {
-    prefetch(reinterpret_cast<const void*>(uint64_t{rows_[row].address}));
+  void expect_removals_near(uint32_t row) const {
+    if (row < 2 || row + 2 >= rows_.size())
+      return;
+#pragma GCC unroll 4
+    for (int step : {-2, -1, 1, 2})
+      prefetch(reinterpret_cast<const void*>(uint64_t{rows_[row + step].address}));
   }
 
   __attribute__((noinline)) bool make_room(uint32_t*& lists) {

@@ -199,7 +199,6 @@ void Process::link_growth(const Block& smaller, Block& larger, bool moved) {
 __attribute__((flatten)) void Process::freed(void* block) {
   // The clock is read while two cache misses are served: this table's and the allocator's.
   BlockTable::prefetch(block);
-  __builtin_prefetch(static_cast<char*>(block) - sizeof(size_t), 1);
   uint64_t now = clock_.now();
   if (!BlockTable::may_hold(block))
     return;

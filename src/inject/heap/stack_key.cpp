@@ -176,7 +176,7 @@ inline uint64_t Walker::key(Caller at) {
     StepRule rule = rule_for(at.pc);
     if (rule.kind >= StepRule::realigned) [[unlikely]]
       break;
-    inner = mix(inner, at.pc);
+    inner = (inner + at.pc) * 0x9e3779b97f4a7c15;
     if (!step(rule, at)) [[unlikely]]
       return 0;
   }
