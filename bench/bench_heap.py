@@ -3,8 +3,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from measure import (PYTHON, ROOT, STRATA, Command, median_seconds, show, skip, time_in_turns,
-                     time_once)
+from measure import PYTHON, ROOT, STRATA, Command, median_ratio, show, skip, time_in_turns, time_once
 
 PROGRAMS = ROOT / "bench/programs"
 HEAP: Command = [STRATA, "heap", "-q", "-o", "heap.strata"]
@@ -21,15 +20,10 @@ def work_for_ten_million_a_second(program: Path, folder: Path) -> str:
     return str(max(0, round(50 * (100 - idle) / (busy - idle))))
 
 
-def seconds_in_turns(commands: dict[str, Command], folder: Path, rounds: int) -> dict[str, float]:
-    timings = time_in_turns(commands, folder, rounds)
-    return {name: median_seconds(runs) for name, runs in timings.items()}
-
-
 def show_sampled(label: str, command: Command, folder: Path) -> None:
-    seconds = seconds_in_turns({"plain": command, "sampled": [*SAMPLED, "--", *command]}, folder, 5)
+    timings = time_in_turns({"plain": command, "sampled": [*SAMPLED, "--", *command]}, folder, 9)
     show(f"{label}: --sample 512K, over a plain run",
-         100 * (seconds["sampled"] / seconds["plain"] - 1), "%", at_most=5)
+         100 * (median_ratio(timings, "sampled", "plain") - 1), "%", at_most=5)
 
 
 def show_full(label: str, command: Command, folder: Path, peer_prefix: Command = ()) -> None:
@@ -37,11 +31,11 @@ def show_full(label: str, command: Command, folder: Path, peer_prefix: Command =
     commands = {"plain": command, "strata": [*HEAP, "--", *command]}
     if shutil.which("heaptrack"):
         commands["heaptrack"] = [*peer_prefix, "heaptrack", "-o", "heaptrack", *command]
-    seconds = seconds_in_turns(commands, folder, 3)
-    show(f"{label}: time over a plain run's", seconds["strata"] / seconds["plain"], "x")
-    if "heaptrack" in seconds:
-        show(f"{label}: heaptrack's time over strata's", seconds["heaptrack"] / seconds["strata"],
-             "x", at_least=3)
+    timings = time_in_turns(commands, folder, 5)
+    show(f"{label}: time over a plain run's", median_ratio(timings, "strata", "plain"), "x")
+    if "heaptrack" in timings:
+        show(f"{label}: heaptrack's time over strata's",
+             median_ratio(timings, "heaptrack", "strata"), "x", at_least=3)
     else:
         skip(f"{label}: heaptrack", "it is not on PATH")
 
@@ -70,12 +64,12 @@ def run_python(folder: Path) -> None:
         skip("Python: memray", "it is not on PATH; conda-forge has it")
         return
     python = Path(memray).resolve().with_name("python3")
-    seconds = seconds_in_turns({
+    timings = time_in_turns({
         "strata": [*HEAP, "--", python, script, str(BATCHES)],
         "memray": [memray, "run", "--native", "--trace-python-allocators", "-q", "-f", "-o",
                    "memray.bin", script, str(BATCHES)]}, folder, 3)
-    show("Python: memray --native's time over strata's", seconds["memray"] / seconds["strata"], "x",
-         at_least=1)
+    show("Python: memray --native's time over strata's",
+         median_ratio(timings, "memray", "strata"), "x", at_least=1)
 
 
 def run(folder: Path) -> None:

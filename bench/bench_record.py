@@ -5,7 +5,8 @@ import statistics
 import subprocess
 from pathlib import Path
 
-from measure import PYTHON, STRATA, Command, Timing, show, skip, time_in_turns, time_once
+from measure import (PYTHON, STRATA, Command, Timing, median_ratio, show, skip, time_in_turns,
+                     time_once)
 
 ROUNDS = 7
 
@@ -72,9 +73,7 @@ def show_overheads(timings: dict[str, list[Timing]], measured: list[list[float]]
     for name in list(timings)[1:]:
         ours = name == "strata"
         show(f"{name}: command to finished profile, over a plain run",
-             statistics.median(run.seconds / plain.seconds
-                               for run, plain in zip(timings[name], timings["plain"])), "x",
-             at_most=1.1 if ours else None)
+             median_ratio(timings, name, "plain"), "x", at_most=1.1 if ours else None)
     show("strata: memory added to the program", (own["strata"][0][1] - own["plain"][0][1]) / 1e6,
          "MB", at_most=32)
 

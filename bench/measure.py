@@ -48,6 +48,11 @@ def median_seconds(timings: Sequence[Timing]) -> float:
     return statistics.median(timing.seconds for timing in timings)
 
 
+def median_ratio(timings: Mapping[str, Sequence[Timing]], over: str, under: str) -> float:
+    """The median of each round's ratio, which a drift in the machine's speed affects least."""
+    return statistics.median(a.seconds / b.seconds for a, b in zip(timings[over], timings[under]))
+
+
 def show(label: str, value: float, unit: str, at_most: float | None = None,
          at_least: float | None = None) -> None:
     goal = ""

@@ -79,15 +79,16 @@ struct BackgroundNamer::State {
       closing = true;
     }
     changed.notify_one();
-    if (worker.joinable())
-      worker.join();
   }
 };
 
 BackgroundNamer::BackgroundNamer(ProfileBuilder& builder)
     : state_(std::make_unique<State>(builder)) {}
 
-BackgroundNamer::~BackgroundNamer() { state_->close(); }
+BackgroundNamer::~BackgroundNamer() {
+  state_->close();
+  state_->worker.join();
+}
 
 void BackgroundNamer::exchange() {
   std::vector<Job> done;
@@ -114,10 +115,10 @@ void BackgroundNamer::catch_up() {
   exchange();
 }
 
+/// The worker frees its tables while the caller writes the profile.
 void BackgroundNamer::finish() {
-  exchange();
+  catch_up();
   state_->close();
-  exchange();
 }
 
 }  // namespace strata

@@ -14,9 +14,10 @@ std::string_view without_usr(std::string_view path) {
 bool may_be_binary(std::string_view path) {
   if (path.starts_with("/bin/") || path.starts_with("/sbin/") || path.starts_with("/games/"))
     return true;
+  if (!path.starts_with("/lib"))
+    return false;
   std::string_view name = base_name(path);
-  return path.starts_with("/lib") &&
-         (name.find('.') == std::string_view::npos || name.find(".so") != std::string_view::npos);
+  return name.find('.') == std::string_view::npos || name.find(".so") != std::string_view::npos;
 }
 
 /// All but a few old packages have an automatic one, in the debian-debug archive.
@@ -32,7 +33,7 @@ std::string debug_package_of(const std::string& package) {
 }  // namespace
 
 void DebianPackages::read_lists() {
-  owners_.emplace();
+  owners_ = "\n";
   std::error_code error;
   for (const auto& entry : std::filesystem::directory_iterator("/var/lib/dpkg/info", error)) {
     std::string_view name = base_name(entry.path().native());
@@ -46,7 +47,7 @@ void DebianPackages::read_lists() {
          start = end + 1) {
       std::string_view path = without_usr(std::string_view(list).substr(start, end - start));
       if (may_be_binary(path))
-        owners_->emplace(path, package);
+        owners_->append(path).append("\t").append(package).append("\n");
     }
   }
 }
@@ -56,8 +57,12 @@ std::string DebianPackages::debug_package(const std::string& path) {
     return {};
   if (!owners_)
     read_lists();
-  auto owner = owners_->find(std::string(without_usr(path)));
-  return owner == owners_->end() ? "" : debug_package_of(owner->second);
+  std::string key = "\n" + std::string(without_usr(path)) + "\t";
+  size_t line = owners_->find(key);
+  if (line == std::string::npos)
+    return {};
+  size_t start = line + key.size();
+  return debug_package_of(owners_->substr(start, owners_->find('\n', start) - start));
 }
 
 }  // namespace strata

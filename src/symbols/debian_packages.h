@@ -3,7 +3,6 @@
 
 #include <optional>
 #include <string>
-#include <unordered_map>
 
 namespace strata {
 
@@ -15,8 +14,9 @@ class DebianPackages {
  private:
   void read_lists();
 
-  /// By path without a leading /usr, since /lib and /bin are links into it.
-  std::optional<std::unordered_map<std::string, std::string>> owners_;
+  /// A line for each binary: its path, a tab and its package. Paths lack a leading /usr, since /lib
+  /// and /bin are links into it. Few are ever looked up, so a map would cost more than it saves.
+  std::optional<std::string> owners_;
 };
 
 }  // namespace strata

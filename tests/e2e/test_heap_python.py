@@ -33,11 +33,22 @@ def test_objects_are_counted_once(python, tmp_path):
 
 
 @pytest.mark.parametrize("allocator", ["pymalloc", "malloc", "debug"])
-@pytest.mark.parametrize("options", [[], ["--sample", "1K"]], ids=["all", "sampled"])
+@pytest.mark.parametrize("options", [[], ["--sample", "1K"], ["--sample", "64K"]],
+                         ids=["all", "many", "few"])
 def test_other_python_allocators(tmp_path, allocator, options):
     profile, result = heap(tmp_path, SYSTEM_PYTHON, "-S", OBJECTS, options=options,
                            env=dict(os.environ, PYTHONMALLOC=allocator))
     check_objects(profile, int(result.stdout), 0.1)
+
+
+@each_python()
+def test_sampled_objects_are_seen_to_be_freed(python, tmp_path):
+    profile, result = heap(tmp_path, python, "-S", PROGRAMS / "heap/churn.py",
+                           options=["--sample", "64K"])
+    leaked = by_function(profile, "leaked", "dropped", "kept")
+    assert leaked["kept"] == pytest.approx(200000 * (8 + int(result.stdout)), rel=0.1)
+    assert leaked.get("dropped", 0) < 200000
+    assert by_function(profile, "allocated", "dropped")["dropped"] > 200000 * 300
 
 
 def test_numpy_arrays_are_charged_to_their_line(tmp_path):

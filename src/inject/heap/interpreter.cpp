@@ -55,7 +55,8 @@ void Interpreter::attach(const walk::CodeModule& module, const walk::PythonRunti
       !(find(current_state_, "PyThreadState_GetUnchecked") ||
         find(current_state_, "_PyThreadState_UncheckedGet")))
     return;
-  find(api.name, "_PyMem_GetCurrentAllocatorName");
+  if (runtime.layout->minor >= 13 && !find(api.name, "_PyMem_GetCurrentAllocatorName"))
+    api.name = []() -> const char* { return nullptr; };
   layout_ = *runtime.layout;
   runtime_ = runtime.address;
   first_thread_ = own_thread();

@@ -91,6 +91,18 @@ PythonAllocator bare_allocator(int domain) {
   return is_debug ? debug->beneath : allocator;
 }
 
+/// Whether large objects go straight to CPython's own raw allocator, and so to malloc.
+bool is_plain_pymalloc() {
+  if (python.name) {
+    const char* name = python.name();
+    return name && std::string_view(name) == "pymalloc";
+  }
+  PythonAllocator raw;
+  python.get(raw_domain, &raw);
+  return !raw.context && module_around(reinterpret_cast<void*>(python.get))
+                             .contains(reinterpret_cast<uint64_t>(raw.malloc));
+}
+
 void* allocate_arena(void* context, size_t size) {
   auto allocate = [=] { return original_arenas.alloc(context, size); };
   return size >= smallest_arena ? allocate_unseen(allocate) : allocate();
@@ -115,9 +127,8 @@ void hook_python_allocators() {
   if (objects.context || objects.malloc == bare_allocator(raw_domain).malloc ||
       !interpreter.contains(reinterpret_cast<uint64_t>(objects.malloc)))
     return;
-  const char* name = python.name ? python.name() : nullptr;
-  passes_samples_on = process.period >= period_for_few && program_export("free").size == 0 &&
-                      name && std::string_view(name) == "pymalloc";
+  passes_samples_on =
+      process.period >= period_for_few && program_export("free").size == 0 && is_plain_pymalloc();
   Hooks<memory_domain>::install();
   Hooks<object_domain>::install();
 }

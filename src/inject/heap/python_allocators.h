@@ -26,6 +26,7 @@ struct PythonAllocatorApi {
   void (*set)(int domain, PythonAllocator*) = nullptr;
   void (*get_arena)(PythonArenaAllocator*) = nullptr;
   void (*set_arena)(PythonArenaAllocator*) = nullptr;
+  /// From 3.13, which may use mimalloc. That of 3.12 crashes before the interpreter has started.
   const char* (*name)() = nullptr;
 };
 
