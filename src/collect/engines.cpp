@@ -30,8 +30,9 @@ Result<> check_agent(const RecordPlan& plan) {
 }
 
 Result<Launched<int>> record_agent(const RecordPlan& plan, ProfileWriter& writer) {
-  return record_with_agent(plan.program, plan.command, {plan.frequency, plan.duration, plan.wall},
-                           writer);
+  return record_with_agent(
+      plan.program, plan.command,
+      {plan.frequency, plan.duration, plan.wall, plan.is_frequency_chosen, plan.mpi_calls}, writer);
 }
 
 /// The best first.

@@ -14,11 +14,13 @@
 namespace strata {
 
 struct RecordPlan {
-  int64_t frequency = 1000;         ///< samples for each second of CPU time
-  std::optional<double> duration;   ///< seconds after which the target runs on unobserved
-  bool wall = false;                ///< time off the CPU too, as the metric `wall`
-  std::vector<std::string> events;  ///< sampled in place of CPU time
-  std::optional<int64_t> period;    ///< events for each sample
+  int64_t frequency = 1000;          ///< samples for each second of CPU time
+  std::optional<double> duration;    ///< seconds after which the target runs on unobserved
+  bool wall = false;                 ///< time off the CPU too, as the metric `wall`
+  std::vector<std::string> events;   ///< sampled in place of CPU time
+  std::optional<int64_t> period;     ///< events for each sample
+  bool is_frequency_chosen = false;  ///< as in `SamplingPlan`
+  std::optional<int64_t> mpi_calls;  ///< likewise
 
   // The target is one of these three, or else the command. Beside one of them, a command only says
   // for how long to record.

@@ -34,12 +34,13 @@ std::string frames_of(const Profile& profile, StackId stack) {
 }  // namespace
 
 SteeredRun::SteeredRun(ProfileBuilder& builder, ProfileWriter& writer, pid_t attached,
-                       int64_t started, std::function<void()> settle)
+                       int64_t started, std::function<void()> settle, std::function<void()> restart)
     : builder_(builder),
       writer_(writer),
       attached_(attached),
       started_(started),
       settle_(std::move(settle)),
+      restart_(std::move(restart)),
       server_(writer.path(), attached),
       timeline_(builder) {}
 
@@ -108,6 +109,7 @@ Result<> SteeredRun::dump(const std::string& path) {
 
 Result<> SteeredRun::zero(int64_t time) {
   TRY(writer_.restart());
+  restart_();
   timeline_.drop_before(time - started_);
   samples_ = builder_.profile().run.lost = 0;
   builder_.note("zeroed", fmt::format("The profile was zeroed {:.1f} s into the run",

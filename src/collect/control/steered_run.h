@@ -16,8 +16,10 @@ class SteeredRun final : Controllable {
  public:
   /// `attached` is the process given by -p, or 0. Samples count their time from `started`, by
   /// CLOCK_MONOTONIC. `settle` turns all that the engine still holds into rows of the profile.
-  SteeredRun(ProfileBuilder& builder, ProfileWriter& writer, pid_t attached, int64_t started,
-             std::function<void()> settle);
+  /// `restart` is told when the file has been emptied.
+  SteeredRun(
+      ProfileBuilder& builder, ProfileWriter& writer, pid_t attached, int64_t started,
+      std::function<void()> settle, std::function<void()> restart = [] {});
 
   /// False once the run has been asked to stop.
   bool serve();
@@ -40,6 +42,7 @@ class SteeredRun final : Controllable {
   pid_t attached_;
   int64_t started_;
   std::function<void()> settle_;
+  std::function<void()> restart_;
   ControlServer server_;
   Timeline timeline_;
   uint64_t samples_ = 0;
