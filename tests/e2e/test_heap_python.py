@@ -33,8 +33,7 @@ def test_objects_are_counted_once(python, tmp_path):
 
 
 @pytest.mark.parametrize("allocator", ["pymalloc", "malloc", "debug"])
-@pytest.mark.parametrize("options", [[], ["--sample", "1K"], ["--sample", "64K"]],
-                         ids=["all", "many", "few"])
+@pytest.mark.parametrize("options", [[], ["--sample", "1K"]], ids=["all", "sampled"])
 def test_other_python_allocators(tmp_path, allocator, options):
     profile, result = heap(tmp_path, SYSTEM_PYTHON, "-S", OBJECTS, options=options,
                            env=dict(os.environ, PYTHONMALLOC=allocator))
@@ -42,9 +41,10 @@ def test_other_python_allocators(tmp_path, allocator, options):
 
 
 @each_python()
-def test_sampled_objects_are_seen_to_be_freed(python, tmp_path):
+@pytest.mark.parametrize("allocator", ["default", "debug"])
+def test_sampled_objects_are_seen_to_be_freed(python, tmp_path, allocator):
     profile, result = heap(tmp_path, python, "-S", PROGRAMS / "heap/churn.py",
-                           options=["--sample", "64K"])
+                           options=["--sample", "64K"], env=dict(os.environ, PYTHONMALLOC=allocator))
     leaked = by_function(profile, "leaked", "dropped", "kept")
     assert leaked["kept"] == pytest.approx(200000 * (8 + int(result.stdout)), rel=0.1)
     assert leaked.get("dropped", 0) < 200000
