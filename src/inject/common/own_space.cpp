@@ -89,7 +89,11 @@ void OwnSpace::load(Module& module, const dl_find_object& object) {
   module.build_id = elf.build_id();
   module.fingerprint = fingerprint(module);
   auto header = reinterpret_cast<uint64_t>(object.dlfo_eh_frame);
-  if (walk::Extent segment = elf.segment_at(header); header != 0 && segment.size != 0) {
+  walk::Extent segment = elf.segment_at(header);
+  // For a static program, which has no header, the translator makes one above it.
+  if (header > module.end)
+    segment = {module.start, header + 12 + 8 * uint64_t{peek<uint32_t>(header + 8)} - module.start};
+  if (header != 0 && segment.size != 0) {
     module.table = {{reinterpret_cast<const uint8_t*>(segment.start), segment.size},
                     segment.start - module.bias,
                     header - module.bias};
