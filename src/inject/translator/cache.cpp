@@ -19,7 +19,6 @@ constexpr size_t hot_size = size_t{640} << 20;
 constexpr size_t cold_size = size_t{256} << 20;
 constexpr size_t margin = size_t{1} << 20;
 constexpr size_t pad_count = 65536;
-constexpr uint32_t max_traces = 1U << 23;
 constexpr size_t notes_size = size_t{1} << 30;
 
 /// Part of the translator's image, so that every gate is within reach of a 32-bit jump.

@@ -14,10 +14,13 @@
 
 namespace strata::translator {
 
+constexpr uint32_t max_traces = 1U << 23;
+
 /// Where one of the program's instructions lies, relative to its trace.
 struct Placement {
   uint16_t source;
   uint16_t host;
+  uint16_t repeat;   ///< a repeated string instruction itself, after the tool's code; else 0
   uint8_t borrowed;  ///< the register that is in `Scratch::borrowed` if it faults; 0 for none
 };
 

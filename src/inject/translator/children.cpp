@@ -89,10 +89,12 @@ int64_t create_child(Thread& parent, int64_t number, const Arguments& arguments,
   inherit(child, parent, *request, next);
   child.start_mask = mask;
   tool::prepare_child(parent, child, !request->has_stack || !(request->flags & CLONE_THREAD));
-  if (is_fork)
+  if (is_fork) {
     child.child_log = prepare_child_log();
-  else
+    tool::on_child_log(child.child_log);
+  } else {
     cache_lock.unlock();
+  }
 
   int64_t result = clone_onto(number, arguments, &child, child.stack.end());
 

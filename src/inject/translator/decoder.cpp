@@ -223,6 +223,7 @@ void load_decoder(const char* path) {
 void decode_trace(uint64_t address, bool (*is_known)(uint64_t), DecodedTrace& trace) {
   trace.length = trace.size = 0;
   trace.flags_pass_to = 0;
+  trace.unused_spares = spare_registers;
   trace.obstacle = Obstacle::none;
   trace.is_volatile = trace.flags_dead = trace.switches_stack = false;
   size_t available = fetch(address, trace);
@@ -241,12 +242,18 @@ void decode_trace(uint64_t address, bool (*is_known)(uint64_t), DecodedTrace& tr
         trace.obstacle = is_short ? Obstacle::not_executable : Obstacle::undecodable;
       break;
     }
+    if (decodes_effects) {
+      Effects& effects = trace.effects[trace.length];
+      effects = decode_effects(in, context, address + trace.size + in.length);
+      uint16_t left = trace.unused_spares & ~(effects.read_registers | effects.written_registers);
+      if (spare_registers && !left)
+        break;
+      trace.unused_spares = left;
+    }
     Instruction& out = trace.instructions[trace.length++];
     out = summarize(in, context, address + trace.size, bytes);
     if (ends_client_request(out))
       out.operation = Operation::client_request;
-    if (decodes_effects)
-      trace.effects[trace.length - 1] = decode_effects(in, context, out.next());
     trace.size += in.length;
     trace.switches_stack |= loads_stack_pointer(in);
     if (!flags_read && unwritten &&

@@ -63,11 +63,14 @@ struct DecodedTrace {
   bool is_volatile;
   bool flags_dead;         ///< the status flags are written before they are read
   uint64_t flags_pass_to;  ///< where it calls or jumps to without reading them; else 0
+  uint16_t unused_spares;  ///< see `spare_registers`
   bool switches_stack;     ///< it loads the stack pointer, as `longjmp` does
 };
 
 /// Set by a tool that watches instructions, in `tool::start_process`.
 inline constinit bool decodes_effects = false;
+/// With it, a trace ends before it has used all of these registers; a bit for each.
+inline constinit uint16_t spare_registers = 0;
 
 void load_decoder(const char* path);
 

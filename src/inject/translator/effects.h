@@ -55,6 +55,9 @@ struct Effects {
   uint16_t written_registers;
 
   std::span<const Access> accesses() const { return {slots.data(), count}; }
+  bool repeats() const {
+    return count && (slots[0].shape == Shape::repeated || slots[0].shape == Shape::compared);
+  }
 };
 
 /// `next` is the address after the instruction.

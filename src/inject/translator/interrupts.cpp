@@ -44,8 +44,11 @@ void hold(Thread& thread, const siginfo_t& info, SignalContext& context) {
 
 void deliver_at(Thread& thread, SignalContext& context, Position position) {
   uint32_t site = interrupt_exit(position);
+  const Trace& trace = *position.trace;
+  bool has_begun = context.registers.rip != trace.host + trace.placements[position.executed].host;
+  tool::on_stop(position, has_begun, context.registers);
   tool::on_interrupt(site);
-  context.registers.rip = position.trace->address_at(position.executed);
+  context.registers.rip = trace.address_at(position.executed);
   if (thread.held.info.si_signo == SIGSYS && thread.held.info.si_code > 0)
     thread.held.info.si_call_addr = pointer_to<void>(context.registers.rip);
   for (int number = 1; thread.held.others >> (number - 1); ++number) {
@@ -72,7 +75,9 @@ void advance(Thread& thread, SignalContext& context, bool left_routine) {
   } else if (in_cache(registers.rip)) {
     std::optional<Position> at = position_of(registers.rip);
     uint64_t offset = at ? registers.rip - at->trace->host : 0;
-    if (at && (offset == 0 || offset == at->trace->placements[at->executed].host))
+    const Placement* place = at ? &at->trace->placements[at->executed] : nullptr;
+    // A single step would make only one of a string instruction's repeats.
+    if (at && (offset == 0 || offset == place->host || offset == place->repeat))
       return deliver_at(thread, context, *at);
     registers.flags |= trap_flag;
   }

@@ -58,6 +58,21 @@ void end_thread(Thread& thread);
 
 // A tool may leave out any of the rest.
 
+/// A PLT stub that only jumps through a pointer. Callers do that themselves.
+struct PltStub {
+  uint64_t pointer = 0;  ///< 0 if there is none
+  uint64_t jump = 0;     ///< the address of that instruction
+  uint8_t instructions = 0;
+};
+
+/// A way out of a trace.
+struct Leaving {
+  uint8_t executed;
+  bool is_taken = false;     ///< by a conditional jump
+  bool is_indirect = false;  ///< the target is in r11
+  PltStub stub;
+};
+
 /// Once in each program that is run: the session is joined, and nothing is loaded yet.
 void start_process();
 
@@ -66,6 +81,16 @@ void start_process();
 /// end by single steps. If the instruction faults and is tried again, the code runs again. Without
 /// `decodes_effects`, its first instruction must be five bytes long or more.
 void emit_before(Assembler& code, const Trace& trace, const DecodedTrace& decoded, unsigned index);
+/// Runs after a repeated string instruction, if `decodes_effects` is set.
+void emit_after_repeat(Assembler& code, const Trace& trace, unsigned index);
+/// Runs before all other code for an exit, and must take less than 48 bytes.
+void emit_leaving(Assembler& code, const Trace& trace, const Leaving& leaving);
+/// A signal is about to be delivered at `position`, and `registers` must become the program's.
+/// With `has_begun`, the code of `emit_before` has run for that instruction.
+void on_stop(Position position, bool has_begun, Registers& registers);
+
+/// In the parent, once the log of a child that it is about to fork has that slot.
+void on_child_log(uint32_t slot);
 
 // The caller holds the cache's lock.
 void on_module(const ElfView& file, const Module& module);

@@ -10,6 +10,7 @@ namespace strata::translator {
 namespace {
 
 using shared::ExitKind;
+using tool::PltStub;
 
 /// How many traces are translated ahead of need, each falling into the next without a jump.
 constexpr int traces_ahead = 6;
@@ -74,12 +75,6 @@ void defer(const Link& link) {
   cold.jump(address_of(&link_gate));
 }
 
-/// A PLT stub that only jumps through a pointer. Callers do that themselves.
-struct PltStub {
-  uint64_t pointer = 0;
-  uint8_t instructions = 0;
-};
-
 PltStub plt_stub_at(uint64_t address) {
   const Module* module = module_at(address);
   if (!module || !module->in_plt(address) || !region_at(address))
@@ -90,7 +85,7 @@ PltStub plt_stub_at(uint64_t address) {
   code += *code == 0xf2;  // bnd
   if (code[0] != 0xff || code[1] != 0x25)
     return {};
-  return {address_of(code + 6) + *reinterpret_cast<const int32_t*>(code + 2),
+  return {address_of(code + 6) + *reinterpret_cast<const int32_t*>(code + 2), address_of(code),
           static_cast<uint8_t>(1 + is_marked)};
 }
 
@@ -127,12 +122,14 @@ void emit_exit(const Trace& from, uint8_t executed, ExitKind kind, uint64_t addr
   bool is_jump = kind != ExitKind::other;
   if (PltStub stub = is_jump ? plt_stub_at(address) : PltStub(); stub.pointer) {
     emit_load_pointer(hot, stub.pointer);
+    tool::emit_leaving(hot, from, {executed, kind == ExitKind::branch, true, stub});
     return emit_indirect_jump(add_exit(from, {.kind = ExitKind::indirect_jump,
                                               .executed = executed,
                                               .skipped = stub.instructions,
                                               .may_call = true}),
                               false);
   }
+  tool::emit_leaving(hot, from, {executed, kind == ExitKind::branch});
   Trace& target = prepare(address);
   bool is_call = is_jump && is_tail_call(from.address_at(executed - 1), target);
   uint32_t site = add_exit(
@@ -171,8 +168,10 @@ void emit_call(Trace& trace, uint64_t target) {
   if (stub.pointer) {
     trace.placements[trace.length - 1].borrowed = r11;
     emit_load_pointer(hot, stub.pointer);
+    tool::emit_leaving(hot, trace, {.executed = trace.length, .is_indirect = true, .stub = stub});
     return emit_indirect_call(site);
   }
+  tool::emit_leaving(hot, trace, {trace.length});
   hot.store_word(SCRATCH_SITE, site);
   const Trace* callee = find_trace(target);
   if (callee && !callee->dropped && callee->call_pad)
@@ -194,6 +193,7 @@ void emit_branch(const Trace& trace, uint8_t executed, const Instruction& in) {
     uint64_t not_taken = hot.skip(0x70 | ((in.opcode & 15) ^ 1));
     uint32_t site =
         add_exit(trace, {.kind = ExitKind::branch, .executed = executed, .target = trace.number});
+    tool::emit_leaving(hot, trace, {.executed = executed, .is_taken = true});
     tool::emit_exit(hot, site, trace.flags_dead);
     hot.jump(trace.host);
     return hot.land(not_taken);
@@ -205,14 +205,20 @@ void emit_branch(const Trace& trace, uint8_t executed, const Instruction& in) {
 
 void emit_gate(const Trace& trace, Operation operation, void (*gate)()) {
   uint32_t site = add_exit(trace, {.executed = trace.length}, operation);
+  tool::emit_leaving(hot, trace, {trace.length});
   tool::emit_exit(hot, site, false);
   hot.store_word(SCRATCH_SITE, site);
   hot.jump(address_of(gate));
 }
 
+void emit_indirect_target(Trace& trace, const Instruction& in) {
+  trace.placements[trace.length - 1].borrowed = r11;
+  emit_load_target(hot, in);
+  tool::emit_leaving(hot, trace, {.executed = trace.length, .is_indirect = true});
+}
+
 /// `in` is a copy, since what follows it is decoded into the same place.
 void emit_transfer(Trace& trace, Instruction in, bool switches_stack) {
-  Placement& placement = trace.placements[trace.length - 1];
   switch (in.operation) {
     case Operation::jump:
       return emit_last_exit(trace, ExitKind::jump, in.target);
@@ -220,13 +226,11 @@ void emit_transfer(Trace& trace, Instruction in, bool switches_stack) {
       emit_call(trace, in.target);
       return emit_continuation(in.next());
     case Operation::indirect_call:
-      placement.borrowed = r11;
-      emit_load_target(hot, in);
+      emit_indirect_target(trace, in);
       emit_indirect_call(add_exit(trace, {.executed = trace.length, .may_call = true}));
       return emit_continuation(in.next());
     case Operation::indirect_jump:
-      placement.borrowed = r11;
-      emit_load_target(hot, in);
+      emit_indirect_target(trace, in);
       return emit_indirect_jump(
           add_exit(trace,
                    {.kind = ExitKind::indirect_jump, .executed = trace.length, .may_call = true}),
@@ -234,6 +238,7 @@ void emit_transfer(Trace& trace, Instruction in, bool switches_stack) {
     case Operation::return_: {
       uint32_t site = add_exit(trace, {.executed = trace.length});
       exits[site >> 8].popped = in.popped;
+      tool::emit_leaving(hot, trace, {trace.length});
       return tool::emit_return(hot, site, in.popped);
     }
     case Operation::push_address:
@@ -300,7 +305,11 @@ void emit_trace(Trace& trace) {
     const Instruction& in = decoded.instructions[i];
     trace.placements[i].host = hot.here() - trace.host;
     tool::emit_before(hot, trace, decoded, i);
-    if (in.operation == Operation::plain) {
+    if (decodes_effects && in.operation == Operation::plain && decoded.effects[i].repeats()) {
+      trace.placements[i].repeat = hot.here() - trace.host;
+      emit_copy(hot, in);
+      tool::emit_after_repeat(hot, trace, i);
+    } else if (in.operation == Operation::plain) {
       trace.placements[i].borrowed = emit_copy(hot, in);
     } else if (in.operation < Operation::jump) {
       emit_branch(trace, i + 1, in);
