@@ -1,9 +1,11 @@
 #include "analysis/call_graph.h"
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "analysis/arcs.h"
 #include "analysis/call_tree.h"
@@ -100,24 +102,66 @@ CallGraph graph_from_arcs(const Selection& selection) {
   return graph;
 }
 
-/// Sites and arcs are exact where stacks were cut to a bound. Only stacks can tell how much of a
-/// recursion is nested.
+/// What the arcs say of recursion, where they tell nested calls from the others.
+class Nesting {
+ public:
+  Nesting(const CallGraph& graph, const Selection& selection) : functions_(graph.functions.size()) {
+    const auto& [profile, metric, detail] = selection;
+    for (size_t row = 0; row < profile.arcs.size(); ++row) {
+      const Arc& arc = profile.arcs[row];
+      FunctionId caller = enclosing_function(profile, arc.call_site);
+      FunctionId callee = enclosing_function(profile, arc.callee);
+      functions_[caller].in_callees += metric.arcs[row];
+      functions_[callee].in_callees -= metric.nested[row];
+      if (metric.nested[row] != 0)
+        nested_edges_.insert({caller, callee});
+      // Machine code of one name, such as a class's destructors, is told apart by address.
+      uint64_t address = profile.locations[arc.callee].address;
+      uint64_t known = std::exchange(functions_[callee].entry, address);
+      bool has_twin =
+          known && known != address && profile.functions[callee].language != Language::python;
+      functions_[callee].is_unknown |= arc.nested_calls < 0 || metric.nested.empty() || has_twin;
+    }
+  }
+
+  /// What the outermost calls of the function spent in other calls.
+  std::optional<Cost> in_callees(FunctionId id) const {
+    return functions_[id].is_unknown ? std::nullopt : std::optional(functions_[id].in_callees);
+  }
+  bool may_nest(const Edge& edge) const {
+    return functions_[edge.callee].is_unknown || nested_edges_.contains({edge.caller, edge.callee});
+  }
+
+ private:
+  struct Row {
+    Cost in_callees = 0;
+    uint64_t entry = 0;
+    bool is_unknown = false;
+  };
+  Table<FunctionId, Row> functions_;
+  absl::flat_hash_set<std::pair<FunctionId, FunctionId>> nested_edges_;
+};
+
+/// Sites and arcs are exact where stacks were cut to a bound. Where arcs do not tell how much of a
+/// recursion is nested, only stacks can.
 void refine_recursion(CallGraph& graph, const Selection& selection) {
   CallGraph by_stack = graph_from_stacks(selection);
+  Nesting nesting(graph, selection);
   Cost unplaced = 0;
   for (FunctionId id : by_stack.functions.ids())
     unplaced += is_overflow(selection.profile.functions[id]) ? by_stack.functions[id].self : 0;
   for (const Cycle& cycle : graph.cycles) {
     for (FunctionId member : cycle.members) {
-      Cost least = graph.functions[member].self;
+      FunctionCost& function = graph.functions[member];
+      Cost least = function.self;
       for (const Edge& edge : edges_from(graph.edges, member)) {
-        if (graph.functions[edge.callee].cycle != graph.functions[member].cycle)
+        if (graph.functions[edge.callee].cycle != function.cycle)
           least += edge.inclusive;
       }
-      FunctionCost& function = graph.functions[member];
-      function.inclusive =
-          std::min(function.inclusive, std::max(least, by_stack.functions[member].inclusive));
-      function.estimated = unplaced > 0;
+      std::optional<Cost> in_callees = nesting.in_callees(member);
+      Cost found = in_callees ? function.self + *in_callees : by_stack.functions[member].inclusive;
+      function.inclusive = std::min(function.inclusive, std::max(least, found));
+      function.estimated = !in_callees && unplaced > 0;
     }
   }
   for (Edge& edge : graph.edges) {
@@ -128,8 +172,11 @@ void refine_recursion(CallGraph& graph, const Selection& selection) {
     std::span<const Edge> others = edges_from(by_stack.edges, edge.caller);
     auto same = std::ranges::lower_bound(others, edge.callee, {}, &Edge::callee);
     if (same != others.end() && same->callee == edge.callee && same->inclusive != 0) {
-      edge.inclusive = same->inclusive;
-      edge.self = same->self;
+      if (nesting.may_nest(edge))
+        edge.inclusive = same->inclusive;
+      edge.self = edge.inclusive == same->inclusive
+                      ? same->self
+                      : same->self * (edge.inclusive / same->inclusive);
     }
   }
 }

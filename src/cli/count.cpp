@@ -21,7 +21,8 @@ class Count final : public Command, Collecting {
   void declare(Options& options) override {
     declare_shared(options);
     options.value("--toggle-collect", plan_.toggles, "FUNC",
-                  "Count only inside FUNC, which may hold * and ?; repeatable");
+                  "Count only inside FUNC, native or Python, which may hold * and ?; repeatable");
+    options.flag("--python", plan_.python, "With =no, count CPython as a plain C program");
     options.flag("--jumps,--collect-jumps", plan_.jumps, "Count how often each jump is taken");
     options.value("--contexts", contexts_, "N",
                   "Calling contexts for each thread before it must earn more; 50000 by default");
@@ -80,7 +81,8 @@ class Count final : public Command, Collecting {
 const bool registered =
     register_command<Count>({"count", CommandGroup::collect, "Exactly what ran, and how often?",
                              "  strata count -- ./solver input.dat\n"
-                             "  strata count --toggle-collect 'Mesh::*' -- ./solver input.dat\n"});
+                             "  strata count --toggle-collect 'Mesh::*' -- ./solver input.dat\n"
+                             "  strata count --toggle-collect print -- python3 script.py\n"});
 
 }  // namespace
 }  // namespace strata

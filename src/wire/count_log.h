@@ -13,7 +13,7 @@
 
 namespace strata::wire::count {
 
-enum class Tag : uint8_t { module, trace, exit, resolver };
+enum class Tag : uint8_t { module, trace, exit, resolver, python };
 
 /// Followed by the path and then the build id.
 struct ModuleRecord {
@@ -56,6 +56,25 @@ struct ExitRecord {
 struct ResolverRecord {
   Tag tag = Tag::resolver;
   uint32_t trace;
+};
+
+enum class PythonKind : uint8_t {
+  function,  ///< followed by its name and file; it also stands for its first line
+  line,
+  builtin,  ///< one that the evaluator runs without a call; followed by its name
+};
+
+/// Comes before the first use of its number.
+struct PythonRecord {
+  Tag tag = Tag::python;
+  PythonKind kind;
+  uint8_t name_width;  ///< bytes for each code point
+  uint8_t file_width;
+  uint16_t name_size;
+  uint16_t file_size;
+  uint32_t number;
+  uint32_t owner;  ///< a line's function, or a built-in's module
+  uint32_t line;
 };
 
 /// One for each program that a process runs. After a fork, the child's continues its parent's.

@@ -34,6 +34,7 @@ enum class SlotState : uint32_t {
 struct Settings {
   uint32_t contexts = 0;  ///< how many each thread may make at once
   bool jumps = false;
+  bool python = true;
   bool has_toggles = false;
   bool collect_at_start = true;
   bool instrument_at_start = true;
@@ -51,6 +52,14 @@ struct Question {
   std::array<bool, 1024> named;
 };
 
+/// The patterns of `--toggle-collect`. The translator matches Python's names itself, since it
+/// meets them one at a time.
+struct Patterns {
+  static constexpr size_t capacity = 1 << 16;
+  std::array<char32_t, capacity> text;  ///< each ends in a zero, and the list in an empty one
+  std::array<bool, capacity> matched;   ///< by position in the list
+};
+
 struct Message {
   std::atomic<bool> complete;
   bool fatal;  ///< the process was stopped
@@ -66,6 +75,7 @@ struct Session {
   std::atomic<uint32_t> images;     ///< the source of `Log::serial`
   std::atomic<uint32_t> last_slot;  ///< the highest ever claimed
   Question question;
+  Patterns patterns;
   std::atomic<uint32_t> message_count;
   std::array<Message, 64> messages;
   std::array<std::atomic<SlotState>, slot_count> slots;

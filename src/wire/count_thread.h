@@ -12,6 +12,8 @@ namespace strata::wire::count {
 constexpr uint32_t max_exits = 1U << 24;
 constexpr uint32_t max_nodes = 1U << 22;
 constexpr uint32_t max_frames = 1U << 24;
+constexpr uint32_t max_native_callees = 1U << 23;
+constexpr uint32_t max_python_callees = 1U << 22;
 
 /// An exit's number, above a byte that holds how many instructions lead to it.
 using SiteWord = uint32_t;
@@ -28,11 +30,20 @@ constexpr Context cut_context = 1;   ///< the root of stacks whose outer frames 
 constexpr Context no_context = 2;    ///< within folded calls, where only arcs are kept
 constexpr Context jump_context = 3;  ///< holds no calls, but the targets of indirect jumps
 constexpr uint32_t first_node = 4;
+/// As `no_context`, but right under the Python line whose number is added. All lines share the
+/// evaluator's call sites, so only this tells who called.
+constexpr Context folded_line = 1U << 31;
+constexpr bool is_folded(Context context) { return context == no_context || context & folded_line; }
+
+// A callee is the trace at a function's entry, with these marks.
+constexpr uint32_t python_callee = 1U << 30;  ///< the number of a `PythonRecord` instead
+constexpr uint32_t nested_callee = 1U << 31;  ///< the function was running already
+constexpr uint32_t number_of(uint32_t callee) { return callee % python_callee; }
 
 /// The calls from one site to one function within one calling context.
 struct Node {
   SiteWord site;
-  uint32_t callee;  ///< the trace at its entry
+  uint32_t callee;
   Context parent;
   Context context;  ///< the one that the callee runs in
   uint64_t calls;
@@ -46,8 +57,17 @@ struct Frame {
   uint64_t entered;  ///< the thread's instructions until then
   uint64_t stack_pointer;
   uint64_t return_address;
-  /// Where translated code goes on. 0 for a frame that returns with the one below it.
-  uint64_t continuation;
+  /// Where translated code goes on. A frame that returns with the one below it has 0 after a tail
+  /// call, and for a Python line, minus the address of the interpreter's frame.
+  int64_t continuation;
+};
+
+/// While the evaluator stays within this, it is on the same line of the same call.
+struct PythonPlace {
+  uint64_t nowhere;  ///< always 0
+  uint64_t frame;
+  uint64_t start;
+  uint64_t end;
 };
 
 struct Counts {
@@ -61,6 +81,7 @@ struct Counts {
   uint32_t callee;
   uint32_t node_count;
   uint32_t* index;  ///< a hash table of the nodes, in memory that can have huge pages
+  PythonPlace python;
 
   uint32_t log_slot;
   uint32_t log_serial;
@@ -73,6 +94,8 @@ struct Counts {
   alignas(256) std::array<uint64_t, max_exits> exits;
   std::array<Node, max_nodes> nodes;
   std::array<Frame, max_frames> frames;
+  /// For each function, the offset of its outermost frame. If it is not running, anything.
+  std::array<uint32_t, max_native_callees + max_python_callees> outermost;
 
   uint64_t total() const { return totals[0] + totals[1] + totals[2]; }
   uint32_t depth() const { return top / sizeof(Frame); }

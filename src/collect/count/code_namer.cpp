@@ -70,6 +70,34 @@ FunctionId CodeNamer::function_of(LocationId location) const {
   return own == frames.rend() ? FunctionId::none : own->function;
 }
 
+FunctionId CodeNamer::builtin_at(LocationId location) const {
+  const Profile& profile = builder_.profile();
+  const std::vector<SourceFrame>& frames = profile.locations[location].frames;
+  return !frames.empty() && profile.functions[frames[0].function].kind == FunctionKind::builtin
+             ? frames[0].function
+             : FunctionId::none;
+}
+
+LocationId CodeNamer::without_builtin(LocationId location) {
+  LocationId& id = without_builtins_[location];
+  if (id == LocationId::none) {
+    Location copy = builder_.profile().locations[location];
+    copy.frames.erase(copy.frames.begin());
+    id = builder_.profile().locations.add(std::move(copy));
+  }
+  return id;
+}
+
+LocationId CodeNamer::line(FunctionId function, uint32_t line) {
+  LocationId& id = lines_[{function, line}];
+  if (id == LocationId::none) {
+    const Function& row = builder_.profile().functions[function];
+    id = builder_.profile().locations.add(
+        {.module = row.module, .frames = {{function, row.file, line}}});
+  }
+  return id;
+}
+
 void CodeNamer::finish() {
   Profile& profile = builder_.profile();
   for (LocationId id : generated_)

@@ -1,6 +1,7 @@
 // Gives the addresses that ran their locations in the profile, named at once.
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
 #include <absl/container/node_hash_map.h>
 
 #include <array>
@@ -31,6 +32,13 @@ class CodeNamer {
   /// The function whose machine code holds `location`.
   FunctionId function_of(LocationId location) const;
 
+  /// The built-in that the code at `location` implements, if any.
+  FunctionId builtin_at(LocationId location) const;
+  /// The same instruction as a part of its C function alone.
+  LocationId without_builtin(LocationId location);
+  /// As `ProfileBuilder::line`, which would index every instruction first.
+  LocationId line(FunctionId function, uint32_t line);
+
   /// The frame that stands for calls which were given no context.
   LocationId folded() const { return folded_; }
   StackId cut_stack() const { return cut_; }
@@ -50,6 +58,8 @@ class CodeNamer {
   Symbolizer symbolizer_;
   std::vector<LocationId> generated_;
   absl::node_hash_map<std::pair<ModuleId, uint64_t>, Chunk> chunks_;
+  absl::flat_hash_map<std::pair<FunctionId, uint32_t>, LocationId> lines_;
+  absl::flat_hash_map<LocationId, LocationId> without_builtins_;
   LocationId folded_;
   StackId cut_;
 };

@@ -52,6 +52,7 @@ Result<SharedSession> create_session(const CountingPlan& plan, const std::string
   auto* session = static_cast<shared::Session*>(start);
   session->settings = {.contexts = plan.contexts,
                        .jumps = plan.jumps,
+                       .python = plan.python,
                        .has_toggles = !plan.toggles.empty(),
                        .collect_at_start = plan.collect_at_start,
                        .instrument_at_start = plan.instrument_at_start};
@@ -111,6 +112,8 @@ Result<Launched<int>> count_program(const std::string& program,
                                     const CountingPlan& plan, ProfileWriter& writer) {
   std::string translator = TRY(helper_path("strata-translator"));
   auto [id, session] = TRY(create_session(plan, translator));
+  counting::Toggles toggles(plan.toggles);
+  TRY(toggles.publish(session->patterns));
   Profile profile{
       .run = {.tool = "count",
               .command = command,
@@ -125,7 +128,6 @@ Result<Launched<int>> count_program(const std::string& program,
   counting::CodeNamer namer(builder);
   counting::Harvester harvester(namer, plan.jumps);
   counting::SlotReader slots(*session, namer, harvester);
-  counting::Toggles toggles(plan.toggles);
   counting::Steering steering(builder, writer, slots, harvester);
   Result<> written;
   std::optional<int> status;
@@ -161,10 +163,7 @@ Result<Launched<int>> count_program(const std::string& program,
   namer.finish();
   std::string fatal = note_messages(*session, builder);
   note_folding(harvester, builder);
-  for (const std::string& pattern : toggles.unmatched())
-    builder.note("count-toggle", fmt::format("No function that ran matches --toggle-collect {}; "
-                                             "one that was inlined cannot",
-                                             pattern));
+  toggles.add_notes(session->patterns, builder);
   TRY(std::move(written));
   TRY(writer.finish(profile));
   if (!fatal.empty())

@@ -16,6 +16,7 @@ struct CountingPlan {
   bool collect_at_start = true;
   bool instrument_at_start = true;
   bool jumps = false;
+  bool python = true;  ///< whether Python's functions are counted, and not only its interpreter
   uint32_t contexts = 50'000;  ///< each thread's first allowance
 };
 

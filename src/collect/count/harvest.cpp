@@ -5,16 +5,13 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace strata::counting {
 namespace {
 
 using shared::ExitKind;
 using shared::Node;
-
-bool is_jump(ExitKind kind) {
-  return kind == ExitKind::branch || kind == ExitKind::jump || kind == ExitKind::indirect_jump;
-}
 
 int64_t positive(uint64_t difference) { return std::max<int64_t>(difference, 0); }
 
@@ -55,51 +52,60 @@ void Harvester::add_instructions(Image& image, const Reading& reading) {
   }
 }
 
-std::vector<Harvester::CallRow> Harvester::read_calls(Image& image, const Reading& reading) {
-  std::vector<CallRow> rows(reading.nodes.size());
-  absl::flat_hash_set<LocationId> entries;
-  std::vector<CallRow*> inner_jumps;
-  for (size_t i = shared::first_node; i < rows.size(); ++i) {
-    CallRow& row = rows[i];
-    row.node = reading.nodes[i];
-    if (row.node.site == shared::folded_site)
-      continue;
-    const shared::ExitRecord& exit = image.exit(shared::exit_of(row.node.site));
-    row.site = exit.trace ? image.site_of(exit) : LocationId::none;
-    row.callee = image.callee_of(row.node.callee);
-    FunctionId caller = is_jump(exit.kind) ? namer_.function_of(row.site) : FunctionId::none;
-    row.is_call = row.node.parent != shared::jump_context &&
-                  (caller == FunctionId::none || caller != namer_.function_of(row.callee));
-    if (row.is_call)
-      entries.insert(row.callee);
-    else if (exit.kind == ExitKind::indirect_jump && row.node.parent != shared::jump_context)
-      inner_jumps.push_back(&row);
-  }
-  // A function may well call itself through a pointer.
-  for (CallRow* row : inner_jumps)
-    row->is_call = entries.contains(row->callee);
-  return rows;
-}
-
 void Harvester::add_arcs(const std::vector<CallRow>& rows) {
   std::vector<Arc>& arcs = builder_.profile().arcs;
   size_t first = arcs.size();
   absl::flat_hash_map<std::pair<LocationId, LocationId>, size_t> known;
+  auto add = [&](LocationId site, LocationId callee, const Node& node, bool is_nested) {
+    auto [entry, is_new] = known.try_emplace({site, callee}, arcs.size());
+    if (is_new)
+      arcs.push_back({site, callee, thread_, 0, 0});
+    arcs[entry->second].calls += node.calls;
+    arcs[entry->second].nested_calls += is_nested ? node.calls : 0;
+    metric(instructions_metric_).arcs.add(entry->second, positive(node.inclusive));
+    metric(instructions_metric_)
+        .nested.add(entry->second, is_nested ? positive(node.inclusive) : 0);
+  };
   for (const CallRow& row : rows) {
     bool has_caller = row.site != LocationId::none;
     if (!row.is_call || (!row.node.calls && (!has_caller || !row.node.inclusive)))
       continue;
-    auto [entry, is_new] = known.try_emplace({row.site, row.callee}, arcs.size());
-    if (is_new)
-      arcs.push_back({row.site, row.callee, thread_});
-    arcs[entry->second].calls += row.node.calls;
-    metric(instructions_metric_).arcs.add(entry->second, positive(row.node.inclusive));
+    if (row.builtin != LocationId::none)
+      add(row.site, row.builtin, row.node, row.is_builtin_nested);
+    add(row.builtin != LocationId::none ? row.builtin : row.site, row.callee, row.node,
+        row.is_nested);
   }
   for (Arc& arc : std::span(arcs).subspan(first)) {
     arc.calls = positive(arc.calls);
+    arc.nested_calls = std::clamp<int64_t>(arc.nested_calls, 0, arc.calls);
     if (arc.calls)
       metric(calls_metric_).sites.add(site_row(arc.callee), arc.calls);
   }
+}
+
+/// A line's own cost is what it took, less what its calls took. That is the evaluator's to give.
+void Harvester::move_to_python(const Evaluator& evaluator, const std::vector<CallRow>& rows) {
+  std::vector<Site>& sites = builder_.profile().sites;
+  Column& column = metric(instructions_metric_).sites;
+  Cost left = 0;
+  for (size_t row = first_site_; row < column.costs.size(); ++row) {
+    if (std::ranges::count(evaluator.functions, namer_.function_of(sites[row].location)))
+      left += std::exchange(column.costs[row], 0);
+  }
+  size_t first_line = sites.size();
+  for (const CallRow& row : rows) {
+    Cost cost = positive(row.node.inclusive);
+    if (row.is_python() && cost != 0)
+      column.add(site_row(row.place), cost);
+    if (row.is_from_python && row.is_call && cost != 0)
+      column.add(site_row(row.site), -cost);
+  }
+  for (Cost& cost : std::span(column.costs).subspan(std::min(first_line, column.costs.size()))) {
+    cost = std::max<Cost>(cost, 0);
+    left -= cost;
+  }
+  if (left > 0)
+    column.add(site_row(evaluator.entry), left);
 }
 
 /// A context's own cost is what its nodes took, less what the nodes within it took.
@@ -114,9 +120,10 @@ void Harvester::add_contexts(const std::vector<CallRow>& rows) {
   for (size_t i = shared::first_node; i < rows.size(); ++i) {
     const CallRow& row = rows[i];
     const Node& node = row.node;
-    if (node.parent == shared::no_context && row.is_call)
-      costs[shared::no_context].calls += node.calls;
-    if (node.parent == shared::no_context || node.parent == shared::jump_context)
+    bool is_builtin = row.builtin != LocationId::none;
+    if (shared::is_folded(node.parent) && row.is_call)
+      costs[shared::no_context].calls += node.calls * (1 + is_builtin);
+    if (shared::is_folded(node.parent) || node.parent == shared::jump_context)
       continue;
     StackId outer = node.parent == shared::cut_context ? namer_.cut_stack() : stacks[node.parent];
     bool is_fold = node.site == shared::folded_site;
@@ -125,9 +132,14 @@ void Harvester::add_contexts(const std::vector<CallRow>& rows) {
       folded_ += positive(node.inclusive);
       largest_fold_ = std::max<uint64_t>(largest_fold_, positive(node.inclusive));
     }
+    if (is_builtin) {
+      outer = builder_.stack(outer, row.builtin);
+      stacks.push_back(outer);
+      costs.push_back({.calls = node.calls});
+    }
     if (context == i)
       stacks[i] = is_fold       ? folded_under(outer)
-                  : row.is_call ? builder_.stack(outer, row.callee)
+                  : row.is_call ? builder_.stack(outer, row.place)
                                 : outer;
     costs[context].instructions += node.inclusive;
     costs[context].calls += row.is_call ? node.calls : 0;
@@ -184,11 +196,14 @@ void Harvester::harvest(Image& image, const shared::Counts& counts, const Readin
   thread_ = builder_.thread(builder_.process(counts.pid, image.program()), counts.tid, name);
   first_site_ = builder_.profile().sites.size();
   add_instructions(image, reading);
-  std::vector<CallRow> rows = read_calls(image, reading);
-  add_arcs(rows);
-  add_contexts(rows);
+  std::vector<CallRow> rows = read_calls(namer_, image, reading);
   if (jumps_)
     add_jumps(image, reading, rows);
+  if (Evaluator evaluator = find_evaluator(namer_, image, reading, rows);
+      evaluator.entry != LocationId::none)
+    move_to_python(evaluator, rows);
+  add_arcs(rows);
+  add_contexts(rows);
 }
 
 void Harvester::forget() {

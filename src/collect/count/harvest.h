@@ -1,8 +1,8 @@
 // Turns one thread's counters into rows of the profile.
 #pragma once
 
-#include "collect/count/image.h"
-#include "collect/count/reading.h"
+#include "collect/count/call_rows.h"
+#include "collect/count/evaluator.h"
 
 namespace strata::counting {
 
@@ -21,15 +21,8 @@ class Harvester {
   uint64_t largest_fold() const { return largest_fold_; }
 
  private:
-  struct CallRow {
-    shared::Node node;
-    LocationId site;
-    LocationId callee;
-    bool is_call;  ///< not so a jump to a function's own `.cold` part
-  };
-
   void add_instructions(Image& image, const Reading& reading);
-  std::vector<CallRow> read_calls(Image& image, const Reading& reading);
+  void move_to_python(const Evaluator& evaluator, const std::vector<CallRow>& rows);
   void add_arcs(const std::vector<CallRow>& rows);
   void add_contexts(const std::vector<CallRow>& rows);
   void add_jumps(Image& image, const Reading& reading, const std::vector<CallRow>& rows);

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "base/file.h"
+#include "collect/python_lines.h"
 
 namespace strata::counting {
 namespace {
@@ -44,6 +45,30 @@ Image::Image(CodeNamer& namer, const shared::Log& log, std::shared_ptr<Image> pa
   locations_.emplace_back();
 }
 
+void Image::read_python_record(std::string_view& rest) {
+  auto record = take<shared::PythonRecord>(rest);
+  auto text = [&](size_t size, unsigned width) {
+    std::string_view bytes = take_bytes(rest, size);
+    return python_text({reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()}, width);
+  };
+  std::string name = text(record.name_size, record.name_width);
+  std::string file = text(record.file_size, record.file_width);
+  ProfileBuilder& builder = namer_.builder();
+  if (record.kind == shared::PythonKind::line) {
+    LocationId entry = python(record.owner).entry;
+    python_[record.number] = {entry, namer_.line(namer_.function_of(entry), record.line)};
+    return;
+  }
+  FunctionId function = record.kind == shared::PythonKind::function
+                            ? python_function(builder, std::move(name), file, record.line)
+                            : builder.function({.name = std::move(name),
+                                                .module = module(record.owner),
+                                                .language = Language::python,
+                                                .kind = FunctionKind::builtin});
+  LocationId entry = namer_.line(function, record.line);
+  python_[record.number] = {entry, entry};
+}
+
 size_t Image::read_record(std::string_view rest) {
   size_t size = rest.size();
   switch (static_cast<shared::Tag>(rest.front())) {
@@ -74,6 +99,9 @@ size_t Image::read_record(std::string_view rest) {
       break;
     case shared::Tag::resolver:
       resolver_ = take<shared::ResolverRecord>(rest).trace;
+      break;
+    case shared::Tag::python:
+      read_python_record(rest);
       break;
     default:
       namer_.builder().note("count-damaged", fmt::format("{} wrote over the counts, so they are "
@@ -140,6 +168,12 @@ LocationId Image::site_of(const shared::ExitRecord& exit) {
 }
 
 LocationId Image::start_of(uint32_t trace) { return locations(trace, 1).front(); }
+
+Image::PythonCallee Image::python(uint32_t number) const {
+  if (auto own = python_.find(number); own != python_.end())
+    return own->second;
+  return parent_ ? parent_->python(number) : PythonCallee();
+}
 
 LocationId Image::callee_of(uint32_t trace) {
   return start_of(owner_of(trace).own_trace(trace).in_plt && resolver_ ? resolver_ : trace);

@@ -1,6 +1,8 @@
 // What the recorder knows of the code of one running program, read from its log.
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -36,6 +38,12 @@ class Image {
   /// As `start_of`, but an unbound PLT stub stands for the function that binds it.
   LocationId callee_of(uint32_t trace);
 
+  struct PythonCallee {
+    LocationId entry{};  ///< its function's first line
+    LocationId line{};
+  };
+  PythonCallee python(uint32_t number) const;
+
  private:
   struct Trace {
     uint64_t address = 0;
@@ -49,6 +57,7 @@ class Image {
   Image& owner_of(uint32_t trace);
   Trace& own_trace(uint32_t number);
   ModuleId module(uint32_t number);
+  void read_python_record(std::string_view& rest);
   size_t read_record(std::string_view rest);
 
   CodeNamer& namer_;
@@ -64,6 +73,7 @@ class Image {
   std::vector<ModuleId> modules_;
   std::vector<Trace> traces_;
   std::vector<shared::ExitRecord> exits_;
+  absl::flat_hash_map<uint32_t, PythonCallee> python_;
   std::vector<uint8_t> lengths_;
   std::vector<LocationId> locations_;
 };

@@ -19,7 +19,8 @@ Reading read_counts(const shared::Counts& counts, uint32_t exit_count) {
   reading.exits.assign(counts.exits.begin(),
                        counts.exits.begin() + std::min(exit_count, shared::max_exits));
   for (uint32_t i = shared::first_node; i < node_count; ++i) {
-    if (reading.nodes[i].parent >= i || reading.nodes[i].context > i)
+    if (const shared::Node& node = reading.nodes[i];
+        !shared::is_folded(node.parent) && (node.parent >= i || node.context > i))
       reading.nodes[i] = {.site = shared::folded_site, .parent = shared::no_context};
   }
   return reading;

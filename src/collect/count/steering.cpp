@@ -11,13 +11,20 @@ constexpr size_t most_frames_shown = 200;
 /// Innermost first: the running function, then the site of each call in progress.
 std::vector<LocationId> stack_of(Image& image, const shared::Counts& counts) {
   std::vector<LocationId> stack;
+  stack.reserve(most_frames_shown + 2);
   uint32_t depth = std::min(counts.depth(), shared::max_frames - 1);
   for (; depth > 0 && stack.size() <= most_frames_shown; --depth) {
     shared::Node node =
         counts.nodes[counts.frames[depth].node / sizeof(shared::Node) % shared::max_nodes];
-    if (stack.empty() && node.callee)
-      stack.push_back(image.callee_of(node.callee));
-    if (const shared::ExitRecord& exit = image.exit(shared::exit_of(node.site)); exit.trace)
+    uint32_t callee = shared::number_of(node.callee);
+    bool is_python = node.callee & shared::python_callee;
+    if (stack.empty() && callee)
+      stack.push_back(
+          image.callee_of(is_python ? image.exit(shared::exit_of(node.site)).trace : callee));
+    // The evaluator's place is known from the call that it made, but its lines lie within it.
+    if (is_python)
+      stack.insert(stack.end() - 1, image.python(callee).line);
+    else if (const shared::ExitRecord& exit = image.exit(shared::exit_of(node.site)); exit.trace)
       stack.push_back(image.site_of(exit));
   }
   return stack;
@@ -31,7 +38,8 @@ std::string frames_of(const Profile& profile, const std::vector<LocationId>& sta
     if (location.frames.empty())
       text += fmt::format("  #{:<3} {:#x}\n", count++, location.address);
     for (auto frame = location.frames.rbegin(); frame != location.frames.rend(); ++frame) {
-      bool is_entry = count == 0;  // of the running function, only that is known
+      // Of a running native function, only that is known.
+      bool is_entry = count == 0 && location.address != 0;
       if (is_entry && frame->inlined)
         continue;
       text += fmt::format("  #{:<3} {}", count++, profile.functions[frame->function].name);

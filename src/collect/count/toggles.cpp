@@ -3,6 +3,8 @@
 #include <absl/strings/str_replace.h>
 #include <fnmatch.h>
 #include <linux/futex.h>
+#include <rapidjson/encodings.h>
+#include <rapidjson/memorystream.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -25,6 +27,19 @@ bool names(const std::string& pattern, const std::string& function) {
 Toggles::Toggles(const std::vector<std::string>& patterns) {
   for (const std::string& pattern : patterns)
     patterns_.push_back({pattern, absl::StrReplaceAll(pattern, {{"[", "\\["}, {"\\", "\\\\"}})});
+}
+
+Result<> Toggles::publish(shared::Patterns& python) const {
+  size_t size = 0;
+  for (const Pattern& pattern : patterns_) {
+    if (size + pattern.given.size() + 2 > python.text.size())
+      return fail("the names for --toggle-collect exceed {} characters in all", python.text.size());
+    rapidjson::MemoryStream in(pattern.given.data(), pattern.given.size());
+    for (unsigned point = 0; in.Peek() != '\0';)
+      python.text[size++] = rapidjson::UTF8<>::Decode(in, &point) ? point : U'?';
+    ++size;
+  }
+  return {};
 }
 
 bool Toggles::matches(const std::vector<NamedFrame>& frames) {
@@ -57,13 +72,19 @@ void Toggles::serve(Question& question, SlotReader& slots, CodeNamer& namer,
   }
 }
 
-std::vector<std::string> Toggles::unmatched() const {
-  std::vector<std::string> patterns;
-  for (const Pattern& pattern : patterns_) {
-    if (!pattern.matched)
-      patterns.push_back(pattern.given);
+void Toggles::add_notes(const shared::Patterns& python, ProfileBuilder& builder) const {
+  for (size_t i = 0; i < patterns_.size(); ++i) {
+    const std::string& given = patterns_[i].given;
+    if (!patterns_[i].matched && !python.matched[i])
+      builder.note("count-toggle", fmt::format("No function that ran matches --toggle-collect {}; "
+                                               "one that was inlined cannot",
+                                               given));
+    if (patterns_[i].matched && python.matched[i])
+      builder.note("count-toggle",
+                   fmt::format("--toggle-collect {0} matches both native and Python functions; "
+                               "'*.py:{0}' names the Python ones alone",
+                               given));
   }
-  return patterns;
 }
 
 }  // namespace strata::counting

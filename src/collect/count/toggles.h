@@ -13,12 +13,15 @@ class Toggles {
  public:
   explicit Toggles(const std::vector<std::string>& patterns);
 
+  /// Gives the translator the patterns, for Python's names.
+  Result<> publish(shared::Patterns& python) const;
+
   /// Answers questions for that long.
   void serve(shared::Question& question, SlotReader& slots, CodeNamer& namer,
              std::chrono::milliseconds time);
 
-  /// The patterns that no function matched.
-  std::vector<std::string> unmatched() const;
+  /// Notes the patterns that matched nothing, or more than was probably meant.
+  void add_notes(const shared::Patterns& python, ProfileBuilder& builder) const;
 
  private:
   struct Pattern {

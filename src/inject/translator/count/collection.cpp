@@ -112,6 +112,7 @@ void settle_calls(Thread& thread) {
     tool.ignored.begin(*reserve_array<Counts>(1), 0);
   for (const Call& call : tool.moving)
     tool.current->push(call, 0);
+  tool.current->counts().python = {};
 }
 
 Scratch& scratch_of(const ToolThread& tool) {
@@ -177,8 +178,16 @@ void review_stack(Thread& thread) {
   update_collection(thread);
 }
 
+void tend_if_due(Thread& thread) {
+  const Counts& counts = thread.tool->current->counts();
+  if (counts.total() < counts.deadline)
+    return;
+  python::confirm_builtin(thread);
+  thread.tool->current->tend();
+  update_collection(thread);
+}
+
 void enter(Thread& thread, Call call) {
-  ToolThread& tool = *thread.tool;
   bool toggles = false;
   if (session().settings.has_toggles && call.site) {
     uint32_t answer = answers.find(call.callee);
@@ -188,12 +197,17 @@ void enter(Thread& thread, Call call) {
       toggles = is_toggle(trace_numbered(call.callee));
     }
   }
+  enter(thread, call, toggles, call.site != 0);
+}
+
+void enter(Thread& thread, Call call, bool toggles, uint64_t calls) {
+  ToolThread& tool = *thread.tool;
   if (toggles) {
     call.return_address |= toggles_collection;
     tool.inside = true;
     update_collection(thread);
   }
-  tool.current->push(call, call.site != 0);
+  tool.current->push(call, calls);
 }
 
 }  // namespace count
@@ -230,6 +244,7 @@ void prepare_child(Thread& parent, Thread& child, bool same_stack) {
     parent.tool->current->list_calls(0, tool.moving);
   tool.toggled = same_stack && parent.tool->toggled;
   tool.inside = same_stack && parent.tool->inside;
+  tool.python = same_stack ? parent.tool->python : python::ThreadState();
 }
 
 void start_thread(Thread& thread, const Trace& first) {

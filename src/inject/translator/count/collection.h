@@ -6,6 +6,7 @@
 
 #include "inject/translator/count/stacks.h"
 #include "inject/translator/count/thread_counts.h"
+#include "inject/translator/python/calls.h"
 #include "inject/translator/thread.h"
 
 namespace strata::translator {
@@ -20,6 +21,7 @@ struct ToolThread {
   bool toggled;                  ///< by a client request
   bool inside;                   ///< a function that `--toggle-collect` names is running
   std::atomic<bool> must_renew;  ///< its counts were dumped or zeroed
+  python::ThreadState python;
 };
 
 namespace count {
@@ -32,8 +34,13 @@ void update_collection(Thread& thread);
 /// The same, after frames were removed or replaced.
 void review_stack(Thread& thread);
 
+/// Does what is due at `Counts::deadline`.
+void tend_if_due(Thread& thread);
+
 /// Begins a call, which may toggle collection.
 void enter(Thread& thread, Call call);
+/// The same, where the caller knows whether it `toggles`, and how many `calls` it makes.
+void enter(Thread& thread, Call call, bool toggles, uint64_t calls);
 
 }  // namespace count
 }  // namespace strata::translator

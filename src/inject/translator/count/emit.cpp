@@ -1,9 +1,8 @@
 // The code that counting adds to each exit, call and return.
 
-#include "inject/translator/count/emit.h"
-
 #include "inject/translator/count/collection.h"
 #include "inject/translator/count/offsets.h"
+#include "inject/translator/python/hooks.h"
 #include "inject/translator/tool.h"
 
 namespace strata::translator::tool {
@@ -28,8 +27,11 @@ void emit_quiet_count(Assembler& code, uint32_t site) {
 }
 
 void emit_callee(Assembler& code, const Trace& callee) {
-  code.store_word(COUNTS_CALLEE,
-                  callee.number | (count::is_toggle(callee) ? count::toggle_callee : 0));
+  code.store_word(COUNTS_CALLEE, callee.number);
+  if (count::is_toggle(callee)) {                 // the call is left to C++
+    code.gs_operation(0xc7, 0, COUNTS_DEADLINE);  // mov
+    code.value<uint32_t>(0);
+  }
 }
 
 void emit_side_call(Assembler& code, const char* routine) {
@@ -40,6 +42,10 @@ void emit_side_call(Assembler& code, const char* routine) {
 }
 
 }  // namespace
+
+void emit_before(Assembler& code, const Trace& trace, const DecodedTrace& decoded, unsigned index) {
+  python::emit_before(code, trace, decoded.instructions[index]);
+}
 
 void emit_exit(Assembler& code, uint32_t site, bool flags_dead) {
   if (flags_dead) {

@@ -1,7 +1,6 @@
 // The calls, returns and jumps that routines.S leaves to C++.
 
 #include "inject/translator/count/collection.h"
-#include "inject/translator/count/emit.h"
 #include "inject/translator/count/offsets.h"
 #include "inject/translator/tool.h"
 #include "inject/translator/translate.h"
@@ -24,13 +23,6 @@ std::atomic<uint64_t>& entry_cell(uint64_t key) { return interrupted_entries[key
 bool resumes_at_entry(uint64_t stack_pointer, const Trace& entry) {
   uint64_t key = entry_key(stack_pointer, entry);
   return entry_cell(key).compare_exchange_strong(key, 0);
-}
-
-void tend_if_due(Thread& thread) {
-  if (counts_of(thread).total() < counts_of(thread).deadline)
-    return;
-  thread.tool->current->tend();
-  update_collection(thread);
 }
 
 /// Goes back to the code that called the gate.
@@ -65,7 +57,9 @@ void arrive(Thread& thread, uint64_t stack_pointer, const Trace& target) {
   review_stack(thread);
   const ThreadCounts& counts = *tool.current;
   bool is_level = is_known && counts.top().stack_pointer == stack_pointer;
-  if (is_level && trace_numbered(counts.node_of(counts.top()).callee).in_plt)
+  if (uint32_t callee = counts.node_of(counts.top()).callee;
+      is_level && !(callee & shared::python_callee) &&
+      trace_numbered(shared::number_of(callee)).in_plt)
     return finish_binding(thread, site, target);
   if (is_level && is_entry && counts.depth() > 1)
     return enter_by_jump(thread, site, target.number);
@@ -99,9 +93,10 @@ extern "C" {
 void on_slow_call(Thread& thread) {
   return_to_pad(thread.registers);
   shared::SiteWord site = scratch().site;
-  uint32_t callee = counts_of(thread).callee & ~toggle_callee;
+  uint32_t callee = shared::number_of(counts_of(thread).callee);
   uint64_t& slot = *pointer_to<uint64_t>(thread.registers.rsp);
-  Call call{site, callee, address_of(&slot), exits[shared::exit_of(site)].next, slot};
+  Call call{site, callee, address_of(&slot), exits[shared::exit_of(site)].next,
+            static_cast<int64_t>(slot)};
   slot = call.return_address;
   tend_if_due(thread);
   enter(thread, call);
@@ -109,7 +104,7 @@ void on_slow_call(Thread& thread) {
 
 void on_slow_tail_call(Thread& thread) {
   return_to_pad(thread.registers);
-  uint32_t callee = counts_of(thread).callee & ~toggle_callee;
+  uint32_t callee = shared::number_of(counts_of(thread).callee);
   tend_if_due(thread);
   enter_by_jump(thread, scratch().site, callee);
 }

@@ -52,6 +52,25 @@
   ADD_TOTALS
 .endm
 
+// With the top frame in r9, makes the next frame the callee's outermost, unless it is running.
+.macro TEST_NESTING nested
+  mov r8d, gs:[COUNTS_CALLEE]
+  mov r10d, gs:[r8 * 4 + COUNTS_OUTERMOST]
+  cmp r10d, r9d
+  cmova r10d, gs:[FRAME_NODE]  // 0, for the blank frame
+  mov r10d, gs:[r10 + FRAME_NODE]
+  cmp r8d, gs:[r10 + NODE_CALLEE]
+  je \nested
+  lea r10d, [r9 + FRAME_SIZE]
+  mov gs:[r8 * 4 + COUNTS_OUTERMOST], r10d
+.endm
+
+.macro MARK_NESTED tested
+  or r8d, NESTED_CALLEE
+  mov gs:[COUNTS_CALLEE], r8d
+  jmp \tested
+.endm
+
 // With the exit in r8 and the top frame in r9, begins the next frame with the call's node, and
 // counts the call. Most often that is the node which the exit had last time.
 .macro PUSH_NODE search, found
@@ -122,10 +141,12 @@
 \name:
   mov gs:[SCRATCH_SPILLS + 8], r8
   SAVE \flags
+  mov r9d, gs:[COUNTS_TOP]
+  TEST_NESTING 5f
+4:
   COUNT_EXIT r8
   cmp r10, gs:[COUNTS_DEADLINE]
   jae 9f
-  mov r9d, gs:[COUNTS_TOP]
   mov gs:[r9 + FRAME_SIZE + FRAME_ENTERED], r10
   mov r10, gs:[r8 * 8 + EXIT_RETURN_ADDRESS]
   mov gs:[r9 + FRAME_SIZE + FRAME_RETURN_ADDRESS], r10
@@ -139,6 +160,8 @@
   mov gs:[COUNTS_TOP], r9d
   RESTORE \flags
   FINISH \traps
+5:
+  MARK_NESTED 4b
 8:
   SEARCH 7b, 9f
 9:
@@ -158,6 +181,8 @@
   cmp r8, gs:[r9 + FRAME_STACK_POINTER]
   jne 6f
   mov gs:[r9 + FRAME_SIZE + FRAME_STACK_POINTER], r8
+  TEST_NESTING 5f
+4:
   mov r10, gs:[COUNTS_TOTALS]
   ADD_TOTALS
   cmp r10, gs:[COUNTS_DEADLINE]
@@ -173,6 +198,8 @@
 6:
   RESTORE \flags
   FINISH \traps
+5:
+  MARK_NESTED 4b
 8:
   SEARCH 7b, 9f
 9:
@@ -205,7 +232,7 @@
   sub r9d, FRAME_SIZE
   mov gs:[COUNTS_TOP], r9d
   test r8, r8
-  jz 2f
+  jle 2f
   mov [rsp], r8
   RESTORE 1
   FINISH \traps

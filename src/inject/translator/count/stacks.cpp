@@ -23,7 +23,7 @@ Fit fit_of(std::span<const Row> frames, uint64_t stack_pointer) {
   for (size_t count = frames.size(); count > 0; --count) {
     uint64_t base = frames[count - 1].stack_pointer;
     if (base + 8 == stack_pointer) {
-      while (frames[count - 1].continuation == 0)
+      while (frames[count - 1].continuation <= 0)
         --count;
       return {0, count - 1};
     }

@@ -1,9 +1,11 @@
 #include "inject/translator/count/thread_counts.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "inject/translator/cache.h"
 #include "inject/translator/count/offsets.h"
+#include "inject/translator/python/names.h"
 
 namespace strata::translator::count {
 namespace {
@@ -11,8 +13,11 @@ namespace {
 using shared::Context;
 using shared::Counts;
 using shared::Frame;
+using shared::is_folded;
+using shared::nested_callee;
 using shared::no_context;
 using shared::Node;
+using shared::python_callee;
 using shared::SiteWord;
 
 static_assert(offsetof(Counts, totals) == COUNTS_TOTALS && offsetof(Counts, top) == COUNTS_TOP &&
@@ -21,7 +26,9 @@ static_assert(offsetof(Counts, totals) == COUNTS_TOTALS && offsetof(Counts, top)
               offsetof(Counts, callee) == COUNTS_CALLEE &&
               offsetof(Counts, exits) == COUNTS_EXITS && offsetof(Counts, nodes) == COUNTS_NODES &&
               offsetof(Counts, index) == COUNTS_INDEX &&
-              offsetof(Counts, frames) == COUNTS_FRAMES && sizeof(Frame) == FRAME_SIZE);
+              offsetof(Counts, frames) == COUNTS_FRAMES && sizeof(Frame) == FRAME_SIZE &&
+              offsetof(Counts, python) == COUNTS_PYTHON &&
+              offsetof(Counts, outermost) == COUNTS_OUTERMOST && nested_callee == NESTED_CALLEE);
 
 constexpr uint64_t instructions_per_context = 8192;
 constexpr uint32_t most_contexts = 1'000'000;
@@ -29,12 +36,24 @@ constexpr uint32_t first_index_size = 4096;
 constexpr uint32_t longest_unfolding = 4096;
 constexpr uint32_t longest_tail_chain = 64;
 
+/// The context of what a folded call of `callee` calls.
+Context folded_context(uint32_t callee) {
+  return callee & python_callee ? shared::folded_line | shared::number_of(callee) : no_context;
+}
+
+/// A position in `Counts::outermost`, which all lines of a Python function share.
+uint32_t function_of(uint32_t callee) {
+  uint32_t number = shared::number_of(callee);
+  return callee & python_callee ? shared::max_native_callees + python::callees[number].function
+                                : number;
+}
+
 }  // namespace
 
 void ThreadCounts::begin(Counts& counts, uint32_t allowance) {
   counts_ = &counts;
   contexts_.clear();
-  allowance_ = allowance;
+  allowance_ = python_allowance_ = allowance;
   keeps_contexts_ = allowance > 0;
   earned_until_ = 0;
   deep_ = 4 * longest_tail_chain;
@@ -56,10 +75,6 @@ void ThreadCounts::replace_index(size_t size) {
   counts_->index_mask = size - 1;
 }
 
-Node& ThreadCounts::node_of(const Frame& frame) const {
-  return counts_->nodes[frame.node / sizeof(Node)];
-}
-
 /// The cell that holds the node's offset in bytes, or else the empty one where it belongs.
 uint32_t* ThreadCounts::index_cell(SiteWord site, uint32_t callee, Context parent) const {
   uint64_t key = (uint64_t{callee} << 32 | site) + uint64_t{parent} * HASH_PARENT;
@@ -72,12 +87,12 @@ uint32_t* ThreadCounts::index_cell(SiteWord site, uint32_t callee, Context paren
 }
 
 Context ThreadCounts::context_for(uint32_t callee, Context parent, bool is_tail) {
-  if (parent == no_context || parent == shared::jump_context || !callee)
-    return no_context;
-  --allowance_;
+  if (is_folded(parent) || parent == shared::jump_context || !callee)
+    return folded_context(callee);
+  --(callee & python_callee ? python_allowance_ : allowance_);
   // A cycle of tail calls uses no stack, so it must not deepen the tree either.
   for (uint32_t d = depth(); is_tail && d > 0 && depth() - d < longest_tail_chain; --d) {
-    if (node_of(frame(d)).callee == callee)
+    if (function_of(node_of(frame(d)).callee) == function_of(callee))
       return frame(d).context;
     is_tail = frame(d).continuation == 0;
   }
@@ -120,6 +135,19 @@ void ThreadCounts::push_frame(uint32_t node, const Call& call, uint64_t entered)
                         call.return_address,
                         call.continuation};
   counts_->top += sizeof(Frame);
+  note_outermost(depth());
+}
+
+bool ThreadCounts::is_running(uint32_t callee) const {
+  uint32_t function = function_of(callee);
+  uint32_t offset = counts_->outermost[function];
+  return offset <= counts_->top &&
+         function_of(node_of(frame(offset / sizeof(Frame))).callee) == function;
+}
+
+void ThreadCounts::note_outermost(uint32_t depth) const {
+  if (uint32_t callee = node_of(frame(depth)).callee; !(callee & nested_callee))
+    counts_->outermost[function_of(callee)] = depth * sizeof(Frame);
 }
 
 bool ThreadCounts::is_fold(const Frame& frame) const {
@@ -129,17 +157,23 @@ bool ThreadCounts::is_fold(const Frame& frame) const {
 void ThreadCounts::push(const Call& call, uint64_t calls) {
   uint64_t now = counts_->total();
   bool is_cut = call.site == 0 && keeps_contexts_;
+  bool is_python = call.callee & python_callee;
+  if (is_python && python_allowance_ > 0 && can_unfold())
+    unfold_for_python();
+  uint32_t callee = call.callee | (is_running(call.callee) ? nested_callee : 0);
   Context parent = is_cut ? shared::cut_context : top().context;
-  uint32_t node = *index_cell(call.site, call.callee, parent);
-  if (!node && (parent == no_context || allowance_ > 0 || depth() == 0))
-    node = add_node(call.site, call.callee, parent, call.continuation == 0);
+  uint32_t node = *index_cell(call.site, callee, parent);
+  bool can_afford = (is_python ? python_allowance_ : allowance_) > 0;
+  if (!node && (is_folded(parent) || can_afford || depth() == 0))
+    node = add_node(call.site, callee, parent, call.continuation == 0);
   if (node) {
     push_frame(node, call, now);
   } else {
+    Context caller = folded_context(node_of(top()).callee);
     push_frame(node_for(shared::folded_site, 0, parent), call, now);
     fold_depth_ = depth();
-    push_frame(node_for(call.site, call.callee, no_context), call, now);
-    top().continuation = 0;
+    push_frame(node_for(call.site, callee, caller), call, now);
+    top().continuation = std::min<int64_t>(call.continuation, 0);
   }
   node_of(top()).calls += calls;
 }
@@ -150,31 +184,64 @@ void ThreadCounts::pop_to(uint32_t kept) {
 }
 
 uint32_t ThreadCounts::depth_below(uint32_t from) const {
-  while (frame(from).continuation == 0)
+  while (frame(from).continuation <= 0)
     --from;
   return from - 1;
 }
 
 void ThreadCounts::list_calls(uint32_t kept, Vector<Call>& calls) const {
   for (uint32_t d = kept + 1; d <= depth(); ++d) {
-    uint64_t continuation = frame(d).continuation;
+    int64_t continuation = frame(d).continuation;
     d += is_fold(frame(d));
     const Node& node = node_of(frame(d));
-    calls.push_back(
-        {node.site, node.callee, frame(d).stack_pointer, frame(d).return_address, continuation});
+    calls.push_back({node.site, node.callee & ~nested_callee, frame(d).stack_pointer,
+                     frame(d).return_address, continuation});
   }
 }
 
 Call ThreadCounts::pop_call() {
   uint32_t first = depth() - is_fold(frame(depth() - 1));
-  Call call{node_of(top()).site, node_of(top()).callee, top().stack_pointer, top().return_address,
-            frame(first).continuation};
+  Call call{node_of(top()).site, node_of(top()).callee & ~nested_callee, top().stack_pointer,
+            top().return_address, frame(first).continuation};
   pop_to(first - 1);
   return call;
 }
 
+void ThreadCounts::move_to_line(uint32_t callee) {
+  Frame& frame = top();
+  Node& old = node_of(frame);
+  uint32_t marked = callee | (old.callee & nested_callee);
+  if (marked == old.callee)
+    return;
+  // A line that was folded by itself says nothing of the next.
+  uint32_t node = is_folded(old.parent) && depth() == fold_depth_ + 1
+                      ? 0
+                      : *index_cell(old.site, marked, old.parent);
+  if (!node) {
+    Call call = pop_call();
+    call.callee = callee;
+    return push(call, 0);
+  }
+  uint64_t now = counts_->total();
+  old.inclusive += now - frame.entered;
+  frame.entered = now;
+  frame.node = node;
+  frame.context = node_of(frame).context;
+}
+
 void ThreadCounts::count_jump(SiteWord site, uint32_t target) {
   ++counts_->nodes[node_for(site, target, shared::jump_context) / sizeof(Node)].calls;
+}
+
+bool ThreadCounts::can_unfold() const {
+  return keeps_contexts_ && is_folded(top().context) && depth() - fold_depth_ <= longest_unfolding;
+}
+
+void ThreadCounts::unfold_for_python() {
+  int64_t native = allowance_;
+  unfold();
+  python_allowance_ -= native - allowance_;
+  allowance_ = native;
 }
 
 /// Gives contexts to the folded calls in progress, from their start. What each has spent so far
@@ -209,6 +276,7 @@ void ThreadCounts::drop_tail_cycles() {
   uint32_t chain = 1;  // where the chain that `kept` ends begins
   for (uint32_t d = 1, end = depth(); d <= end; ++d) {
     frame(++kept) = frame(d);
+    note_outermost(kept);
     const Frame& last = frame(kept);
     if (is_fold(last))
       fold_depth_ = kept;
@@ -235,11 +303,15 @@ uint64_t ThreadCounts::interval() const {
 
 void ThreadCounts::tend() {
   uint64_t now = counts_->total();
-  if (keeps_contexts_ && counts_->node_count < most_contexts && now > earned_until_)
-    allowance_ += (now - earned_until_) / interval();
-  earned_until_ = now;
-  counts_->deadline = now + interval();
-  if (allowance_ > 0 && top().context == no_context && depth() - fold_depth_ <= longest_unfolding)
+  if (now >= earned_until_ + interval()) {
+    uint64_t earned = (now - std::exchange(earned_until_, now)) / interval();
+    if (keeps_contexts_ && counts_->node_count < most_contexts) {
+      allowance_ += earned;
+      python_allowance_ += earned;
+    }
+  }
+  counts_->deadline = earned_until_ + interval();
+  if (allowance_ > 0 && can_unfold())
     unfold();
   if (depth() >= std::min(deep_, shared::max_frames / 2))
     drop_tail_cycles();

@@ -2,6 +2,8 @@
 //
 // Contexts are rationed: a thread starts with an allowance and earns more as it runs. A call that
 // finds none left is folded, with all that it calls. Its arcs are still counted, in `no_context`.
+// Python's lines have an allowance of their own, which also buys the native calls that lead to
+// them.
 #pragma once
 
 #include <cstdint>
@@ -24,7 +26,7 @@ struct Call {
   uint32_t callee;
   uint64_t stack_pointer;
   uint64_t return_address;
-  uint64_t continuation;  ///< 0 for a tail call
+  int64_t continuation;  ///< as in `Frame`
 };
 
 class ThreadCounts {
@@ -37,7 +39,9 @@ class ThreadCounts {
   uint32_t depth() const { return counts_->depth(); }
   shared::Frame& frame(uint32_t depth) const { return counts_->frames[depth]; }
   shared::Frame& top() const { return frame(depth()); }
-  shared::Node& node_of(const shared::Frame& frame) const;
+  shared::Node& node_of(const shared::Frame& frame) const {
+    return counts_->nodes[frame.node / sizeof(shared::Node)];
+  }
 
   /// `calls` is 0 for a call that was counted before.
   void push(const Call& call, uint64_t calls);
@@ -49,6 +53,8 @@ class ThreadCounts {
   void list_calls(uint32_t depth, Vector<Call>& calls) const;
   /// Ends the top call alone.
   Call pop_call();
+  /// The Python function on top goes on with another of its lines.
+  void move_to_line(uint32_t callee);
 
   void count_jump(shared::SiteWord site, uint32_t target);
 
@@ -64,7 +70,11 @@ class ThreadCounts {
                     bool is_tail = false);
   shared::Context context_for(uint32_t callee, shared::Context parent, bool is_tail);
   void push_frame(uint32_t node, const Call& call, uint64_t entered);
+  bool is_running(uint32_t callee) const;
+  void note_outermost(uint32_t depth) const;
   bool is_fold(const shared::Frame& frame) const;
+  bool can_unfold() const;
+  void unfold_for_python();
   void unfold();
   void drop_tail_cycles();
   uint64_t interval() const;
@@ -74,6 +84,7 @@ class ThreadCounts {
   NumberMap contexts_;
   Vector<shared::Frame> unfolding_;
   int64_t allowance_ = 0;
+  int64_t python_allowance_ = 0;
   bool keeps_contexts_ = false;
   uint64_t earned_until_ = 0;
   uint32_t fold_depth_ = 0;

@@ -1,0 +1,92 @@
+#include "collect/count/call_rows.h"
+
+#include <absl/container/flat_hash_set.h>
+
+namespace strata::counting {
+namespace {
+
+bool has_context(const shared::Node& node) {
+  return node.parent >= shared::first_node && !shared::is_folded(node.parent);
+}
+
+/// The line of Python that made the call, if any.
+LocationId calling_line(Image& image, const std::vector<CallRow>& rows, const shared::Node& node) {
+  if (node.parent & shared::folded_line)
+    return image.python(shared::number_of(node.parent)).line;
+  return has_context(node) && rows[node.parent].is_python() ? rows[node.parent].place
+                                                            : LocationId::none;
+}
+
+/// A built-in can be entered in several ways, as `len` is both inline and by a call. The translator
+/// takes those for different functions.
+void find_nested_builtins(CodeNamer& namer, std::vector<CallRow>& rows) {
+  struct Running {
+    FunctionId builtin;
+    uint32_t outer;  ///< the nearest row on the way to the root that has one
+  };
+  std::vector<Running> running(rows.size());
+  for (uint32_t i = shared::first_node; i < rows.size(); ++i) {
+    CallRow& row = rows[i];
+    bool has_own_frame = row.builtin != LocationId::none;
+    FunctionId builtin = namer.builtin_at(has_own_frame ? row.builtin : row.callee);
+    uint32_t outer = has_context(row.node) ? row.node.parent : 0;
+    if (running[outer].builtin == FunctionId::none)
+      outer = running[outer].outer;
+    running[i] = {builtin, outer};
+    while (builtin != FunctionId::none && outer && running[outer].builtin != builtin)
+      outer = running[outer].outer;
+    row.is_builtin_nested = row.is_nested || (builtin != FunctionId::none && outer);
+    if (!has_own_frame)
+      row.is_nested = row.is_builtin_nested;
+  }
+}
+
+}  // namespace
+
+std::vector<CallRow> read_calls(CodeNamer& namer, Image& image, const Reading& reading) {
+  std::vector<CallRow> rows(reading.nodes.size());
+  absl::flat_hash_set<LocationId> entries;
+  std::vector<CallRow*> inner_jumps;
+  bool has_builtins = false;
+  for (size_t i = shared::first_node; i < rows.size(); ++i) {
+    CallRow& row = rows[i];
+    row.node = reading.nodes[i];
+    if (row.node.site == shared::folded_site)
+      continue;
+    const shared::ExitRecord& exit = image.exit(shared::exit_of(row.node.site));
+    uint32_t number = shared::number_of(row.node.callee);
+    row.site = exit.trace ? image.site_of(exit) : LocationId::none;
+    row.callee = row.is_python() ? image.python(number).entry : image.callee_of(number);
+    row.is_nested = row.node.callee & shared::nested_callee;
+    FunctionId caller = is_jump(exit.kind) ? namer.function_of(row.site) : FunctionId::none;
+    bool is_jump_row = row.node.parent == shared::jump_context;
+    row.is_call =
+        !is_jump_row && (caller == FunctionId::none || caller != namer.function_of(row.callee));
+    if (FunctionId builtin = namer.builtin_at(row.callee); builtin != FunctionId::none) {
+      has_builtins = true;
+      // A built-in's wrapper may end with a jump to its body.
+      bool goes_on = is_jump(exit.kind) && builtin == namer.builtin_at(row.site);
+      if (namer.function_of(row.callee) != builtin && !is_jump_row) {
+        row.builtin = goes_on ? LocationId::none : namer.line(builtin, 0);
+        row.callee = namer.without_builtin(row.callee);
+      }
+    }
+    row.place = row.is_python() ? image.python(number).line : row.callee;
+    if (LocationId line = calling_line(image, rows, row.node); line != LocationId::none) {
+      row.site = line;
+      row.is_from_python = true;
+    }
+    if (row.is_call)
+      entries.insert(row.callee);
+    else if (exit.kind == shared::ExitKind::indirect_jump && !is_jump_row)
+      inner_jumps.push_back(&row);
+  }
+  // A function may well call itself through a pointer.
+  for (CallRow* row : inner_jumps)
+    row->is_call = entries.contains(row->callee);
+  if (has_builtins)
+    find_nested_builtins(namer, rows);
+  return rows;
+}
+
+}  // namespace strata::counting

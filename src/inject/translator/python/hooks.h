@@ -1,0 +1,14 @@
+// The code that follows CPython from bytecode to bytecode.
+//
+// The evaluator begins each bytecode by storing its address in the frame. Each such store is tested
+// against the current frame and line, and C++ is called only when one of them changes.
+#pragma once
+
+#include "inject/translator/cache.h"
+
+namespace strata::translator::python {
+
+/// Emits what must run before `in`, which mostly is nothing.
+void emit_before(Assembler& code, const Trace& trace, const Instruction& in);
+
+}  // namespace strata::translator::python
