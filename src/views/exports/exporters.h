@@ -16,6 +16,7 @@ namespace strata {
 struct ExportRequest {
   Selection selection;  ///< filtered already
   std::string title;
+  bool raw = false;  ///< whether the user gave `--raw`
   // For pictures. Thresholds are percentages of the total.
   std::optional<double> threshold;
   std::optional<double> node_threshold;

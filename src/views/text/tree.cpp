@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "analysis/call_tree.h"
 #include "analysis/lookup.h"
@@ -84,6 +85,45 @@ CollapsedTree collapsed(const TextView& view, bool by_line) {
   return without_recursion(call_tree(view.selection.with(detail)));
 }
 
+/// The innermost stack that all cost lies in.
+StackId common_stack(const Selection& selection) {
+  const Profile& profile = selection.profile;
+  Table<StackId, uint8_t> costly(profile.stacks.size());
+  size_t branches = 0;
+  auto mark = [&](StackId id) { branches += !std::exchange(costly[id], 1); };
+  for (size_t row = 0; row < selection.metric.samples.costs.size(); ++row) {
+    if (selection.metric.samples[row] != 0)
+      mark(profile.samples[row].stack);
+  }
+  for (uint32_t index = profile.stacks.size() - 1; index > 0; --index) {
+    if (!costly[StackId{index}])
+      continue;
+    if (branches-- == 1)
+      return StackId{index};
+    mark(profile.stacks[StackId{index}].parent);
+  }
+  return StackId::root;
+}
+
+/// Where all cost lies under one line of a Python function, the tree names that line.
+void add_common_lines(CallTree& tree, const TextView& view) {
+  const Profile& profile = view.profile;
+  Table<FunctionId, uint32_t> lines(profile.functions.size());
+  for (StackId id = common_stack(view.selection); id != StackId::root;
+       id = profile.stacks[id].parent) {
+    for (const SourceFrame& frame : profile.locations[profile.stacks[id].location].frames)
+      lines[frame.function] = frame.line;
+  }
+  for (NodeId id : tree.nodes.ids()) {
+    CallNode& node = tree.nodes[id];
+    const Function& function = profile.functions[node.function];
+    if (function.language == Language::python && lines[node.function] != 0) {
+      node.file = function.file;
+      node.line = std::exchange(lines[node.function], 0);
+    }
+  }
+}
+
 std::string tree_remarks(const TextView& view, const CallTree& tree) {
   std::string text;
   if (tree.estimated)
@@ -137,6 +177,8 @@ std::string function_heading(const TextView& view, FunctionId id) {
 
 std::string top_down_tree(const TextView& view, bool by_line) {
   auto [tree, rounds] = collapsed(view, by_line);
+  if (!by_line)
+    add_common_lines(tree, view);
   return TreePrinter(view, tree, tree_threshold).print(&rounds) + tree_remarks(view, tree);
 }
 
