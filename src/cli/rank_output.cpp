@@ -1,7 +1,5 @@
 #include "cli/rank_output.h"
 
-#include <unistd.h>
-
 #include <filesystem>
 #include <thread>
 
@@ -42,10 +40,6 @@ bool is_own_name(const std::string& output, LaunchedRank launched) {
   return type_of(output) != files::file_type::directory;
 }
 
-std::string file_in(const std::string& directory, int32_t rank) {
-  return files::path(directory) / fmt::format("rank-{}{}", rank, suffix);
-}
-
 }  // namespace
 
 Result<std::optional<std::string>> rank_file(const std::string& output, LaunchedRank launched) {
@@ -63,12 +57,7 @@ Result<std::optional<std::string>> rank_file(const std::string& output, Launched
   }
   if (type_of(output) != files::file_type::directory)
     return fail("cannot make the directory {}: {}", output, error.message());
-  // What a larger job left here would be read as part of this one.
-  if (launched.rank == 0 && launched.size) {
-    for (int32_t rank = *launched.size; unlink(file_in(output, rank).c_str()) == 0;)
-      ++rank;
-  }
-  return file_in(output, launched.rank);
+  return files::path(output) / fmt::format("rank-{}{}", launched.rank, suffix);
 }
 
 }  // namespace strata

@@ -7,19 +7,21 @@
 #include "cli/collecting.h"
 #include "cli/command.h"
 #include "collect/engines.h"
+#include "collect/mpi/launcher.h"
 #include "collect/remote/tasks.h"
 
 namespace strata {
 namespace {
 
 constexpr int64_t highest_frequency = 20'000;
+constexpr int64_t most_mpi_calls = 100'000'000;
 
 class Record final : public Command, Collecting {
  public:
   void declare(Options& options) override {
     declare_shared(options);
-    options.value("-F,--frequency,--freq", plan_.frequency, "HZ",
-                  "Samples for each second of CPU time; 1000 by default");
+    options.value("-F,--frequency,--freq", frequency_, "HZ",
+                  "Samples for each second of CPU time; 1000 by default, and fewer for MPI ranks");
     options.flag("--wall", plan_.wall, "Time off the CPU too: sleep, I/O, locks, the GIL");
     options.value("-e,--event", event_lists_, "EVENT",
                   "Sample events in place of time: page-faults, context-switches, cycles...");
@@ -29,6 +31,8 @@ class Record final : public Command, Collecting {
     options.value("-G,--cgroup", plan_.cgroup, "PATH", "Record every process of a cgroup");
     options.value("--duration", plan_.duration, "SECONDS",
                   "Stop recording after this long, and let the program run on");
+    options.value("--mpi-calls", plan_.mpi_calls, "N",
+                  "Keep this many of a rank's MPI calls one by one; after that, only long waits");
     options.choice("--engine", engine_name_, engine_names(), "How samples are taken");
     options.flag("-g", wants_stacks_, "As in perf; strata always records whole stacks");
     options.value("--call-graph", perf_walker_, "MODE", "As in perf (dwarf, fp); likewise");
@@ -44,6 +48,10 @@ class Record final : public Command, Collecting {
 
  private:
   Result<> complete_plan() {
+    plan_.frequency = frequency_.value_or(plan_.frequency);
+    plan_.is_frequency_chosen = frequency_.has_value();
+    if (plan_.mpi_calls && (*plan_.mpi_calls < 1 || *plan_.mpi_calls > most_mpi_calls))
+      return fail("--mpi-calls must be from 1 to {}, not {}", most_mpi_calls, *plan_.mpi_calls);
     if (plan_.frequency < 1 || plan_.frequency > highest_frequency)
       return fail("-F must be from 1 to {}, not {}", highest_frequency, plan_.frequency);
     if (plan_.duration && !(*plan_.duration > 0))
@@ -72,6 +80,10 @@ class Record final : public Command, Collecting {
   Result<> check_program(const std::string& program) override {
     plan_.program = program;
     engine_ = TRY(choose_engine(engine_name_, plan_));
+    std::string_view name = base_name(program);
+    bool is_launcher = name.starts_with("mpirun") || name.starts_with("mpiexec");
+    if (engine_.name != "agent" && (is_launcher || launched_rank()))
+      plan_.notes.push_back({"mpi-unseen", "MPI calls were not recorded; only the agent engine can"});
     return {};
   }
 
@@ -81,6 +93,7 @@ class Record final : public Command, Collecting {
   }
 
   RecordPlan plan_;
+  std::optional<int64_t> frequency_;
   std::optional<int64_t> pid_;
   std::vector<std::string> event_lists_;
   std::string engine_name_ = "auto";
@@ -94,7 +107,8 @@ const bool registered =
                               "  strata record -- python3 script.py\n"
                               "  strata record -o build.strata -- make -j4\n"
                               "  strata record --wall -p 4242 --duration 10\n"
-                              "  strata record -e page-faults -- ./solver\n"});
+                              "  strata record -e page-faults -- ./solver\n"
+                              "  mpirun -n 64 strata record -o ranks -- ./solver\n"});
 
 }  // namespace
 }  // namespace strata

@@ -48,7 +48,7 @@ class Recorder {
                         : nullptr),
         recording_{builder_, CpuLedger(builder_, period()), Caveats(builder_), period(), started,
                    MpiRecording(builder_, plan.mpi_calls, started)},
-        run_(builder_, writer, 0, started, [this] { settle(); }) {}
+        run_(builder_, writer, 0, started, [this] { settle(); }, [this] { restart(); }) {}
 
   /// Returns when the program ends, the planned time is up or the file cannot be written.
   Result<> follow(Child& child);
@@ -58,6 +58,7 @@ class Recorder {
   Result<Descriptor> choose_clock();
   void drain();
   void settle();
+  void restart();
   void describe_ranks_rate();
   Result<> finish(bool child_ended, BackgroundNamer& namer);
 
@@ -116,6 +117,15 @@ void Recorder::settle() {
   recording_.ledger.settle(recording_.elapsed, false);
   if (wall_)
     wall_->settle();
+}
+
+void Recorder::restart() {
+  recording_.mpi.rows.calls.restart();
+  recording_.mpi.rows.transfers.restart();
+  for (FollowedProcess& process : processes_) {
+    if (MpiRank* rank = process.rank())
+      rank->restart();
+  }
 }
 
 Result<> Recorder::follow(Child& child) {

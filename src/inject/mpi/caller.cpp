@@ -7,6 +7,7 @@
 
 #include "inject/common/kernel.h"
 #include "inject/common/link.h"
+#include "inject/common/loaded_modules.h"
 #include "inject/mpi/intercept.h"
 #include "inject/mpi/sampling.h"
 #include "inject/sampler/named_stacks.h"
@@ -21,12 +22,14 @@ constexpr int64_t time_between_poll_reports = 100'000'000;
 
 constinit thread_local Caller* own_caller = nullptr;
 pthread_key_t exit_key;
+constinit walk::Extent own_code;
 
 void fence() { std::atomic_signal_fence(std::memory_order_seq_cst); }
 
 }  // namespace
 
 void Caller::prepare() {
+  own_code = agent::module_around(&own_code);
   pthread_key_create(&exit_key, [](void* caller) {
     own_caller = nullptr;
     fence();
@@ -132,8 +135,12 @@ void Caller::report_sample(int64_t time) const {
   agent::send(wire::mpi, call);
 }
 
-void mark_sample(int64_t time, uint64_t stack_pointer) {
-  if (own_caller && own_caller->is_in_call(stack_pointer))
+void mark_sample(int64_t time, uint64_t stack_pointer, uint64_t instruction) {
+  if (!own_caller)
+    return;
+  // The way in and out is much of a polling loop's time.
+  if (own_caller->is_in_call(stack_pointer) ||
+      (own_caller->is_polling() && own_code.contains(instruction)))
     own_caller->report_sample(time);
 }
 

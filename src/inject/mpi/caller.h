@@ -24,6 +24,8 @@ class Caller {
   /// may have left the last one by an exception or `longjmp`.
   bool is_in_call(uint64_t stack_address) const;
 
+  bool is_polling() const { return poll_count_ != 0; }
+
   /// `return_slot` holds the call's return address.
   void enter(uint16_t function, const uint64_t* return_slot);
   /// The library has returned.

@@ -45,7 +45,7 @@ extern "C" uint64_t strata_mpi_call(uint16_t number, Words& words) {
     return call_library(function, words);
 
   if (!function.announced.load(std::memory_order_acquire)) {
-    function.announced = post_text(records::FunctionName{.function = number}, function.name.data());
+    function.announced = post_text(records::FunctionName{.function = number}, function.name);
   }
   Steps steps(number, {function.signature, words}, *caller);
   caller->enter(number, return_slot);

@@ -33,21 +33,22 @@ uint64_t replacement_for(std::string_view name) {
     name.remove_prefix(1);
   if (!name.starts_with("MPI_") && !name.starts_with("MPIX_"))
     return 0;
-  size_t number = 0;
-  for (; number < library.function_count; ++number) {
-    if (library.functions[number].name.data() == name)
-      return stub_for(number);
-  }
-
   size_t prefix = name.find('_') + 1;
   std::optional<Signature> signature = signature_of({name.data() + prefix, name.size() - prefix});
-  if (!signature || number == library.functions.size())
+  if (!signature)
     return 0;
+  std::span known = std::span(library.functions).first(library.function_count);
+  size_t number = std::ranges::find(known, name, &Function::name) - known.begin();
+  if (number < known.size())
+    return stub_for(number);
+  if (number == library.functions.size())
+    return 0;
+
   Function& function = library.functions[number];
-  function.real = find((agent::TextBuffer(function.name) << "P" << name).view());
+  function.real = find((agent::TextBuffer(function.name_room) << "P" << name).view());
   if (function.real == 0)
     return 0;
-  agent::TextBuffer(function.name) << name;
+  function.name = function.name_room.data() + 1;
   function.signature = *signature;
   function.announced = false;
   ++library.function_count;

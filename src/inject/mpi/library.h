@@ -16,7 +16,8 @@ using Words = std::array<uint64_t, most_arguments>;
 
 struct Function {
   uint64_t real;
-  std::array<char, 40> name;
+  std::array<char, 40> name_room;
+  std::string_view name;
   Signature signature;
   std::atomic<bool> announced;
 };

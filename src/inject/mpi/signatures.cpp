@@ -132,8 +132,9 @@ constexpr char timed_names[][20] = {
 
 /// The first letter is compared apart, since `Isend` is a form of `Send`.
 const Row* find_row(char first, std::string_view rest) {
-  const Row* found = std::ranges::find_if(
-      rows, [&](const Row& row) { return row.name[0] == first && row.name + 1 == rest; });
+  const Row* found = std::ranges::find_if(rows, [&](const Row& row) {
+    return row.name[0] == first && row.name[1] == rest[0] && row.name + 1 == rest;
+  });
   return found == std::end(rows) ? nullptr : found;
 }
 
@@ -178,7 +179,7 @@ std::optional<Signature> signature_of(std::string_view name) {
   bool is_large = remove_suffix(name, "_c");
   if (const Row* row = find_row(name[0], {name.data() + 1, name.size() - 1}))
     return parse(*row, Form::blocking, is_large);
-  auto is_start = [&](const char* start) { return name.starts_with(start); };
+  auto is_start = [&](const char* start) { return name[0] == *start && name.starts_with(start); };
   if (std::ranges::any_of(timed_names, is_start) && !name.ends_with("_keyval"))
     return Signature{.job = timed};
 

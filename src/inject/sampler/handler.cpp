@@ -57,7 +57,7 @@ void sample(Thread& thread, bool by_tick, const ucontext_t& context) {
                         stack,
                         thread.hints};
   request.sample.flags = in_kernel ? wire::Sample::in_kernel : 0;
-  mpi::mark_sample(request.sample.time, request.registers[walk::rsp]);
+  mpi::mark_sample(request.sample.time, request.registers[walk::rsp], request.registers[walk::rip]);
   take_sample(request);
   thread.pacer.note_walk(clock, read_clock(CLOCK_THREAD_CPUTIME_ID));
 }
