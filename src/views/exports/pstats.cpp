@@ -1,8 +1,11 @@
 // What cProfile dumps, for Python's pstats, SnakeViz and gprof2dot.
+#include <re2/re2.h>
+
+#include <algorithm>
 #include <bit>
 #include <set>
 
-#include "analysis/call_graph.h"
+#include "analysis/call_table.h"
 #include "analysis/names.h"
 #include "analysis/units.h"
 #include "base/printable.h"
@@ -49,8 +52,26 @@ class Marshal {
   }
 };
 
+/// cProfile names a function without its class, and a method of a C type in other words than a
+/// function of a C module. A built-in's name does not say which it is, but by custom a type's name
+/// has a capital or ends a dotted one.
+std::string cprofile_name(const Function& function) {
+  static const RE2 type(
+      R"(.*[A-Z.].*|bytearray|bytes|complex|dict|float|frozenset|generator|int|)"
+      R"(coroutine|list|mappingproxy|memoryview|object|property|set|str|tuple|type)");
+  if (function.language != Language::python)
+    return "<outside Python>";
+  size_t dot = function.name.rfind('.');
+  std::string last = function.name.substr(dot + 1);
+  std::string owner = dot == std::string::npos ? "builtins" : function.name.substr(0, dot);
+  if (function.kind != FunctionKind::builtin)
+    return last;
+  return RE2::FullMatch(owner, type) ? fmt::format("<method '{}' of '{}' objects>", last, owner)
+                                     : fmt::format("<built-in method {}.{}>", owner, last);
+}
+
 /// The marshalled (file, line, name) of each function. No two may be equal.
-Table<FunctionId, std::string> function_keys(const Profile& profile) {
+Table<FunctionId, std::string> function_keys(const Profile& profile, bool as_cprofile) {
   Table<FunctionId, std::string> keys(profile.functions.size());
   std::set<std::string_view> taken;
   for (uint32_t index = 0; index < keys.size(); ++index) {
@@ -58,7 +79,10 @@ Table<FunctionId, std::string> function_keys(const Profile& profile) {
     const Function& function = profile.functions[id];
     std::string file = function.file != FileId::none ? profile.files[function.file].path
                                                      : profile.modules[function.module].path;
-    std::string name = printable(full_name(function));
+    if (as_cprofile && function.language != Language::python && id != FunctionId::none)
+      continue;
+    std::string name =
+        printable(as_cprofile ? cprofile_name(function) : std::string(full_name(function)));
     if (function.kind == FunctionKind::builtin) {
       file.clear();
       name = name.starts_with('<') ? name : fmt::format("<built-in method {}>", name);
@@ -79,34 +103,28 @@ Table<FunctionId, std::string> function_keys(const Profile& profile) {
 Result<> write_pstats(const ExportRequest& request, ExportOutput& output) {
   const Selection& selection = request.selection;
   CallGraph graph = call_graph(selection);
-  Neighbours edges = neighbours(graph);
-  Table<FunctionId, std::string> keys = function_keys(selection.profile);
+  bool as_cprofile = !request.raw && has_python_calls(selection);
+  Table<FunctionId, std::string> keys = function_keys(selection.profile, as_cprofile);
   std::optional<double> seconds = seconds_per(selection.metric.unit);
 
   Marshal out;
-  auto figures = [&](uint64_t first, uint64_t second, Cost self, Cost inclusive) {
+  auto figures = [&](uint64_t first, uint64_t second, const CallFigures& costs) {
     out.integer(first);
     out.integer(second);
-    out.number(self * seconds.value_or(1));
-    out.number(inclusive * seconds.value_or(1));
+    out.number(costs.self * seconds.value_or(1));
+    out.number(costs.inclusive * seconds.value_or(1));
   };
   out.code('{');
-  for (FunctionId id : by_self_cost(graph, selection.profile)) {
-    const FunctionCost& cost = graph.functions[id];
-    uint64_t calls = cost.calls.value_or(0);
-    uint64_t primitive = calls;
-    for (const Edge* edge : edges.callers[id])
-      primitive -= edge->caller == id ? std::min(primitive, edge->calls.value_or(0)) : 0;
-    out.bytes += keys[id];
+  for (const CallTableRow& row :
+       as_cprofile ? python_call_table(selection, graph) : call_table(selection, graph)) {
+    out.bytes += keys[row.function];
     out.tuple(5);
-    figures(primitive, calls, cost.self, cost.inclusive);
+    figures(row.figures.primitive, row.figures.calls, row.figures);
     out.code('{');
-    for (const Edge* edge : edges.callers[id]) {
-      if (edge->caller == FunctionId::none)
-        continue;
-      out.bytes += keys[edge->caller];
+    for (const auto& [caller, along] : row.callers) {
+      out.bytes += keys[caller];
       out.tuple(4);
-      figures(edge->calls.value_or(0), edge->calls.value_or(0), edge->self, edge->inclusive);
+      figures(along.calls, along.primitive, along);
     }
     out.code('0');
   }
@@ -116,6 +134,10 @@ Result<> write_pstats(const ExportRequest& request, ExportOutput& output) {
   if (!seconds)
     output.lose(fmt::format("the format has only seconds, so each second stands for 1 of {} ({})",
                             selection.metric.name, selection.metric.unit));
+  if (as_cprofile)
+    output.lose("as in cProfile, C functions are part of their Python callers; --raw keeps them");
+  if (as_cprofile && std::ranges::count(selection.profile.notes, "count-folded", &Note::kind))
+    output.lose("a call in [folded] has no caller here, and its tottime is its caller's");
   if (!graph.has_calls)
     output.lose("calls were not counted, so the file says 0 for them");
   if (graph.estimated)
