@@ -38,12 +38,14 @@ class Export : public Command {
       output_.clear();
     if (exporter->kind == ExportKind::binary && output_.empty() && isatty(STDOUT_FILENO))
       return fail("{} is a binary format; name a file with -o", format_);
+    bool raw = reading_.raw;
     reading_.raw |= exporter->kind != ExportKind::picture;
     Profile profile = TRY(reading_.load());
     ExportRequest request{
         .selection = TRY(reading_.select(profile)),
         .title = title_.value_or(profile.run.command.empty() ? reading_.files.front()
                                                              : command_line(profile.run)),
+        .raw = raw,
         .threshold = reading_.threshold,
         .node_threshold = node_threshold_,
         .edge_threshold = edge_threshold_,
