@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { columns = 1024, rows = 256 };
+enum { columns = 1024, rows = 1024 };
 static double grids[2][rows + 2][columns];
 static int rank;
 static int size;

@@ -18,6 +18,7 @@ namespace {
 
 constexpr int64_t second = 1'000'000'000;
 constexpr int milliseconds_between_drains = 10;
+constexpr int milliseconds_beside_busy_ranks = 85;
 constexpr int64_t time_between_writes = second / 4;
 
 int64_t now(clockid_t clock) {
@@ -137,7 +138,8 @@ Result<> Recorder::follow(Child& child) {
     if (!run_.serve() || child_ended ||
         (plan_.duration && recording_.elapsed > *plan_.duration * second))
       return finish(child_ended, namer);
-    namer.exchange();
+    if (!recording_.mpi.defers_names(recording_.elapsed))
+      namer.exchange();
     for (FollowedProcess& process : processes_)
       process.tend_timers();
     if (recording_.elapsed >= next_write) {
@@ -146,7 +148,9 @@ Result<> Recorder::follow(Child& child) {
       TRY(run_.save());
     }
     std::array<pollfd, 2> sources{{{child.descriptor(), POLLIN}, {listener_.descriptor(), POLLIN}}};
-    poll(sources.data(), sources.size(), milliseconds_between_drains);
+    bool rests = !wall_ && recording_.mpi.is_busy();
+    poll(sources.data(), sources.size(),
+         rests ? milliseconds_beside_busy_ranks : milliseconds_between_drains);
   }
 }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "collect/mpi/host_clock.h"
-#include "collect/mpi/launcher.h"
 
 namespace strata {
 namespace {
@@ -12,6 +11,8 @@ namespace {
 constexpr int64_t job_budget = 4'000'000;
 constexpr int64_t least_budget = 4'000;
 constexpr int64_t greatest_budget = 500'000;
+/// After this long, naming costs less than a hundredth of the run.
+constexpr int64_t time_without_names = 60'000'000'000;
 
 }  // namespace
 
@@ -48,10 +49,14 @@ void MpiRecording::look_for_sleepers(int64_t now) {
     sleepers_->look(now);
 }
 
+bool MpiRecording::defers_names(int64_t now) const {
+  return (is_rank_ || has_ranks()) && now < time_without_names;
+}
+
 void MpiRecording::conclude() {
   const Profile& profile = builder.profile();
   auto is_partial = [](const Job& job) { return std::cmp_less(job.ranks.size(), job.size); };
-  if (std::ranges::any_of(jobs_, is_partial) && !launched_rank()) {
+  if (std::ranges::any_of(jobs_, is_partial) && !is_rank_) {
     builder.note("mpi-hosts",
                  "Ranks on other hosts are out of this strata's reach. To record them too, run: "
                  "mpirun ... strata record -o DIR -- PROGRAM");

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "collect/mpi/launcher.h"
 #include "collect/mpi/rows.h"
 #include "collect/mpi/sleepers.h"
 
@@ -27,6 +28,14 @@ class MpiRecording {
   Sleepers& sleepers();
   void look_for_sleepers(int64_t now);
 
+  // A launcher binds strata to the processor of its rank, and ranks wait for one another. So all
+  // that the recorder does while they run slows the whole job.
+
+  /// Whether it should wake only now and then.
+  bool is_busy() const { return sleepers_ && !sleepers_->has_seen_any(); }
+  /// Whether naming addresses, which reads much debug information, should wait.
+  bool defers_names(int64_t now) const;
+
   /// Adds notes on what is missing. The profile's addresses must have their names.
   void conclude();
 
@@ -39,6 +48,7 @@ class MpiRecording {
 
   std::optional<int64_t> budget_;
   int64_t started_;
+  bool is_rank_ = launched_rank().has_value();
   std::vector<Job> jobs_;
   std::optional<Sleepers> sleepers_;
 };

@@ -9,7 +9,8 @@ namespace {
 
 constexpr int64_t shortest_interval = 5'000'000;
 /// One look says little about a longer time for which the recorder was held up.
-constexpr int64_t longest_interval = 100'000'000;
+constexpr int64_t longest_interval = 200'000'000;
+constexpr int64_t memory = 2'000'000'000;
 
 }  // namespace
 
@@ -37,6 +38,8 @@ std::optional<StackId> Sleepers::blocked_stack(RemoteProcess& process, Watched& 
   return thread.stack;
 }
 
+bool Sleepers::has_seen_any() const { return last_seen_ && *last_look_ - *last_seen_ < memory; }
+
 void Sleepers::look(int64_t now) {
   if (last_look_ && now - *last_look_ < shortest_interval)
     return;
@@ -46,6 +49,7 @@ void Sleepers::look(int64_t now) {
   for (auto& [pid, process] : processes_) {
     for (auto& [tid, thread] : process.threads) {
       if (std::optional<StackId> stack = blocked_stack(process.remote, thread)) {
+        last_seen_ = now;
         size_t metric = builder_.metric("blocked", "nanoseconds");
         profile.metrics[metric].samples.add(profile.samples.size(), static_cast<Cost>(interval));
         profile.samples.push_back({*stack, thread.id, 1, now / 1000 * 1000});

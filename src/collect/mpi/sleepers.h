@@ -21,6 +21,8 @@ class Sleepers {
 
   /// Takes one sample of each thread that is blocked. Times are as in `Sample`.
   void look(int64_t now);
+  /// Whether any has been of late.
+  bool has_seen_any() const;
 
  private:
   struct Watched {
@@ -45,6 +47,7 @@ class Sleepers {
   WaitNamer namer_;
   std::map<pid_t, WatchedProcess> processes_;
   std::optional<int64_t> last_look_;
+  std::optional<int64_t> last_seen_;
 };
 
 }  // namespace strata

@@ -32,13 +32,20 @@ size_t ring_size(size_t extra) {
   return sizeof(wire::RingHeader) + std::min(capacity, ring_capacity);
 }
 
+/// The result is to be closed. Sending to it fails if the recorder is gone.
+long connect_to_recorder(const wire::Settings& settings) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  TextBuffer name(std::span(address.sun_path).subspan(1));
+  (name << "strata-").number(settings.socket, 16);
+  long link = system_call(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+  system_call(SYS_connect, link, &address, offsetof(sockaddr_un, sun_path) + 1 + name.view().size());
+  return link;
+}
+
 bool send_hello(const wire::Settings& settings, int ring_file, size_t extra) {
   wire::Hello hello{settings.token, settings.clock, static_cast<int32_t>(system_call(SYS_getpid))};
   hello.extra = extra;
   system_call(SYS_prctl, PR_GET_NAME, hello.name.data());
-  sockaddr_un address{.sun_family = AF_UNIX};
-  TextBuffer name(std::span(address.sun_path).subspan(1));
-  (name << "strata-").number(settings.socket, 16);
 
   iovec content{&hello, sizeof hello};
   struct {
@@ -52,10 +59,8 @@ bool send_hello(const wire::Settings& settings, int ring_file, size_t extra) {
   *rights = {CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
   __builtin_memcpy(CMSG_DATA(rights), &ring_file, sizeof ring_file);
 
-  long link = system_call(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-  size_t address_size = offsetof(sockaddr_un, sun_path) + 1 + name.view().size();
-  bool sent = system_call(SYS_connect, link, &address, address_size) == 0 &&
-              system_call(SYS_sendmsg, link, &message, MSG_NOSIGNAL) > 0;
+  long link = connect_to_recorder(settings);
+  bool sent = system_call(SYS_sendmsg, link, &message, MSG_NOSIGNAL) > 0;
   system_call(SYS_close, link);
   return sent;
 }
@@ -84,6 +89,10 @@ bool open_link(const wire::Settings& settings, size_t extra) {
   }
   system_call(SYS_close, file);
   return owner != 0;
+}
+
+void wake_recorder(const wire::Settings& settings) {
+  system_call(SYS_close, connect_to_recorder(settings));
 }
 
 void* link_extra() { return extra_start; }

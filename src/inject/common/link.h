@@ -15,6 +15,9 @@ bool open_link(const wire::Settings& settings, size_t extra = 0);
 /// Where those bytes are.
 void* link_extra();
 
+/// Makes the recorder read the ring now, and not at its next turn.
+void wake_recorder(const wire::Settings& settings);
+
 /// Whether this process opened the link. A child of vfork or of a bare clone did not.
 bool owns_link();
 

@@ -2,6 +2,7 @@
 
 #include <sys/auxv.h>
 
+#include "inject/common/environment.h"
 #include "inject/common/kernel.h"
 #include "inject/common/link.h"
 #include "inject/common/loaded_modules.h"
@@ -11,6 +12,9 @@ namespace {
 
 /// A recorder that takes longer is taken for dead until it makes room again.
 constexpr int64_t longest_wait = 5'000'000'000;
+
+/// The recorder sleeps for longer than a burst of calls takes to fill the ring.
+constexpr uint64_t bytes_between_wakes = 1 << 20;
 
 int (*quick_clock)(clockid_t, timespec*) = nullptr;
 std::atomic<uint64_t> unreported_losses = 0;
@@ -22,6 +26,8 @@ bool try_post(std::span<const std::byte> record, std::span<const std::byte> rest
   __builtin_memcpy(payload, record.data(), record.size());
   __builtin_memcpy(payload + record.size(), rest.data(), rest.size());
   wire::Ring::commit(payload, wire::mpi);
+  if (reinterpret_cast<uint64_t>(payload) % bytes_between_wakes < record.size() + rest.size() + 8)
+    agent::wake_recorder(agent::settings());
   return true;
 }
 
