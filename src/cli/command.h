@@ -20,7 +20,7 @@ class Command {
 
 /// The heading under which help lists a command. It also decides the exit status of a failure:
 /// 125 for `collect`, where lower numbers belong to the profiled program, and 1 for the rest.
-enum class CommandGroup { collect, read, familiar };
+enum class CommandGroup { collect, read, familiar, setup };
 
 struct CommandEntry {
   std::string_view name;

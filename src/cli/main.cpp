@@ -1,38 +1,21 @@
 // Picks the subcommand and turns its failure into a message and an exit status.
 #include <algorithm>
-#include <array>
 #include <string>
 
 #include "cli/command.h"
+#include "cli/help.h"
 
 namespace strata {
 namespace {
 
-void print_help(std::FILE* stream) {
-  constexpr std::array headings = {std::pair(CommandGroup::collect, "Measure"),
-                                   std::pair(CommandGroup::read, "Read a profile"),
-                                   std::pair(CommandGroup::familiar, "In other tools' layouts")};
-  std::ranges::sort(all_commands(), {}, &CommandEntry::name);
-  fmt::print(stream,
-             "strata shows where a program's time goes, in Python, C, C++ and Fortran at once.\n\n"
-             "  strata record -- python3 script.py\n  strata report\n");
-  for (auto [group, heading] : headings) {
-    fmt::print(stream, "\n{}:\n", heading);
-    for (const CommandEntry& entry : all_commands()) {
-      if (entry.group == group)
-        fmt::print(stream, "  {:<20}{}\n", entry.name, entry.summary);
-    }
-  }
-  fmt::print(stream, "\n'strata COMMAND --help' lists a command's options.\n");
-}
-
 Result<int> run(const CommandEntry& entry, std::vector<std::string> arguments) {
   std::unique_ptr<Command> command = entry.create();
-  Options options(std::string(entry.name), std::string(entry.summary), std::string(entry.examples));
+  Options options{std::string(entry.name)};
   command->declare(options);
-  if (!TRY(options.parse(std::move(arguments))))
-    return 0;
-  return command->run();
+  if (TRY(options.parse(std::move(arguments))))
+    return command->run();
+  fmt::print("{}", command_help(entry));
+  return 0;
 }
 
 int dispatch(std::string_view name, std::vector<std::string> arguments) {
@@ -43,7 +26,7 @@ int dispatch(std::string_view name, std::vector<std::string> arguments) {
   if (name == "help" && !arguments.empty())
     return dispatch(arguments.front(), {"--help"});
   if (name == "--help" || name == "-h" || name == "help") {
-    print_help(stdout);
+    fmt::print("{}", overview_help());
     return 0;
   }
   auto entry = std::ranges::find(all_commands(), name, &CommandEntry::name);
@@ -63,7 +46,7 @@ int dispatch(std::string_view name, std::vector<std::string> arguments) {
 
 int main(int argc, char** argv) {
   if (argc < 2) {
-    strata::print_help(stderr);
+    fmt::print(stderr, "{}", strata::overview_help());
     return 1;
   }
   return strata::dispatch(argv[1], {argv + 2, argv + argc});

@@ -11,10 +11,20 @@
 
 namespace strata {
 
+/// What help, the manual and completion say of an option.
+struct OptionFacts {
+  std::vector<std::string> names;  ///< with their dashes; none for a positional argument
+  std::string placeholder;         ///< empty for a flag
+  std::vector<std::string> choices;
+  std::string help;
+  bool is_required = false;
+  bool repeats = false;
+};
+
 /// `names` is a list such as `-o,--output`, or a bare word for a positional argument.
 class Options {
  public:
-  Options(const std::string& command, const std::string& summary, const std::string& examples);
+  explicit Options(const std::string& command);
   ~Options();
 
   /// Also takes a value, as in `--dump-instr=yes`. A name after `!` turns the flag off.
@@ -37,7 +47,11 @@ class Options {
   /// Everything after `--`, or from the first word that is no option, exactly as given.
   void trailing_command(std::vector<std::string>& target);
 
-  /// False if the arguments only asked for help, which has been printed.
+  /// Those that are not hidden, in the order of their declaration.
+  const std::vector<OptionFacts>& facts() const;
+  bool takes_command() const;
+
+  /// False if the arguments only ask for help.
   Result<bool> parse(std::vector<std::string> arguments);
 
  private:
