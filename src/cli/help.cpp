@@ -20,7 +20,9 @@ CommandFacts facts_of(const CommandEntry& entry) {
   Options options{std::string(entry.name)};
   std::unique_ptr<Command> command = entry.create();
   command->declare(options);
-  return {entry, options.facts(), options.takes_command()};
+  CommandFacts facts{entry, options.facts(), options.takes_command()};
+  std::ranges::stable_partition(facts.options, [](const auto& row) { return row.names.empty(); });
+  return facts;
 }
 
 /// Lines of the help after its first are a table, and stay as they are.
@@ -86,7 +88,6 @@ std::string command_help(const CommandEntry& entry) {
   size_t width = std::clamp(style_for(STDOUT_FILENO).width, 2 * help_column, widest_help);
   std::string text =
       fmt::format("{}\n\nUsage: strata {}{}\n\n", entry.summary, entry.name, facts.arguments());
-  std::ranges::stable_partition(facts.options, [](const auto& row) { return row.names.empty(); });
   for (const OptionFacts& option : facts.options)
     text += option_help(option, width);
   text += option_help({.names = {"-h", "--help"}, .help = "Show this help"}, width);

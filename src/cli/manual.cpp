@@ -49,6 +49,12 @@ Turns colour off.
 .B COLUMNS
 The width of a report that does not go to a terminal.
 .TP
+.B BROWSER
+What \fBstrata view\fR opens the page with, in place of xdg\-open.
+.TP
+.B STRATA_DEBUG_DIRS
+More folders of debug files, separated by colons.
+.TP
 .B HEAPPROFILE
 Makes \fBstrata heap\fR write numbered snapshots with this prefix, as gperftools does.
 .SH SEE ALSO
