@@ -99,7 +99,7 @@ bool is_plain_pymalloc() {
   }
   PythonAllocator raw;
   python.get(raw_domain, &raw);
-  return !raw.context && module_around(reinterpret_cast<void*>(python.get))
+  return !raw.context && agent::module_around(reinterpret_cast<void*>(python.get))
                              .contains(reinterpret_cast<uint64_t>(raw.malloc));
 }
 
@@ -127,8 +127,8 @@ void hook_python_allocators() {
   if (objects.context || objects.malloc == bare_allocator(raw_domain).malloc ||
       !interpreter.contains(reinterpret_cast<uint64_t>(objects.malloc)))
     return;
-  passes_samples_on =
-      process.period >= period_for_few && program_export("free").size == 0 && is_plain_pymalloc();
+  passes_samples_on = process.period >= period_for_few && agent::program_export("free").size == 0 &&
+                      is_plain_pymalloc();
   Hooks<memory_domain>::install();
   Hooks<object_domain>::install();
 }
