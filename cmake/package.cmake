@@ -15,7 +15,8 @@ install(CODE "strata_copy_notices(\"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${doc
   libcli11-dev libexpected-dev libiberty-dev libprotozero-dev rapidjson-dev)")
 
 # Only the old kind of search path also serves the libraries' own needs.
-set_target_properties(strata PROPERTIES INSTALL_RPATH $ORIGIN/../lib/strata/libraries)
+set_target_properties(strata PROPERTIES
+  INSTALL_RPATH $ORIGIN/../lib/strata/libraries BUILD_WITH_INSTALL_RPATH ON)
 target_link_options(strata PRIVATE -Wl,--disable-new-dtags)
 
 set(CPACK_GENERATOR DEB TGZ)

@@ -19,7 +19,7 @@ def commands():
 
 
 def options_of(command):
-    lines = re.findall(r"^  (-\S+(?:, -\S+)*)", strata(command, "--help").stdout, re.M)
+    lines = re.findall(r"^  (-[\w-]+(?:, -[\w-]+)*)", strata(command, "--help").stdout, re.M)
     return {name for line in lines for name in line.split(", ")} - {"-h", "--help"}
 
 
