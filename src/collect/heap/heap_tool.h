@@ -1,0 +1,32 @@
+// Another way for the heap agent's tables to get into a program, which may measure more there.
+#pragma once
+
+#include <list>
+
+#include "collect/child.h"
+#include "collect/heap/heap_process.h"
+
+namespace strata {
+
+class HeapTool {
+ public:
+  /// The rest of the phrase that says how the profile was made.
+  virtual std::string method() const = 0;
+  virtual Launched<Child> start(const std::string& program, const std::vector<std::string>& command,
+                                const wire::Settings& settings) = 0;
+
+  /// A record that the agent would not send. False if it makes no sense.
+  virtual bool read_record(const HeapProcess& process, uint32_t kind,
+                           std::span<const uint8_t> payload) = 0;
+  /// The process is read no more.
+  virtual void retire(const HeapProcess& process, HeapNotes& notes) = 0;
+  /// Forgets what the retired processes counted.
+  virtual void zero() = 0;
+  /// Adds to a profile that has just been given the usual metrics.
+  virtual void add_to(ProfileBuilder& builder, const std::list<HeapProcess>& running) = 0;
+
+ protected:
+  ~HeapTool() = default;
+};
+
+}  // namespace strata
