@@ -1,0 +1,18 @@
+#include "analysis/places.h"
+
+#include "analysis/names.h"
+
+namespace strata {
+
+std::string place_phrase(const Profile& profile, const Place& place) {
+  std::string name = short_name(profile.functions[place.function]);
+  if (place.line != 0 && name == "<module>")
+    return "at " + position(profile, place.file, place.line);
+  if (place.line != 0)
+    return fmt::format("at {} in {}", position(profile, place.file, place.line), name);
+  std::string from = origin(profile, place.function);
+  bool redundant = from.empty() || name.starts_with(from);
+  return fmt::format("in {}{}", name, redundant ? "" : fmt::format(" ({})", from));
+}
+
+}  // namespace strata

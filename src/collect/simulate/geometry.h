@@ -1,0 +1,38 @@
+// The shapes of the caches to simulate: as the user gives them, or as this machine's are.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/error.h"
+
+namespace strata::simulating {
+
+struct Geometry {
+  uint64_t size = 0;  ///< in bytes
+  uint32_t ways = 0;
+  uint32_t line_size = 0;
+
+  uint64_t lines() const { return size / line_size; }
+  uint64_t sets() const { return lines() / ways; }
+};
+
+struct Hierarchy {
+  Geometry instructions;
+  Geometry data;
+  Geometry last_level;
+  bool is_guessed = false;  ///< in part, since the kernel does not describe this machine's
+};
+
+/// The most lines that a first-level cache may have.
+constexpr uint64_t most_first_level_lines = 16384;
+
+/// Each is `SIZE,WAYS,LINE` as for `--I1`, `--D1` and `--LL`, or empty for this machine's.
+Result<Hierarchy> choose_hierarchy(std::string_view instructions, std::string_view data,
+                                   std::string_view last_level);
+
+/// As in `caches (size,ways,line): I1 32K,8,64 D1 32K,8,64 LL 8M,16,64`, which the options take.
+std::string describe(const Hierarchy& caches);
+
+}  // namespace strata::simulating
