@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 
 #include "cli/collecting.h"
 #include "cli/command.h"
@@ -24,6 +25,14 @@ class Count final : public Command, Collecting {
                   "Count only inside FUNC, native or Python, which may hold * and ?; repeatable");
     options.flag("--python", plan_.python, "With =no, count CPython as a plain C program");
     options.flag("--jumps,--collect-jumps", plan_.jumps, "Count how often each jump is taken");
+    options.flag("--cache,--simulate-cache,--cache-sim", plan_.simulation.cache,
+                 "Simulate the caches, and count reads, writes and misses");
+    options.value("--I1", caches_[0], "SIZE,WAYS,LINE",
+                  "The instruction cache, as in 32768,8,64; this machine's by default");
+    options.value("--D1", caches_[1], "SIZE,WAYS,LINE", "The first-level data cache");
+    options.value("--LL", caches_[2], "SIZE,WAYS,LINE", "The last-level cache");
+    options.flag("--branches,--branch-sim", plan_.simulation.branches,
+                 "Simulate a branch predictor, and count mispredictions");
     options.value("--contexts", contexts_, "N",
                   "Calling contexts for each thread before it must earn more; 50000 by default");
     options.choice("--collect-atstart", collect_at_start_, {"yes", "no"},
@@ -45,6 +54,10 @@ class Count final : public Command, Collecting {
     if (std::ranges::count(plan_.toggles, ""))
       return fail("--toggle-collect needs the name of a function");
     plan_.contexts = contexts_;
+    plan_.simulation.cache |= caches_ != decltype(caches_)();
+    if (plan_.simulation.cache)
+      plan_.simulation.caches =
+          TRY(simulating::choose_hierarchy(caches_[0], caches_[1], caches_[2]));
     plan_.collect_at_start =
         collect_at_start_.empty() ? plan_.toggles.empty() : collect_at_start_ == "yes";
     return run_collection();
@@ -73,6 +86,7 @@ class Count final : public Command, Collecting {
 
   CountingPlan plan_;
   int64_t contexts_ = plan_.contexts;
+  std::array<std::string, 3> caches_;
   std::string collect_at_start_;
   std::string callgrind_file_;
   bool always_so_ = true;
@@ -81,6 +95,7 @@ class Count final : public Command, Collecting {
 const bool registered =
     register_command<Count>({"count", CommandGroup::collect, "Exactly what ran, and how often?",
                              "  strata count -- ./solver input.dat\n"
+                             "  strata count --cache --branches -- ./solver input.dat\n"
                              "  strata count --toggle-collect 'Mesh::*' -- ./solver input.dat\n"
                              "  strata count --toggle-collect print -- python3 script.py\n"});
 

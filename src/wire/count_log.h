@@ -89,7 +89,9 @@ struct Log {
   std::atomic<bool> exiting;
   std::array<char, 256> program;
   std::atomic<uint64_t> size;
-  std::array<char, slot_size - 4096> records;
+  std::array<char, slot_size / 2> records;
+  Plans plans;
 };
+static_assert(sizeof(Log) <= slot_size && sizeof(Stream) <= slot_size);
 
 }  // namespace strata::wire::count

@@ -2,14 +2,16 @@
 //
 // It is one sparse System V segment, which needs no descriptor or path and so survives whatever a
 // program does to those. It is cut into slots: the first holds the `Session`, each other one the
-// `Log` of a program image or the `Counts` of a thread. Counts are made in place, so they outlive
-// a crash, `_exit` and SIGKILL.
+// `Log` of a program image, or the `Counts` or `Stream` of a thread. Counts are made in place, so
+// they outlive a crash, `_exit` and SIGKILL.
 #pragma once
 
 #include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+
+#include "wire/count_stream.h"
 
 namespace strata::wire::count {
 
@@ -29,6 +31,8 @@ enum class SlotState : uint32_t {
   ended_log,  ///< its process has run another program
   counts,
   ended_counts,  ///< nothing touches it any more
+  stream,
+  ended_stream,
 };
 
 struct Settings {
@@ -74,6 +78,7 @@ struct Session {
   std::atomic<bool> closed;         ///< the recorder reads no more
   std::atomic<uint32_t> images;     ///< the source of `Log::serial`
   std::atomic<uint32_t> last_slot;  ///< the highest ever claimed
+  Simulating simulating;
   Question question;
   Patterns patterns;
   std::atomic<uint32_t> message_count;

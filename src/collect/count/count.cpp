@@ -117,17 +117,19 @@ Result<Launched<int>> count_program(const std::string& program,
   Profile profile{
       .run = {.tool = "count",
               .command = command,
-              .method = "counted exactly",
+              .method = "counted exactly" + plan.simulation.method(),
               .started = nanoseconds(std::chrono::system_clock::now().time_since_epoch())}};
+  simulating::Simulation simulation(*session, plan.simulation);
   Clock::time_point began = Clock::now();
   Launched<Child> child = start(translator, id, program, command);
   if (!child)
     return Launched<int>(tl::unexpected(child.error()));
 
+  simulation.start();
   ProfileBuilder builder(profile);
   counting::CodeNamer namer(builder);
-  counting::Harvester harvester(namer, plan.jumps);
-  counting::SlotReader slots(*session, namer, harvester);
+  counting::Harvester harvester(namer, plan.jumps, plan.simulation);
+  counting::SlotReader slots(*session, namer, harvester, simulation);
   counting::Steering steering(builder, writer, slots, harvester);
   Result<> written;
   std::optional<int> status;
@@ -163,6 +165,7 @@ Result<Launched<int>> count_program(const std::string& program,
   namer.finish();
   std::string fatal = note_messages(*session, builder);
   note_folding(harvester, builder);
+  simulation.add_notes(builder);
   toggles.add_notes(session->patterns, builder);
   TRY(std::move(written));
   TRY(writer.finish(profile));

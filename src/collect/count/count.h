@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "collect/child.h"
+#include "collect/simulate/plan.h"
 #include "store/writer.h"
 
 namespace strata {
@@ -18,6 +19,7 @@ struct CountingPlan {
   bool jumps = false;
   bool python = true;  ///< whether Python's functions are counted, and not only its interpreter
   uint32_t contexts = 50'000;  ///< each thread's first allowance
+  simulating::SimulationPlan simulation;
 };
 
 /// The outcome holds the wait status.

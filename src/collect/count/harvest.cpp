@@ -17,12 +17,18 @@ int64_t positive(uint64_t difference) { return std::max<int64_t>(difference, 0);
 
 }  // namespace
 
-Harvester::Harvester(CodeNamer& namer, bool jumps)
+Harvester::Harvester(CodeNamer& namer, bool jumps, const simulating::SimulationPlan& simulation)
     : namer_(namer),
       builder_(namer.builder()),
       jumps_(jumps),
       instructions_metric_(builder_.metric("instructions", "count")),
-      calls_metric_(builder_.metric(calls_metric, "count")) {}
+      calls_metric_(builder_.metric(calls_metric, "count")),
+      measures_{{instructions_metric_}} {
+  for (size_t event = 0; event < simulating::event_count; ++event) {
+    if (simulation.counts(event))
+      measures_.push_back({builder_.metric(simulating::event_names[event], "count"), event});
+  }
+}
 
 size_t Harvester::site_row(LocationId location) {
   std::vector<Site>& sites = builder_.profile().sites;
@@ -52,28 +58,45 @@ void Harvester::add_instructions(Image& image, const Reading& reading) {
   }
 }
 
+void Harvester::add_events(Image& image, simulating::Simulated events) {
+  std::array<Column*, simulating::event_count> columns{};
+  for (Measure& measure : std::span(measures_).subspan(1)) {
+    columns[measure.event] = &metric(measure.metric).sites;
+    measure.inclusive = std::move(events.inclusive[measure.event]);
+    measure.inclusive.resize(measures_[0].inclusive.size());
+  }
+  for (const auto& [trace, instruction, event, count] : events.own) {
+    if (columns[event])
+      columns[event]->add(site_row(image.locations(trace, instruction + 1).back()), count);
+  }
+}
+
 void Harvester::add_arcs(const std::vector<CallRow>& rows) {
   std::vector<Arc>& arcs = builder_.profile().arcs;
   size_t first = arcs.size();
   absl::flat_hash_map<std::pair<LocationId, LocationId>, size_t> known;
-  auto add = [&](LocationId site, LocationId callee, const Node& node, bool is_nested) {
+  auto add = [&](LocationId site, LocationId callee, size_t i, bool is_nested) {
+    const Node& node = rows[i].node;
     auto [entry, is_new] = known.try_emplace({site, callee}, arcs.size());
     if (is_new)
       arcs.push_back({site, callee, thread_, 0, 0});
     arcs[entry->second].calls += node.calls;
     arcs[entry->second].nested_calls += is_nested ? node.calls : 0;
-    metric(instructions_metric_).arcs.add(entry->second, positive(node.inclusive));
-    metric(instructions_metric_)
-        .nested.add(entry->second, is_nested ? positive(node.inclusive) : 0);
+    for (const Measure& measure : measures_) {
+      Cost cost = positive(measure.inclusive[i]);
+      metric(measure.metric).arcs.add(entry->second, cost);
+      metric(measure.metric).nested.add(entry->second, is_nested ? cost : 0);
+    }
   };
-  for (const CallRow& row : rows) {
-    bool has_caller = row.site != LocationId::none;
-    if (!row.is_call || (!row.node.calls && (!has_caller || !row.node.inclusive)))
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const CallRow& row = rows[i];
+    auto has_cost = [i](const Measure& measure) { return measure.inclusive[i] != 0; };
+    if (!row.is_call || (!row.node.calls && (row.site == LocationId::none ||
+                                             std::ranges::none_of(measures_, has_cost))))
       continue;
     if (row.builtin != LocationId::none)
-      add(row.site, row.builtin, row.node, row.is_builtin_nested);
-    add(row.builtin != LocationId::none ? row.builtin : row.site, row.callee, row.node,
-        row.is_nested);
+      add(row.site, row.builtin, i, row.is_builtin_nested);
+    add(row.builtin != LocationId::none ? row.builtin : row.site, row.callee, i, row.is_nested);
   }
   for (Arc& arc : std::span(arcs).subspan(first)) {
     arc.calls = positive(arc.calls);
@@ -86,43 +109,46 @@ void Harvester::add_arcs(const std::vector<CallRow>& rows) {
 /// A line's own cost is what it took, less what its calls took. That is the evaluator's to give.
 void Harvester::move_to_python(const Evaluator& evaluator, const std::vector<CallRow>& rows) {
   std::vector<Site>& sites = builder_.profile().sites;
-  Column& column = metric(instructions_metric_).sites;
-  Cost left = 0;
-  for (size_t row = first_site_; row < column.costs.size(); ++row) {
-    if (std::ranges::count(evaluator.functions, namer_.function_of(sites[row].location)))
-      left += std::exchange(column.costs[row], 0);
-  }
   size_t first_line = sites.size();
-  for (const CallRow& row : rows) {
-    Cost cost = positive(row.node.inclusive);
-    if (row.is_python() && cost != 0)
-      column.add(site_row(row.place), cost);
-    if (row.is_from_python && row.is_call && cost != 0)
-      column.add(site_row(row.site), -cost);
+  std::vector<size_t> givers;
+  for (size_t row = first_site_; row < first_line; ++row) {
+    if (std::ranges::count(evaluator.functions, namer_.function_of(sites[row].location)))
+      givers.push_back(row);
   }
-  for (Cost& cost : std::span(column.costs).subspan(std::min(first_line, column.costs.size()))) {
-    cost = std::max<Cost>(cost, 0);
-    left -= cost;
+  for (const Measure& measure : measures_) {
+    Column& column = metric(measure.metric).sites;
+    column.costs.resize(sites.size());
+    Cost left = 0;
+    for (size_t row : givers)
+      left += std::exchange(column.costs[row], 0);
+    for (size_t i = 0; i < rows.size(); ++i) {
+      Cost cost = positive(measure.inclusive[i]);
+      if (rows[i].is_python() && cost != 0)
+        column.add(site_row(rows[i].place), cost);
+      if (rows[i].is_from_python && rows[i].is_call && cost != 0)
+        column.add(site_row(rows[i].site), -cost);
+    }
+    for (Cost& cost : std::span(column.costs).subspan(first_line)) {
+      cost = std::max<Cost>(cost, 0);
+      left -= cost;
+    }
+    if (left > 0)
+      column.add(site_row(evaluator.entry), left);
   }
-  if (left > 0)
-    column.add(site_row(evaluator.entry), left);
 }
 
 /// A context's own cost is what its nodes took, less what the nodes within it took.
 void Harvester::add_contexts(const std::vector<CallRow>& rows) {
-  struct Costs {
-    int64_t instructions = 0;
-    uint64_t calls = 0;
-  };
   auto folded_under = [&](StackId stack) { return builder_.stack(stack, namer_.folded()); };
   std::vector<StackId> stacks(rows.size());
-  std::vector<Costs> costs(rows.size());
+  std::vector<uint64_t> calls(rows.size());
+  std::vector own(measures_.size(), std::vector<int64_t>(rows.size()));
   for (size_t i = shared::first_node; i < rows.size(); ++i) {
     const CallRow& row = rows[i];
     const Node& node = row.node;
     bool is_builtin = row.builtin != LocationId::none;
     if (shared::is_folded(node.parent) && row.is_call)
-      costs[shared::no_context].calls += node.calls * (1 + is_builtin);
+      calls[shared::no_context] += node.calls * (1 + is_builtin);
     if (shared::is_folded(node.parent) || node.parent == shared::jump_context)
       continue;
     StackId outer = node.parent == shared::cut_context ? namer_.cut_stack() : stacks[node.parent];
@@ -135,25 +161,30 @@ void Harvester::add_contexts(const std::vector<CallRow>& rows) {
     if (is_builtin) {
       outer = builder_.stack(outer, row.builtin);
       stacks.push_back(outer);
-      costs.push_back({.calls = node.calls});
+      calls.push_back(node.calls);
     }
     if (context == i)
       stacks[i] = is_fold       ? folded_under(outer)
                   : row.is_call ? builder_.stack(outer, row.place)
                                 : outer;
-    costs[context].instructions += node.inclusive;
-    costs[context].calls += row.is_call ? node.calls : 0;
-    if (node.parent >= shared::first_node)
-      costs[node.parent].instructions -= node.inclusive;
+    calls[context] += row.is_call ? node.calls : 0;
+    for (size_t m = 0; m < measures_.size(); ++m) {
+      own[m][context] += measures_[m].inclusive[i];
+      if (node.parent >= shared::first_node)
+        own[m][node.parent] -= measures_[m].inclusive[i];
+    }
   }
-  if (costs[shared::no_context].calls)
+  if (calls[shared::no_context])
     stacks[shared::no_context] = folded_under(StackId::root);
   std::vector<Sample>& samples = builder_.profile().samples;
-  for (size_t i = 0; i < costs.size(); ++i) {
-    if (costs[i].instructions <= 0 && costs[i].calls == 0)
+  for (std::vector<int64_t>& costs : own)
+    costs.resize(calls.size());
+  for (size_t i = 0; i < calls.size(); ++i) {
+    if (calls[i] == 0 && std::ranges::all_of(own, [i](const auto& costs) { return costs[i] <= 0; }))
       continue;
-    metric(instructions_metric_).samples.add(samples.size(), positive(costs[i].instructions));
-    metric(calls_metric_).samples.add(samples.size(), positive(costs[i].calls));
+    for (size_t m = 0; m < measures_.size(); ++m)
+      metric(measures_[m].metric).samples.add(samples.size(), positive(own[m][i]));
+    metric(calls_metric_).samples.add(samples.size(), positive(calls[i]));
     samples.push_back({stacks[i], thread_});
   }
 }
@@ -189,13 +220,18 @@ void Harvester::add_jumps(Image& image, const Reading& reading, const std::vecto
   }
 }
 
-void Harvester::harvest(Image& image, const shared::Counts& counts, const Reading& reading) {
+void Harvester::harvest(Image& image, const shared::Counts& counts, const Reading& reading,
+                        simulating::Simulated events) {
   if (counts.discarded || counts.total() == 0)
     return;
   std::string_view name(counts.name.data(), strnlen(counts.name.data(), counts.name.size()));
   thread_ = builder_.thread(builder_.process(counts.pid, image.program()), counts.tid, name);
   first_site_ = builder_.profile().sites.size();
   add_instructions(image, reading);
+  measures_[0].inclusive.clear();
+  for (const Node& node : reading.nodes)
+    measures_[0].inclusive.push_back(node.inclusive);
+  add_events(image, std::move(events));
   std::vector<CallRow> rows = read_calls(namer_, image, reading);
   if (jumps_)
     add_jumps(image, reading, rows);

@@ -3,15 +3,17 @@
 
 #include "collect/count/call_rows.h"
 #include "collect/count/evaluator.h"
+#include "collect/simulate/plan.h"
 
 namespace strata::counting {
 
 class Harvester {
  public:
-  Harvester(CodeNamer& namer, bool jumps);
+  Harvester(CodeNamer& namer, bool jumps, const simulating::SimulationPlan& simulation);
 
-  /// Adds `reading`, which was taken from `counts`.
-  void harvest(Image& image, const shared::Counts& counts, const Reading& reading);
+  /// Adds `reading` and `events`, which were taken from `counts`.
+  void harvest(Image& image, const shared::Counts& counts, const Reading& reading,
+               simulating::Simulated events);
   /// Removes every row that the profile still holds.
   void forget();
 
@@ -21,7 +23,15 @@ class Harvester {
   uint64_t largest_fold() const { return largest_fold_; }
 
  private:
+  /// A metric that calls have an inclusive cost in: instructions, or a simulated event.
+  struct Measure {
+    size_t metric;
+    size_t event;
+    std::vector<int64_t> inclusive;  ///< by node, of this thread
+  };
+
   void add_instructions(Image& image, const Reading& reading);
+  void add_events(Image& image, simulating::Simulated events);
   void move_to_python(const Evaluator& evaluator, const std::vector<CallRow>& rows);
   void add_arcs(const std::vector<CallRow>& rows);
   void add_contexts(const std::vector<CallRow>& rows);
@@ -34,6 +44,7 @@ class Harvester {
   bool jumps_;
   size_t instructions_metric_;
   size_t calls_metric_;
+  std::vector<Measure> measures_;  // instructions first
   uint64_t instructions_ = 0;
   uint64_t folded_ = 0;
   uint64_t largest_fold_ = 0;

@@ -1,11 +1,12 @@
 #include "collect/count/slot_reader.h"
 
-#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
+
+#include "collect/count/free_slot.h"
 
 namespace strata::counting {
 namespace {
@@ -21,8 +22,9 @@ constexpr auto foreign_grace = std::chrono::seconds(5);
 
 }  // namespace
 
-SlotReader::SlotReader(shared::Session& session, CodeNamer& namer, Harvester& harvester)
-    : session_(session), namer_(namer), harvester_(harvester) {
+SlotReader::SlotReader(shared::Session& session, CodeNamer& namer, Harvester& harvester,
+                       simulating::Simulation& simulation)
+    : session_(session), namer_(namer), harvester_(harvester), simulation_(simulation) {
   if (struct stat status{}; stat("/proc/self/ns/pid", &status) == 0)
     pid_namespace_ = status.st_ino;
 }
@@ -71,19 +73,13 @@ void SlotReader::harvest(uint32_t slot, bool is_last) {
     return;
   Image& image = *open->second.image;
   const Log& log = at<Log>(open->second.slot);
+  simulating::Simulated events = simulation_.take(slot, is_last);
   image.read(log);
   Reading reading = read_counts(counts, image.exit_count());
   image.read(log);  // a running thread's newest nodes may name newer traces
   Reading earlier = std::exchange(harvested_[slot], is_last ? Reading() : reading);
   if (!paused_)
-    harvester_.harvest(image, counts, since(earlier, std::move(reading)));
-}
-
-void SlotReader::free_slot(uint32_t slot) {
-  if (madvise(&at<char>(slot), shared::slot_size, MADV_REMOVE) == 0)
-    session_.slots[slot] = SlotState::free;
-  else
-    session_.slots[slot] = SlotState::claimed;
+    harvester_.harvest(image, counts, since(earlier, std::move(reading)), std::move(events));
 }
 
 void SlotReader::poll() {
@@ -104,11 +100,12 @@ void SlotReader::poll() {
         session_.slots[slot] == SlotState::ended_counts || std::ranges::binary_search(over, serial);
     if (has_ended && logs_.contains(serial)) {
       harvest(slot, true);
-      free_slot(slot);
+      free_slot(session_, slot);
     }
   }
   for (uint32_t serial : over) {
-    free_slot(logs_[serial].slot);
+    simulation_.forget(serial);
+    free_slot(session_, logs_[serial].slot);
     logs_.erase(serial);
   }
 }

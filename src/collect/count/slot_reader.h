@@ -7,12 +7,14 @@
 #include <optional>
 
 #include "collect/count/harvest.h"
+#include "collect/simulate/simulation.h"
 
 namespace strata::counting {
 
 class SlotReader {
  public:
-  SlotReader(shared::Session& session, CodeNamer& namer, Harvester& harvester);
+  SlotReader(shared::Session& session, CodeNamer& namer, Harvester& harvester,
+             simulating::Simulation& simulation);
 
   /// Harvests and frees what has ended.
   void poll();
@@ -53,11 +55,11 @@ class SlotReader {
   void read_logs();
   bool is_gone(const OpenLog& log) const;
   void harvest(uint32_t slot, bool is_last);
-  void free_slot(uint32_t slot);
 
   shared::Session& session_;
   CodeNamer& namer_;
   Harvester& harvester_;
+  simulating::Simulation& simulation_;
   uint64_t pid_namespace_ = 0;
   std::map<uint32_t, OpenLog> logs_;       // by serial, so parents come first
   std::map<uint32_t, Reading> harvested_;  // by slot, of threads that ran on

@@ -1,5 +1,6 @@
 // The code that counting adds to each exit, call and return.
 
+#include "inject/translator/simulate/emit.h"
 #include "inject/translator/count/collection.h"
 #include "inject/translator/count/offsets.h"
 #include "inject/translator/python/hooks.h"
@@ -7,11 +8,18 @@
 
 namespace strata::translator::tool {
 
-extern "C" const char enter_call[], enter_call_with_flags[], enter_tail_call[],
-    enter_tail_call_with_flags[], leave_call[], read_return_address[], routines_end[],
-    trapping_enter_call[], trapping_read_return_address[], return_gate[], jump_gate[];
+struct Routines {
+  uint64_t enter_call, enter_call_with_flags, enter_tail_call, enter_tail_call_with_flags;
+  uint64_t leave_call, read_return_address;
+};
+/// The second also tells the simulator of each call and return.
+extern "C" const std::array<Routines, 2> routine_sets;
+extern "C" const char enter_call[], routines_end[], trapping_enter_call[], return_gate[],
+    jump_gate[];
 
 namespace {
+
+const Routines& routines() { return routine_sets[simulate::is_on]; }
 
 uint32_t counter_of(uint32_t site) { return COUNTS_EXITS + 8 * shared::exit_of(site); }
 /// The first total is left to calls and returns.
@@ -34,10 +42,10 @@ void emit_callee(Assembler& code, const Trace& callee) {
   }
 }
 
-void emit_side_call(Assembler& code, const char* routine) {
+void emit_side_call(Assembler& code, uint64_t routine) {
   code.store(SCRATCH_STACK_POINTER, rsp);
   code.load(rsp, SCRATCH_SIDE_STACK);
-  code.call(address_of(routine));
+  code.call(routine);
   code.load(rsp, SCRATCH_STACK_POINTER);
 }
 
@@ -45,6 +53,7 @@ void emit_side_call(Assembler& code, const char* routine) {
 
 void emit_before(Assembler& code, const Trace& trace, const DecodedTrace& decoded, unsigned index) {
   python::emit_before(code, trace, decoded.instructions[index]);
+  simulate::emit_before(code, trace, decoded, index);
 }
 
 void emit_exit(Assembler& code, uint32_t site, bool flags_dead) {
@@ -62,24 +71,25 @@ void emit_exit(Assembler& code, uint32_t site, bool flags_dead) {
 void emit_indirect_exit(Assembler& code, uint32_t site) {
   emit_quiet_count(code, site);
   if (session().settings.jumps)
-    emit_side_call(code, jump_gate);
+    emit_side_call(code, address_of(jump_gate));
 }
 
 void emit_call_entry(Assembler& code, const Trace& callee) {
   emit_callee(code, callee);
-  code.call(address_of(callee.flags_dead ? enter_call : enter_call_with_flags));
+  code.call(callee.flags_dead ? routines().enter_call : routines().enter_call_with_flags);
 }
 
 void emit_tail_entry(Assembler& code, const Trace& callee) {
   emit_callee(code, callee);
-  emit_side_call(code, callee.flags_dead ? enter_tail_call : enter_tail_call_with_flags);
+  emit_side_call(
+      code, callee.flags_dead ? routines().enter_tail_call : routines().enter_tail_call_with_flags);
 }
 
 void emit_return(Assembler& code, uint32_t site, unsigned popped) {
   if (popped)
     emit_exit(code, site, false);
   code.store_word(SCRATCH_SITE, site);
-  code.jump(address_of(popped ? return_gate : leave_call));
+  code.jump(popped ? address_of(return_gate) : routines().leave_call);
 }
 
 std::optional<uint64_t> trapping_twin(uint64_t host) {
@@ -90,7 +100,7 @@ std::optional<uint64_t> trapping_twin(uint64_t host) {
 
 bool undo_stack_fault(Registers& registers) {
   uint64_t host = registers.rip;
-  if (host == address_of(read_return_address) || host == address_of(trapping_read_return_address))
+  if (uint64_t read = routines().read_return_address; host == read || host == trapping_twin(read))
     return true;
   if (!in_cache(host) || *pointer_to<uint8_t>(host) != 0xe8 ||
       in_cache(host + 5 + *pointer_to<int32_t>(host + 1)))

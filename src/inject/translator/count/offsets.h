@@ -12,6 +12,7 @@
 #define COUNTS_NODES (COUNTS_EXITS + 0x8000000)
 #define COUNTS_FRAMES (COUNTS_NODES + 0x8000000)
 #define COUNTS_OUTERMOST (COUNTS_FRAMES + 0x28000000)
+#define COUNTS_CURSOR (COUNTS_OUTERMOST + 0x3000000)
 
 // An exit that can be a call has two more words after its counter.
 #define EXIT_LAST_NODE (COUNTS_EXITS + 8)
@@ -33,6 +34,9 @@
 #define FRAME_SIZE 40
 
 #define NESTED_CALLEE 0x80000000
+
+#define NOTICE_ENTERED 0x101
+#define NOTICE_LEFT 0x201
 
 #define HASH_FACTOR 0x9e3779b97f4a7c15
 #define HASH_PARENT 0x61c88647

@@ -123,6 +123,22 @@
   jmp \found
 .endm
 
+// Tells the simulator of the node in r8d, through the register `free`.
+.macro NOTE notice, free
+  mov \free, gs:[COUNTS_CURSOR]
+  mov dword ptr [\free], \notice
+  mov [\free + 4], r8d
+  add \free, 8
+  mov gs:[COUNTS_CURSOR], \free
+.endm
+
+.macro NOTE_ENTRY notes
+  .if \notes
+  mov r8d, gs:[r9 + FRAME_NODE]
+  NOTE NOTICE_ENTERED, r10
+  .endif
+.endm
+
 // Both twins have one layout, so that a signal handler can move a thread from one to the other.
 .macro FINISH traps
   .if \traps
@@ -135,7 +151,7 @@
 .endm
 
 // Called by the callee's pad, which the site has called.
-.macro ENTER_CALL name, flags, traps
+.macro ENTER_CALL name, flags, notes, traps
   .globl \name
   .balign 64
 \name:
@@ -158,6 +174,7 @@
   mov r10, gs:[r9 + FRAME_RETURN_ADDRESS]
   mov [rsp + 8], r10
   mov gs:[COUNTS_TOP], r9d
+  NOTE_ENTRY \notes
   RESTORE \flags
   FINISH \traps
 5:
@@ -170,7 +187,7 @@
 .endm
 
 // Called on the side stack. A jump is a call only if it leaves nothing of its own on the stack.
-.macro ENTER_TAIL_CALL name, flags, traps
+.macro ENTER_TAIL_CALL name, flags, notes, traps
   .globl \name
   .balign 64
 \name:
@@ -195,6 +212,7 @@
   PUSH_NODE 8f, 7
   mov qword ptr gs:[r9 + FRAME_CONTINUATION], 0
   mov gs:[COUNTS_TOP], r9d
+  NOTE_ENTRY \notes
 6:
   RESTORE \flags
   FINISH \traps
@@ -208,7 +226,7 @@
 .endm
 
 // Jumped to in place of `ret`.
-.macro LEAVE_CALL name, first_read, traps
+.macro LEAVE_CALL name, first_read, notes, traps
   .globl \name, \first_read
   .balign 64
 \name:
@@ -228,6 +246,11 @@
   mov r8d, gs:[r9 + FRAME_NODE]
   sub r10, gs:[r9 + FRAME_ENTERED]
   add gs:[r8 + NODE_INCLUSIVE], r10
+  .if \notes
+  mov gs:[SCRATCH_SPILLS + 32], r11
+  NOTE NOTICE_LEFT, r11
+  mov r11, gs:[SCRATCH_SPILLS + 32]
+  .endif
   mov r8, gs:[r9 + FRAME_CONTINUATION]
   sub r9d, FRAME_SIZE
   mov gs:[COUNTS_TOP], r9d
@@ -244,18 +267,34 @@
   {disp32} jmp return_gate
 .endm
 
-.macro ROUTINES prefix, traps
-  ENTER_CALL \prefix\()enter_call, 0, \traps
-  ENTER_CALL \prefix\()enter_call_with_flags, 1, \traps
-  ENTER_TAIL_CALL \prefix\()enter_tail_call, 0, \traps
-  ENTER_TAIL_CALL \prefix\()enter_tail_call_with_flags, 1, \traps
-  LEAVE_CALL \prefix\()leave_call, \prefix\()read_return_address, \traps
+.macro ROUTINES prefix, notes, traps
+  ENTER_CALL \prefix\()enter_call, 0, \notes, \traps
+  ENTER_CALL \prefix\()enter_call_with_flags, 1, \notes, \traps
+  ENTER_TAIL_CALL \prefix\()enter_tail_call, 0, \notes, \traps
+  ENTER_TAIL_CALL \prefix\()enter_tail_call_with_flags, 1, \notes, \traps
+  LEAVE_CALL \prefix\()leave_call, \prefix\()read_return_address, \notes, \traps
 .endm
 
-  ROUTINES , 0
+  ROUTINES , 0, 0
+  ROUTINES noting_, 1, 0
   .globl routines_end
 routines_end:
-  ROUTINES trapping_, 1
+  ROUTINES trapping_, 0, 1
+  ROUTINES trapping_noting_, 1, 1
+
+// A `Routines` in emit.cpp.
+.macro LIST prefix
+  .quad \prefix\()enter_call, \prefix\()enter_call_with_flags
+  .quad \prefix\()enter_tail_call, \prefix\()enter_tail_call_with_flags
+  .quad \prefix\()leave_call, \prefix\()read_return_address
+.endm
+
+  .data
+  .balign 8
+  .globl routine_sets
+routine_sets:
+  LIST
+  LIST noting_
 
   .section .rodata
   .balign 8

@@ -6,6 +6,7 @@
 #include "inject/translator/cache.h"
 #include "inject/translator/count/offsets.h"
 #include "inject/translator/python/names.h"
+#include "inject/translator/simulate/stream.h"
 
 namespace strata::translator::count {
 namespace {
@@ -17,6 +18,7 @@ using shared::is_folded;
 using shared::nested_callee;
 using shared::no_context;
 using shared::Node;
+using shared::Notice;
 using shared::python_callee;
 using shared::SiteWord;
 
@@ -29,6 +31,9 @@ static_assert(offsetof(Counts, totals) == COUNTS_TOTALS && offsetof(Counts, top)
               offsetof(Counts, frames) == COUNTS_FRAMES && sizeof(Frame) == FRAME_SIZE &&
               offsetof(Counts, python) == COUNTS_PYTHON &&
               offsetof(Counts, outermost) == COUNTS_OUTERMOST && nested_callee == NESTED_CALLEE);
+static_assert(offsetof(Counts, stream.cursor) == COUNTS_CURSOR &&
+              header_of(Notice::entered, 0) == NOTICE_ENTERED &&
+              header_of(Notice::left, 0) == NOTICE_LEFT);
 
 constexpr uint64_t instructions_per_context = 8192;
 constexpr uint32_t most_contexts = 1'000'000;
@@ -136,6 +141,12 @@ void ThreadCounts::push_frame(uint32_t node, const Call& call, uint64_t entered)
                         call.continuation};
   counts_->top += sizeof(Frame);
   note_outermost(depth());
+  simulate::note_frame(*counts_, Notice::entered, node);
+}
+
+void ThreadCounts::end_frame(const Frame& frame, uint64_t now) const {
+  node_of(frame).inclusive += now - frame.entered;
+  simulate::note_frame(*counts_, Notice::left, frame.node);
 }
 
 bool ThreadCounts::is_running(uint32_t callee) const {
@@ -180,7 +191,7 @@ void ThreadCounts::push(const Call& call, uint64_t calls) {
 
 void ThreadCounts::pop_to(uint32_t kept) {
   for (uint64_t now = counts_->total(); depth() > kept; counts_->top -= sizeof(Frame))
-    node_of(top()).inclusive += now - top().entered;
+    end_frame(top(), now);
 }
 
 uint32_t ThreadCounts::depth_below(uint32_t from) const {
@@ -223,7 +234,8 @@ void ThreadCounts::move_to_line(uint32_t callee) {
     return push(call, 0);
   }
   uint64_t now = counts_->total();
-  old.inclusive += now - frame.entered;
+  end_frame(frame, now);
+  simulate::note_frame(*counts_, Notice::entered, node);
   frame.entered = now;
   frame.node = node;
   frame.context = node_of(frame).context;
@@ -252,6 +264,8 @@ void ThreadCounts::unfold() {
   unfolding_.truncate(0);
   for (uint32_t d = fold_depth_ + 1; d <= depth(); ++d)
     unfolding_.push_back(frame(d));
+  for (uint32_t d = fold_depth_; d <= depth(); ++d)  // simulated events so far stay where they are
+    simulate::note_frame(*counts_, Notice::left, frame(d).node);
   unfolding_[0].continuation = frame(fold_depth_).continuation;
   counts_->top = (fold_depth_ - 1) * sizeof(Frame);
   for (const Frame& old : unfolding_) {
@@ -288,7 +302,7 @@ void ThreadCounts::drop_tail_cycles() {
           node_of(frame(first)).callee != node_of(last).callee)
         continue;
       for (; kept > first; --kept)
-        node_of(frame(kept)).inclusive += now - frame(kept).entered;
+        end_frame(frame(kept), now);
     }
   }
   counts_->top = kept * sizeof(Frame);

@@ -70,6 +70,7 @@ class ThreadCounts {
                     bool is_tail = false);
   shared::Context context_for(uint32_t callee, shared::Context parent, bool is_tail);
   void push_frame(uint32_t node, const Call& call, uint64_t entered);
+  void end_frame(const shared::Frame& frame, uint64_t now) const;
   bool is_running(uint32_t callee) const;
   void note_outermost(uint32_t depth) const;
   bool is_fold(const shared::Frame& frame) const;

@@ -6,7 +6,7 @@
 #include "inject/translator/count/offsets.h"
 #include "inject/translator/python/names.h"
 #include "inject/translator/regions.h"
-#include "inject/translator/watching.h"
+#include "inject/translator/simulate/emit.h"
 
 namespace strata::translator::python {
 namespace {
@@ -137,7 +137,7 @@ void emit_test(Assembler& code, const Store& found, bool flags_dead) {
   SavedFlags flags(flags_dead, store);
   uint64_t changed = cold.here();
   flags.restore(cold);
-  emit_call_out(cold, on_store, address_of(&store));
+  simulate::emit_call_out(cold, on_store, address_of(&store));
   uint64_t way_back = cold.jump(0);
 
   flags.save(code);
@@ -176,9 +176,9 @@ void emit_before(Assembler& code, const Trace& trace, const Instruction& in) {
     return;
   if (trace.address == interpreter->evaluator.start && in.address == trace.address) {
     Entry entry{interpreter, add_exit(trace, {.kind = shared::ExitKind::interrupt})};
-    emit_call_out(code, on_evaluator, address_of(keep_in(cold, entry)));
+    simulate::emit_call_out(code, on_evaluator, address_of(keep_in(cold, entry)));
   } else if (in.address == interpreter->code_destructor) {
-    emit_call_out(code, on_code_destructor, 0);
+    simulate::emit_call_out(code, on_code_destructor, 0);
   } else if (std::optional<Store> store = store_of(*interpreter, in)) {
     emit_test(code, *store, in.flags_dead);
   }
