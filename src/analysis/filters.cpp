@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <set>
 
 #include "analysis/arcs.h"
 #include "analysis/estimated_stacks.h"
+#include "analysis/mpi/call_filters.h"
 #include "analysis/names.h"
 #include "analysis/plumbing.h"
 #include "analysis/selection.h"
@@ -30,14 +32,35 @@ void keep_rows(Profile& profile, std::vector<Row>& rows, Column Metric::*column,
     }
   }
   rows.resize(kept.size());
-  for (Metric& metric : profile.metrics) {
-    Column before = std::exchange(metric.*column, {});
+  auto shorten = [&](Column& costs) {
+    Column before = std::exchange(costs, {});
     for (size_t row = 0; !before.empty() && row < kept.size(); ++row)
-      (metric.*column).add(row, before[kept[row]]);
+      costs.add(row, before[kept[row]]);
+  };
+  for (Metric& metric : profile.metrics) {
+    shorten(metric.*column);
+    if (column == &Metric::arcs)
+      shorten(metric.nested);
   }
 }
 
 constexpr auto nothing = [](const auto& /*row*/) { return false; };
+
+/// A team's figures mean nothing without all of its threads, so a region stays or goes as a whole.
+template <class Keep>
+void keep_regions(Profile& profile, Keep keep) {
+  auto region = [&](const auto& row) {
+    return std::tuple(profile.threads[row.thread].process, row.opener, row.body);
+  };
+  std::set<std::tuple<ProcessId, StackId, LocationId>> kept;
+  for (const RegionPart& part : profile.region_parts) {
+    if (keep(part))
+      kept.insert(region(part));
+  }
+  auto is_dropped = [&](const auto& row) { return !kept.contains(region(row)); };
+  std::erase_if(profile.region_parts, is_dropped);
+  std::erase_if(profile.thread_waits, is_dropped);
+}
 
 Result<> keep_threads(Profile& profile, const std::vector<std::string>& wanted) {
   Table<ThreadId, bool> chosen(profile.threads.size());
@@ -58,6 +81,9 @@ Result<> keep_threads(Profile& profile, const std::vector<std::string>& wanted) 
   keep_rows(profile, profile.sites, &Metric::sites, keep);
   keep_rows(profile, profile.arcs, &Metric::arcs, keep);
   std::erase_if(profile.jumps, std::not_fn(keep));
+  std::erase_if(profile.faults, std::not_fn(keep));
+  keep_calls(profile, keep);
+  keep_regions(profile, keep);
   profile.distributions.clear();
   return {};
 }
@@ -79,6 +105,11 @@ Result<> keep_times(Profile& profile, const Metric& metric, const Filters& filte
   profile.jumps.clear();
   profile.distributions.clear();
   std::erase_if(profile.levels, [&](const Level& row) { return row.time < from || row.time > to; });
+  profile.faults.clear();
+  keep_regions(profile, nothing);
+  constexpr double latest = 9e18;
+  keep_calls_between(profile, std::llround(std::min(from, latest)),
+                     std::llround(std::min(to, latest)));
   return {};
 }
 
@@ -130,6 +161,11 @@ void focus(Profile& profile, const Matches& matches) {
   keep_rows(profile, profile.arcs, &Metric::arcs, nothing);
   profile.jumps.clear();
   std::erase_if(profile.distributions, [&](const Distribution& row) { return !within[row.stack]; });
+  std::erase_if(profile.faults, [&](const Fault& row) { return !within[row.access]; });
+  keep_calls(profile, [&](const MpiCall& row) -> bool { return within[row.stack]; });
+  keep_regions(profile, [&](const RegionPart& row) {
+    return within[row.opener] || has_match(profile, row.body, matches);
+  });
   for (Metric& metric : profile.metrics) {
     if (!metric.sites.empty())
       scale_sites(profile, metric);
@@ -154,6 +190,28 @@ Table<LocationId, LocationId> without_frames(ProfileBuilder& builder, const Matc
   return result;
 }
 
+/// Moves the rows that have a stack but no cost from the `old` tree of stacks to the new one.
+void shorten_other_stacks(ProfileBuilder& builder, const Table<StackId, StackNode>& old,
+                          const Table<StackId, StackId>& shortened) {
+  Profile& profile = builder.profile();
+  for (Distribution& distribution : profile.distributions)
+    distribution.stack = shortened[distribution.stack];
+  for (Fault& fault : profile.faults) {
+    for (StackId* stack : {&fault.access, &fault.allocation, &fault.release})
+      *stack = shortened[*stack];
+  }
+  // The last frame is what says which call this is, or where the region was opened.
+  auto with_last_frame = [&](StackId id) {
+    return id == StackId::root ? id : builder.stack(shortened[old[id].parent], old[id].location);
+  };
+  for (MpiCall& call : profile.mpi_calls)
+    call.stack = with_last_frame(call.stack);
+  for (RegionPart& part : profile.region_parts)
+    part.opener = with_last_frame(part.opener);
+  for (ThreadWait& wait : profile.thread_waits)
+    wait.opener = with_last_frame(wait.opener);
+}
+
 void hide(Profile& profile, const Matches& hidden) {
   Table<StackId, StackNode> stacks = std::exchange(profile.stacks, {});
   ProfileBuilder builder(profile);
@@ -172,7 +230,7 @@ void hide(Profile& profile, const Matches& hidden) {
   std::vector<bool> by_site;
   for (Metric& metric : profile.metrics) {
     by_site.push_back(!metric.sites.empty());
-    metric.arcs = {};
+    metric.arcs = metric.nested = {};
   }
   for (size_t row = 0; row < profile.samples.size(); ++row) {
     Sample& sample = profile.samples[row];
@@ -192,8 +250,7 @@ void hide(Profile& profile, const Matches& hidden) {
     }
   }
 
-  for (Distribution& distribution : profile.distributions)
-    distribution.stack = shortened[distribution.stack];
+  shorten_other_stacks(builder, stacks, shortened);
   std::erase_if(profile.arcs,
                 [&](const Arc& arc) { return shown[arc.callee] == LocationId::none; });
   for (Arc& arc : profile.arcs) {

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "analysis/estimated_stacks.h"
+#include "analysis/mpi/job_files.h"
 #include "base/file.h"
 #include "model/builder.h"
 
@@ -37,6 +38,9 @@ class Merger {
     add_costs();
     add_distributions();
     add_levels();
+    add_faults();
+    add_mpi();
+    add_regions();
   }
 
  private:
@@ -101,12 +105,11 @@ class Merger {
 
   /// Ranks on different machines can have the same process id.
   ProcessId process(const Process& row) {
+    uint32_t known = to_.processes.size();
     ProcessId id = builder_.process(row.pid, row.name);
-    bool is_new = index_of(id) >= known_processes_;
-    if (!is_new && to_.processes[id].rank != row.rank)
-      return to_.processes.add(row);
-    to_.processes[id].rank = row.rank;
-    return id;
+    if (index_of(id) >= known)
+      to_.processes[id] = row;
+    return to_.processes[id] == row ? id : to_.processes.add(row);
   }
 
   size_t sample(const Sample& row) {
@@ -141,11 +144,16 @@ class Merger {
     add_column(&Metric::sites, rows);
     rows.clear();
     for (const Arc& row : from_.arcs) {
+      size_t known = to_.arcs.size();
       rows.push_back(
           builder_.arc(locations_[row.call_site], locations_[row.callee], threads_[row.thread]));
-      to_.arcs[rows.back()].calls += row.calls;
+      Arc& sum = to_.arcs[rows.back()];
+      sum.calls += row.calls;
+      int64_t nested = rows.back() == known ? 0 : sum.nested_calls;
+      sum.nested_calls = nested < 0 || row.nested_calls < 0 ? -1 : nested + row.nested_calls;
     }
     add_column(&Metric::arcs, rows);
+    add_column(&Metric::nested, rows);
     for (const Jump& row : from_.jumps)
       to_.jumps.push_back({locations_[row.from], locations_[row.to], threads_[row.thread],
                            row.executed, row.taken, row.conditional});
@@ -187,10 +195,62 @@ class Merger {
     }
   }
 
+  void add_faults() {
+    auto key = [](const Fault& row) {
+      return std::tie(row.kind, row.access, row.allocation, row.release, row.detail);
+    };
+    for (Fault row : from_.faults) {
+      row.thread = threads_[row.thread];
+      for (StackId* stack : {&row.access, &row.allocation, &row.release})
+        *stack = stacks_[*stack];
+      auto same = std::ranges::find(to_.faults, key(row), key);
+      if (same != to_.faults.end())
+        same->count += row.count;
+      else
+        to_.faults.push_back(std::move(row));
+    }
+  }
+
+  void add_mpi() {
+    auto first_call = static_cast<uint32_t>(to_.mpi_calls.size());
+    for (MpiCall row : from_.mpi_calls) {
+      row.thread = threads_[row.thread];
+      row.stack = stacks_[row.stack];
+      to_.mpi_calls.push_back(row);
+    }
+    for (Transfer row : from_.transfers) {
+      row.started_by += first_call;
+      row.completed_by += row.completed_by == no_call ? 0 : first_call;
+      to_.transfers.push_back(row);
+    }
+    to_.communicators.insert(to_.communicators.end(), from_.communicators.begin(),
+                             from_.communicators.end());
+    for (ClockReading row : from_.clock_readings) {
+      row.process = processes_[row.process];
+      to_.clock_readings.push_back(row);
+    }
+  }
+
+  void add_regions() {
+    auto in_region = [&](auto row) {
+      row.opener = stacks_[row.opener];
+      row.body = locations_[row.body];
+      row.thread = threads_[row.thread];
+      return row;
+    };
+    for (const RegionPart& row : from_.region_parts)
+      to_.region_parts.push_back(in_region(row));
+    for (ThreadWait row : from_.thread_waits) {
+      row.place = locations_[row.place];
+      row.culprit = threads_[row.culprit];
+      row.culprit_place = locations_[row.culprit_place];
+      to_.thread_waits.push_back(in_region(row));
+    }
+  }
+
   ProfileBuilder& builder_;
   Profile& to_;
   const Profile& from_;
-  uint32_t known_processes_ = to_.processes.size();
   absl::flat_hash_map<std::string, std::vector<FunctionId>> namesakes_;
   Table<ModuleId, ModuleId> modules_;
   Table<FileId, FileId> files_;
@@ -232,9 +292,40 @@ void agree_on_shapes(std::vector<Profile>& profiles) {
            "estimated from its arcs"});
     for (Metric& metric : profile.metrics) {
       if (mixed(metric))
-        metric.sites = metric.arcs = {};
+        metric.sites = metric.arcs = metric.nested = {};
     }
   }
+}
+
+/// The cost of nested calls is of use only if every part that has arcs knows it.
+void agree_on_nesting(std::vector<Profile>& profiles) {
+  std::set<std::string> unknown;
+  for (const Profile& profile : profiles) {
+    for (const Metric& metric : profile.metrics) {
+      if (!metric.arcs.empty() && metric.nested.empty())
+        unknown.insert(metric.name);
+    }
+  }
+  for (Profile& profile : profiles) {
+    for (Metric& metric : profile.metrics)
+      metric.nested = unknown.contains(metric.name) ? Column{} : std::move(metric.nested);
+  }
+}
+
+/// Growing by doubling would hold the largest tables three times over.
+template <class Row>
+void reserve(Profile& merged, const std::vector<Profile>& profiles,
+             std::vector<Row> Profile::*rows) {
+  size_t size = 0;
+  for (const Profile& profile : profiles)
+    size += (profile.*rows).size();
+  (merged.*rows).reserve(size);
+}
+
+/// Each rank's file lists the communicators that the rank used.
+void drop_repeated(std::vector<Communicator>& communicators) {
+  std::ranges::stable_sort(communicators, {}, &Communicator::key);
+  communicators.erase(std::ranges::unique(communicators).begin(), communicators.end());
 }
 
 void add_phrase(std::string& list, const std::string& phrase) {
@@ -267,9 +358,14 @@ void add_run(ProfileBuilder& builder, const Profile& from, bool adds_up) {
 Profile merge(std::vector<Profile> profiles) {
   if (profiles.size() == 1)
     return std::move(profiles.front());
+  line_up_jobs(profiles);
   separate_units(profiles);
   agree_on_shapes(profiles);
+  agree_on_nesting(profiles);
   Profile merged;
+  reserve(merged, profiles, &Profile::samples);
+  reserve(merged, profiles, &Profile::mpi_calls);
+  reserve(merged, profiles, &Profile::transfers);
   ProfileBuilder builder(merged);
   for (Profile& profile : profiles) {
     add_run(builder, profile,
@@ -277,6 +373,7 @@ Profile merge(std::vector<Profile> profiles) {
     Merger(builder, profile).run();
     profile = {};
   }
+  drop_repeated(merged.communicators);
   return merged;
 }
 

@@ -2,17 +2,25 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "base/error.h"
 #include "model/profile.h"
 
 namespace strata {
 
-/// Reads a file of any supported format; `-` is standard input. `exe` is the program, for formats
-/// that hold only addresses, or empty.
+/// Reads a file of any supported format, or a directory of ranks' files; `-` is standard input.
+/// `exe` is the program, for formats that hold only addresses, or empty.
 Result<Profile> load_profile(const std::string& path, const std::string& exe);
 
-/// The .strata file in the working directory that was written last.
+/// The same for several, which are merged.
+Result<Profile> load_profiles(const std::vector<std::string>& paths, const std::string& exe);
+
+/// Whether a path is named as `strata record` names one rank's file.
+bool is_rank_file(const std::string& path);
+
+/// The .strata file in the working directory that was written last; or if that is one rank's, the
+/// directory.
 Result<std::string> newest_profile();
 
 }  // namespace strata

@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include "analysis/merge.h"
 #include "base/file.h"
 #include "cli/command.h"
 #include "cli/loading.h"
@@ -10,7 +9,8 @@
 namespace strata {
 
 void Reading::declare_files(Options& options) {
-  options.value("files", files, "FILE", "Profiles of any format; the newest .strata by default");
+  options.value("files", files, "FILE",
+                "Profiles of any format, or directories of ranks; the newest .strata by default");
   options.value("-i,--input", inputs_, "FILE", "A profile, in perf's spelling");
   options.hidden();
 }
@@ -41,11 +41,9 @@ Result<Profile> Reading::load() {
     if (isatty(STDERR_FILENO))
       tell(fmt::format("reading {}, the newest profile here", files.front()));
   }
-  std::vector<Profile> profiles;
-  profiles.reserve(files.size());
-  for (const std::string& path : files)
-    profiles.push_back(TRY(load_profile(path, exe)));
-  Profile profile = merge(std::move(profiles));
+  for (std::string& path : files)
+    path.resize(std::min(path.size(), std::max<size_t>(1, path.find_last_not_of('/') + 1)));
+  Profile profile = TRY(load_profiles(files, exe));
   TRY(apply_filters(profile, filters, metric));
   return profile;
 }

@@ -1,0 +1,21 @@
+// Applies filters to MPI calls. A call that fails one stays, with a count of 0, because the others
+// are matched by their order and may have waited for it.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string_view>
+
+#include "model/profile.h"
+
+namespace strata {
+
+/// The kind of the note that a profile has once a filter took away some of what its ranks did.
+constexpr std::string_view partial_job_note = "mpi-filter";
+
+void keep_calls(Profile& profile, const std::function<bool(const MpiCall&)>& keep);
+
+/// Cuts the calls down to their parts from `from` to `to`.
+void keep_calls_between(Profile& profile, int64_t from, int64_t to);
+
+}  // namespace strata

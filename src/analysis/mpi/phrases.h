@@ -1,0 +1,22 @@
+// Words for the call sites of a job and the causes of its delays.
+#pragma once
+
+#include <string>
+
+#include "analysis/mpi/causes.h"
+
+namespace strata {
+
+/// `halo.c:71`, or without a line `exchange()`; empty for no place.
+std::string place_phrase(const Profile& profile, const Place& place);
+
+/// `MPI_Recv at halo.c:71`.
+std::string site_phrase(const Trace& trace, SiteId site);
+
+/// `late sender at halo.c:71`, `collective MPI_Allreduce at halo.c:90`.
+std::string wait_phrase(const Trace& trace, WaitKind kind, SiteId site);
+
+/// What follows "is": `in refine() at halo.c:40`, `in load() at io.c:7, in I/O in read`.
+std::string cause_phrase(const Profile& profile, const Cause& cause);
+
+}  // namespace strata

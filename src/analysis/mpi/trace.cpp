@@ -1,0 +1,139 @@
+#include "analysis/mpi/trace.h"
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/mpi/call_filters.h"
+#include "analysis/selection.h"
+
+namespace strata {
+namespace {
+
+/// What the loops of failed polls at one stack of a thread amount to.
+struct Polling {
+  uint64_t polls = 0;
+  Cost span = 0;
+  Cost work = 0;  ///< on the CPU, outside MPI
+
+  /// The loop's own test and jump take a little time, and more in Python.
+  bool is_idle() const { return work < std::max(2000.0 * polls, span / 10); }
+};
+
+}  // namespace
+
+std::optional<Trace> Trace::of(const Profile& profile) {
+  Trace trace(profile);
+  if (!trace.choose_job())
+    return std::nullopt;
+  trace.is_partial = std::ranges::count(profile.notes, partial_job_note, &Note::kind) > 0;
+  trace.paths = code_paths(profile);
+  trace.find_sites();
+  trace.find_stints();
+  trace.find_calls();
+  return trace;
+}
+
+const std::string& Trace::name_of(const MpiCall& call) const {
+  return profile.functions[sites[site_of(call)].function].name;
+}
+
+bool Trace::choose_job() {
+  Table<ProcessId, std::pair<int64_t, int64_t>> spans(profile.processes.size(), {INT64_MAX, 0});
+  for (const MpiCall& row : profile.mpi_calls) {
+    auto& [first, last] = spans[profile.threads[row.thread].process];
+    first = std::min(first, row.entered);
+    last = std::max(last, end_of(row));
+  }
+  std::map<std::string, Cost> lengths;
+  for (ProcessId id : profile.processes.ids()) {
+    if (profile.processes[id].rank >= 0 && spans[id].first != INT64_MAX)
+      lengths[profile.processes[id].job] += spans[id].second - spans[id].first;
+  }
+  if (lengths.empty())
+    return false;
+  job = std::ranges::max_element(lengths, {}, [](const auto& row) { return row.second; })->first;
+  other_jobs = lengths.size() - 1;
+  lanes.resize(profile.threads.size());
+  for (ThreadId id : profile.threads.ids()) {
+    const Process& process = profile.processes[profile.threads[id].process];
+    lanes[id].rank = process.job == job ? process.rank : -1;
+  }
+  return true;
+}
+
+void Trace::find_sites() {
+  site_of_stack_.resize(profile.stacks.size());
+  std::map<std::pair<FunctionId, Place>, SiteId> ids;
+  for (const MpiCall& row : profile.mpi_calls) {
+    if (site_of_stack_[row.stack] != SiteId::none || rank_of(row) < 0)
+      continue;
+    CallSite site{enclosing_function(profile, profile.stacks[row.stack].location),
+                  paths.nodes[paths.leaf_of[row.stack]].place};
+    auto [entry, added] = ids.try_emplace({site.function, site.place}, SiteId{sites.size()});
+    site_of_stack_[row.stack] = entry->second;
+    if (!added)
+      continue;
+    sites.add(site);
+    std::string_view name = name_of(row);
+    bool polls = name.starts_with("MPI_Test") || name == "MPI_Iprobe" || name == "MPI_Improbe" ||
+                 name == "MPI_Request_get_status";
+    purposes_.add(name == "MPI_Init" || name == "MPI_Init_thread" ? Purpose::start
+                  : name == "MPI_Finalize"                        ? Purpose::finish
+                  : polls                                         ? Purpose::poll
+                  : name.starts_with("MPI_File_")                 ? Purpose::file
+                                                                  : Purpose::other);
+  }
+}
+
+void Trace::find_stints() {
+  Table<ThreadId, bool> has_calls(lanes.size());
+  for (const MpiCall& row : profile.mpi_calls)
+    has_calls[row.thread] = rank_of(row) >= 0;
+  const Metric* wall = find_metric(profile, "wall");
+  const Metric* blocked = wall ? nullptr : find_metric(profile, "blocked");
+  sees_blocking = blocked != nullptr;
+  for (const Metric* metric : {wall ? wall : find_metric(profile, "cpu"), blocked}) {
+    for (size_t row = 0; metric && row < metric->samples.costs.size(); ++row) {
+      const Sample& sample = profile.samples[row];
+      if (has_calls[sample.thread] && sample.time != no_time && metric->samples[row] > 0)
+        lanes[sample.thread].stints.push_back({sample.time, metric->samples[row], sample.stack});
+    }
+  }
+  for (ThreadId id : lanes.ids())
+    std::ranges::stable_sort(lanes[id].stints, {}, &Stint::time);
+}
+
+void Trace::find_calls() {
+  std::map<std::pair<ThreadId, StackId>, Polling> loops;
+  for (const MpiCall& row : profile.mpi_calls) {
+    if (row.count <= 1 || !is_poll(row))
+      continue;
+    Polling& loop = loops[{row.thread, row.stack}];
+    loop.polls += row.count;
+    loop.span += end_of(row) - row.entered;
+    const std::vector<Stint>& stints = lanes[row.thread].stints;
+    for (auto stint = std::ranges::lower_bound(stints, row.entered, {}, &Stint::time);
+         stint != stints.end() && stint->time < end_of(row); ++stint) {
+      const CodePath& leaf = paths.nodes[paths.leaf_of[stint->stack]];
+      const std::string& state = profile.functions[leaf.state].name;
+      if (paths.mpi_function[stint->stack] == FunctionId::none && state != "[sleep]")
+        loop.work += stint->length;
+    }
+  }
+  timed_.resize(profile.mpi_calls.size());
+  for (uint32_t position = 0; position < timed_.size(); ++position) {
+    const MpiCall& row = call(position);
+    timed_[position] =
+        rank_of(row) >= 0 &&
+        (row.count <= 1 || (is_poll(row) && loops[{row.thread, row.stack}].is_idle()));
+    if (timed_[position])
+      lanes[row.thread].calls.push_back(position);
+  }
+  for (ThreadId id : lanes.ids()) {
+    auto entered = [&](uint32_t position) { return call(position).entered; };
+    if (!std::ranges::is_sorted(lanes[id].calls, {}, entered))
+      std::ranges::stable_sort(lanes[id].calls, {}, entered);
+  }
+}
+
+}  // namespace strata
