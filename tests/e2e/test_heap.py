@@ -176,8 +176,3 @@ def test_a_sandbox_that_forbids_the_agent_is_noted(programs, tmp_path):
 def test_bad_options(tmp_path, options, message):
     profile, result = heap(tmp_path, "true", options=options, status=125)
     assert message in result.stderr and not profile.exists()
-
-
-def test_a_static_program_is_refused(programs, tmp_path):
-    _, result = heap(tmp_path, built(programs, "grower.c", "-static"), status=125)
-    assert "statically" in result.stderr

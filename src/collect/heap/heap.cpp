@@ -12,7 +12,7 @@
 #include "collect/background_namer.h"
 #include "collect/control/server.h"
 #include "collect/heap/dump_schedule.h"
-#include "collect/heap/heap_process.h"
+#include "collect/heap/heap_tool.h"
 
 namespace strata {
 namespace {
@@ -37,13 +37,14 @@ bool can_rewrite(const std::string& path) {
 class Recorder final : Controllable {
  public:
   Recorder(Profile& profile, uint64_t period, int64_t started, AgentListener& listener,
-           ProfileWriter& writer, std::optional<DumpSchedule> schedule)
+           ProfileWriter& writer, std::optional<DumpSchedule> schedule, HeapTool* tool)
       : profile_(profile),
         period_(period),
         started_(started),
         listener_(listener),
         writer_(writer),
         schedule_(std::move(schedule)),
+        tool_(tool),
         builder_(profile),
         notes_(builder_, period),
         namer_(builder_),
@@ -75,6 +76,7 @@ class Recorder final : Controllable {
   AgentListener& listener_;
   ProfileWriter& writer_;
   std::optional<DumpSchedule> schedule_;
+  HeapTool* tool_;
   ProfileBuilder builder_;
   HeapNotes notes_;
   BackgroundNamer namer_;
@@ -89,7 +91,8 @@ class Recorder final : Controllable {
 void Recorder::drain() {
   for (AgentLink& link : listener_.accept_links()) {
     if (HeapProcess::fits(link))
-      processes_.emplace_back(builder_, notes_, std::move(link)).header().paused = is_paused_;
+      processes_.emplace_back(builder_, notes_, std::move(link), tool_).header().paused =
+          is_paused_;
   }
   processes_.remove_if([&](HeapProcess& process) {
     bool goes_on = process.drain();
@@ -102,6 +105,8 @@ void Recorder::drain() {
 
 void Recorder::retire(const HeapProcess& process) {
   process.add_to(retired_, started_, now());
+  if (tool_)
+    tool_->retire(process, notes_);
   retired_allocated_ += schedule_ ? process.allocated() : 0;
   notes_.process_over(process.name(), process.header(), process.has_ended());
 }
@@ -118,6 +123,8 @@ void Recorder::take_snapshot() {
   for (const HeapProcess& process : processes_)
     process.add_to(tally, started_, now());
   std::move(tally).move_into(profile_, {.is_snapshot = true, .is_sampled = period_ != 0});
+  if (tool_)
+    tool_->add_to(builder_, processes_);
 }
 
 Result<> Recorder::checkpoint() {
@@ -145,6 +152,8 @@ Result<> Recorder::dump(const std::string& path) {
 Result<> Recorder::zero(int64_t time) {
   drain();
   retired_ = {};
+  if (tool_)
+    tool_->zero();
   for (HeapProcess& process : processes_)
     process.header().zeroings = process.header().zeroings_done + 1;
   builder_.note(
@@ -209,6 +218,8 @@ Result<HeapRun> Recorder::finish(int wait_status) {
   namer_.exchange();
   std::move(retired_).move_into(profile_,
                                 {.is_sampled = period_ != 0, .has_lost = notes_.has_lost()});
+  if (tool_)
+    tool_->add_to(builder_, processes_);
   namer_.finish();
   notes_.conclude();
   if (has_checkpoint_)
@@ -234,23 +245,26 @@ Result<> check_heap_can_enter(const std::string& program) {
 
 Result<Launched<HeapRun>> profile_heap(const std::string& program,
                                        const std::vector<std::string>& command, uint64_t period,
-                                       ProfileWriter& writer) {
+                                       ProfileWriter& writer, HeapTool* tool) {
   std::optional<DumpSchedule> schedule = TRY(DumpSchedule::from_environment());
   AgentLibrary agent = TRY(AgentLibrary::open("libstrata-heap.so"));
   AgentListener listener = TRY(AgentListener::create());
   std::string method =
       period == 0 ? "every allocation tracked"
                   : fmt::format("one block sampled in every {}", format_cost(period, "bytes"));
+  method += tool ? tool->method() : "";
   Profile profile{
       .run = {
           .tool = "heap", .command = command, .method = method, .started = now(CLOCK_REALTIME)}};
   int64_t started = now();
-  Launched<Child> child = agent.start(program, command, listener.settings(period));
+  Launched<Child> child = tool ? tool->start(program, command, listener.settings(period))
+                               : agent.start(program, command, listener.settings(period));
   if (!child)
     return Launched<HeapRun>(tl::unexpected(child.error()));
 
   Result<HeapRun> run =
-      Recorder(profile, period, started, listener, writer, std::move(schedule)).follow(*child);
+      Recorder(profile, period, started, listener, writer, std::move(schedule), tool)
+          .follow(*child);
   listener.close();
   child->wait(-1);
   if (!run)

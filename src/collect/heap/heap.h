@@ -9,6 +9,8 @@
 
 namespace strata {
 
+class HeapTool;
+
 struct HeapRun {
   int wait_status = 0;
   Cost lost = 0;                ///< bytes
@@ -17,9 +19,10 @@ struct HeapRun {
 
 Result<> check_heap_can_enter(const std::string& program);
 
-/// One block in every `period` bytes is tracked, or all if that is 0.
+/// One block in every `period` bytes is tracked, or all if that is 0. Without a `tool`, the agent
+/// is preloaded.
 Result<Launched<HeapRun>> profile_heap(const std::string& program,
                                        const std::vector<std::string>& command, uint64_t period,
-                                       ProfileWriter& writer);
+                                       ProfileWriter& writer, HeapTool* tool = nullptr);
 
 }  // namespace strata

@@ -16,6 +16,11 @@ class HeapNotes {
 
   void python_found(const wire::PythonRuntime& python) { caveats_.python_found(python); }
   void not_followed(const std::string& program, wire::Obstacle obstacle);
+  /// Some process's blocks are missing, for the reason given.
+  void incomplete(const char* kind, std::string_view text) {
+    is_whole_ = false;
+    builder_.note(kind, text);
+  }
   void garbled(const std::string& process);
   /// For each process, once.
   void process_over(const std::string& process, const wire::HeapHeader& header, bool has_ended);

@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "collect/heap/heap_tool.h"
+
 namespace strata {
 namespace {
 
@@ -18,9 +20,10 @@ bool HeapProcess::fits(const AgentLink& link) {
          ring_size(link) % alignof(wire::HeapHeader) == 0;
 }
 
-HeapProcess::HeapProcess(ProfileBuilder& builder, HeapNotes& notes, AgentLink link)
+HeapProcess::HeapProcess(ProfileBuilder& builder, HeapNotes& notes, AgentLink link, HeapTool* tool)
     : builder_(builder),
       notes_(notes),
+      tool_(tool),
       link_(std::move(link)),
       name_(text_of(link_.hello.name)),
       id_(builder.process(link_.pid, name_)),
@@ -67,7 +70,7 @@ bool HeapProcess::read_record(uint32_t kind, Bytes payload) {
                         wire::Obstacle{program.obstacle});
     return true;
   }
-  return false;
+  return tool_ && tool_->read_record(*this, kind, payload);
 }
 
 bool HeapProcess::add_site(const wire::HeapSite& record, Bytes rest) {

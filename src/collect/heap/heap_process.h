@@ -9,12 +9,14 @@
 
 namespace strata {
 
+class HeapTool;
+
 class HeapProcess {
  public:
   /// Whether the link has room for a heap agent's counters.
   static bool fits(const AgentLink& link);
 
-  HeapProcess(ProfileBuilder& builder, HeapNotes& notes, AgentLink link);
+  HeapProcess(ProfileBuilder& builder, HeapNotes& notes, AgentLink link, HeapTool* tool);
   ~HeapProcess();
 
   /// Reads the new stacks. False once the process is gone, or has made nonsense of the ring.
@@ -28,6 +30,11 @@ class HeapProcess {
 
   const std::string& name() const { return name_; }
   bool has_ended() const { return has_ended_; }
+  /// Whether it has yet to obey a request to forget what it has counted.
+  bool is_stale() const { return header_->zeroings != header_->zeroings_done; }
+  /// Each has the row of `counters` at its own index.
+  const std::vector<HeapSite>& sites() const { return sites_; }
+  std::span<const wire::SiteCounters> counters() const { return counters_; }
   wire::HeapHeader& header() const { return *header_; }
 
  private:
@@ -35,11 +42,10 @@ class HeapProcess {
 
   bool read_record(uint32_t kind, Bytes payload);
   bool add_site(const wire::HeapSite& record, Bytes rest);
-  /// Whether it has yet to obey a request to forget what it has counted.
-  bool is_stale() const { return header_->zeroings != header_->zeroings_done; }
 
   ProfileBuilder& builder_;
   HeapNotes& notes_;
+  HeapTool* tool_;
   AgentLink link_;
   std::string name_;
   ProcessId id_;

@@ -45,6 +45,8 @@ std::array<FigureName, 16> figure_names(TallyForm form) {
 
 void Tally::add(const HeapSite& site, const wire::SiteCounters& counters, const wire::Gauge& gauge,
                 Remains remains) {
+  if (counters.smallest_inverted == 0)
+    return;  // it has allocated nothing, as where a block was only freed
   auto [entry, is_new] = row_of_.try_emplace({site.stack, site.thread}, rows_.size());
   if (is_new)
     rows_.push_back({site.stack, site.thread});

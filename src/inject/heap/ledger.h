@@ -28,6 +28,7 @@ class Ledger {
   wire::HeapHeader& header() const { return *header_; }
   bool is_full() const { return next_site_ - first_row_site_ == capacity_; }
   uint32_t add_site() { return next_site_++; }
+  uint32_t first_row_site() const { return first_row_site_; }
   bool counts(uint32_t site) const { return site >= first_site_; }
   wire::SiteCounters& operator[](uint32_t site) const { return rows_[site - first_row_site_]; }
 

@@ -7,6 +7,15 @@ extern "C" void strata_call_on_stack(void* argument, void (*function)(void*), vo
 
 namespace strata::heap {
 
+#ifdef STRATA_IN_TRANSLATOR
+/// The translator is on a stack of its own already, and knows where the program stands.
+walk::Registers program_registers();
+
+template <class Run>
+void on_stack(void* /*top*/, Run run) {
+  run(program_registers());
+}
+#else
 /// Calls `run(registers)`, with the registers of a frame that stays on the program's stack.
 template <class Run>
 __attribute__((noinline)) void on_stack(void* top, Run run) {
@@ -22,5 +31,6 @@ __attribute__((noinline)) void on_stack(void* top, Run run) {
   auto enter = [](void* closure) { (*static_cast<decltype(call)*>(closure))(); };
   strata_call_on_stack(&call, enter, top);
 }
+#endif
 
 }  // namespace strata::heap

@@ -14,6 +14,14 @@ namespace {
 
 using agent::system_call;
 
+#ifdef STRATA_IN_TRANSLATOR
+/// The translator cuts no blocks from it, and a static program has its thread-local variables
+/// there.
+constexpr std::string_view allocators_map = "[none]";
+#else
+constexpr std::string_view allocators_map = "[heap]";
+#endif
+
 long open_for_reading(const char* path) {
   return system_call(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
 }
@@ -33,7 +41,7 @@ MemoryMap parse_map(std::string_view line) {
   bool is_device =
       path.starts_with("/dev/") && !path.starts_with("/dev/zero") && !path.starts_with("/dev/shm/");
   map.is_readable = line.starts_with('r');
-  map.may_hold_roots = line.starts_with("rw") && !is_device && path != "[heap]" &&
+  map.may_hold_roots = line.starts_with("rw") && !is_device && path != allocators_map &&
                        !path.starts_with("/memfd:strata ");
   map.is_anonymous = !path.starts_with('/');
   map.is_main_stack = path == "[stack]";

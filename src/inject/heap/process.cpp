@@ -134,6 +134,11 @@ inline uint32_t Process::site_for(uint64_t native, Pool pool) {
   return header.paused ? 0 : sites.find(native, pool);
 }
 
+uint32_t Process::site_of(uint64_t native) {
+  Turn turn(lock);
+  return site_for(native, Pool::heap);
+}
+
 inline uint64_t Process::weight(const Block& block) const {
   return weight_of(block.points, block.size, period, block.born);
 }

@@ -41,6 +41,9 @@ class Process {
   /// Returns what was there, if it was tracked.
   Range unmapped(uint64_t start, uint64_t end);
 
+  /// A site for the calling thread's stack, though it allocates nothing. `native` may be 0.
+  uint32_t site_of(uint64_t native);
+
   void module_unloaded();
   /// Takes the lock.
   StepRule rule_for(uint64_t return_address);

@@ -32,9 +32,10 @@ std::atomic<uint32_t> may_go_on = 0;
 void stand_still(int /*signal*/, siginfo_t* /*info*/, void* context) {
   const greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
   if (size_t index = arrived++; index < room) {
+    const ucontext_t* program = program_context(static_cast<ucontext_t*>(context));
     answers[index] = {reinterpret_cast<uint64_t>(__builtin_thread_pointer()),
-                      static_cast<uint64_t>(registers[REG_RSP]),
-                      reinterpret_cast<uint64_t>(context)};
+                      static_cast<uint64_t>(program->uc_mcontext.gregs[REG_RSP]),
+                      reinterpret_cast<uint64_t>(program)};
     ++answered;
   }
   while (may_go_on == 0)

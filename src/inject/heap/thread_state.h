@@ -19,7 +19,12 @@ struct ThreadState {
   uint32_t last_block;  ///< the latest that it allocated
 };
 
+#ifdef STRATA_IN_TRANSLATOR
+/// The translator has no thread-local storage. It lets one thread in at a time, and swaps this.
+inline constinit ThreadState this_thread{};
+#else
 inline constinit thread_local ThreadState this_thread{};
+#endif
 
 /// True if an allocation of `size` can go straight to the allocator. If not, call `take_points`.
 inline bool passes_unseen(size_t size) {
