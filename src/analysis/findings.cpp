@@ -13,6 +13,8 @@
 #include "analysis/heap_sites.h"
 #include "analysis/names.h"
 #include "analysis/ownership.h"
+#include "analysis/places.h"
+#include "analysis/simulated_findings.h"
 #include "analysis/units.h"
 #include "base/file.h"
 
@@ -94,18 +96,7 @@ class Answers {
 
   std::string name(FunctionId function) const { return short_name(profile_.functions[function]); }
 
-  /// `at mesh.cpp:11 in Mesh::find`, or without a line `in Mesh::find (libmesh.so)`.
-  std::string at(const Place& place) const {
-    if (place.line != 0 && name(place.function) == "<module>")
-      return "at " + position(profile_, place.file, place.line);
-    if (place.line != 0)
-      return fmt::format("at {} in {}", position(profile_, place.file, place.line),
-                         name(place.function));
-    std::string from = origin(profile_, place.function);
-    bool redundant = from.empty() || name(place.function).starts_with(from);
-    return fmt::format("in {}{}", name(place.function),
-                       redundant ? "" : fmt::format(" ({})", from));
-  }
+  std::string at(const Place& place) const { return place_phrase(profile_, place); }
 
   std::string brief(const Place& place) const {
     return place.line != 0 ? position(profile_, place.file, place.line) : name(place.function);
@@ -401,6 +392,7 @@ std::vector<Finding> findings(const Selection& selection, const CallGraph& graph
     result = heap_findings(selection);
   else if (selection.profile.run.tool != "probe")
     result = Answers(selection, graph).list();
+  std::ranges::move(simulated_findings(selection), std::inserter(result, result.begin()));
   std::ranges::move(caveats(selection, graph), std::back_inserter(result));
   return result;
 }
