@@ -11,6 +11,23 @@
 #include <filesystem>
 
 namespace strata {
+namespace {
+
+/// For a path that a profile or a target gave. Merely opening a FIFO blocks, and opening a device
+/// can set it going.
+Result<Descriptor> open_regular_file(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0)
+    return fail("cannot read {}: {}", path, system_message(errno));
+  if (!S_ISREG(status.st_mode))
+    return fail("cannot read {}: it is not a regular file", path);
+  Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+  if (!file)
+    return fail("cannot read {}: {}", path, system_message(errno));
+  return file;
+}
+
+}  // namespace
 
 Descriptor::~Descriptor() {
   if (number_ >= 0)
@@ -37,13 +54,10 @@ Result<Descriptor> create_file(const std::string& path) {
 }
 
 Result<Mapping> map_file(const std::string& path) {
-  // Paths come from profiles too, and opening a FIFO must not block.
-  Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  Descriptor file = TRY(open_regular_file(path));
   struct stat status {};
-  if (!file || fstat(file.get(), &status) != 0)
+  if (fstat(file.get(), &status) != 0)
     return fail("cannot read {}: {}", path, system_message(errno));
-  if (!S_ISREG(status.st_mode))
-    return fail("cannot read {}: it is not a regular file", path);
   if (status.st_size == 0)
     return Mapping();
   void* start = mmap(nullptr, status.st_size, PROT_READ, MAP_PRIVATE, file.get(), 0);
@@ -90,8 +104,11 @@ uint32_t checksum(std::string_view bytes) {
 }
 
 std::optional<uint32_t> file_checksum(const std::string& path) {
-  Result<Mapping> file = map_file(path);
-  return file ? std::optional(checksum(file->bytes())) : std::nullopt;
+  // It is read, since a mapping would fault if an editor emptied the file meanwhile.
+  constexpr size_t largest_source = size_t{64} << 20;
+  Result<std::string> text = open_regular_file(path).and_then(
+      [&](const Descriptor& file) { return read_all(file.get(), path, largest_source); });
+  return text ? std::optional(checksum(*text)) : std::nullopt;
 }
 
 std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }

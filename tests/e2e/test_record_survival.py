@@ -8,6 +8,8 @@ import struct
 import subprocess
 import zlib
 
+import pytest
+
 from harness import ROOT, STRATA, SYSTEM_PYTHON, folded, report_json, run, share, strata
 from recording import (finding, program, record, start_recording, wait_for_cost)
 
@@ -77,6 +79,25 @@ def test_the_disk_fills(tmp_path):
     assert "cannot write" in result.stderr
     assert share(folded(path), "in_program") > 0.8
     assert "cut off" in finding(path, "incomplete")
+
+
+@pytest.mark.parametrize("command", ["record", "count", "heap"])
+def test_the_program_names_files_that_must_not_be_read(tmp_path, command):
+    os.mkfifo(tmp_path / "pipe.py")
+    with open(tmp_path / "huge.py", "w") as huge:
+        huge.truncate(1 << 40)
+    script = ("for name in 'pipe.py', 'huge.py', '/dev/zero':\n"
+              "    exec(compile('for n in range(600000): n * n', name, 'exec'))")
+    strata(command, "-o", "out.strata", "--", SYSTEM_PYTHON, "-c", script, cwd=tmp_path, timeout=60)
+    files = {row["file"] for row in report_json("out.strata", cwd=tmp_path)["functions"]}
+    assert {"pipe.py", "huge.py", "/dev/zero"} <= files
+
+
+@pytest.mark.parametrize("command", ["record", "count", "heap"])
+def test_an_unwritable_output_is_refused_before_the_program_starts(tmp_path, command):
+    for output in (tmp_path / "missing/out.strata", "/dev/full"):
+        result = strata(command, "-o", output, "--", "echo", "started", status=125)
+        assert result.stdout == "" and f"cannot write {output}" in result.stderr
 
 
 def test_duration_ends_the_recording_but_not_the_program(tmp_path):

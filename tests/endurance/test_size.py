@@ -1,0 +1,51 @@
+"""Long runs, and runs of very many threads and processes."""
+import re
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from harness import STRATA, report_json, run, strata
+
+COMMANDS = ["record", "count", "heap"]
+
+
+def resident_bytes(pid):
+    return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) * 1024
+
+
+def memory_of_both(recorder):
+    program = Path(f"/proc/{recorder}/task/{recorder}/children").read_text()
+    return resident_bytes(recorder) + resident_bytes(int(program))
+
+
+def test_ten_minutes_at_flat_memory(crowd, tmp_path):
+    options = {"record": ["-F", "10000"], "count": [], "heap": []}
+    runs = {command: subprocess.Popen([STRATA, command, *options[command], "-q", "-o", command,
+                                       "--", crowd, "steady", "610"], cwd=tmp_path)
+            for command in COMMANDS}
+    time.sleep(60)
+    early = {command: memory_of_both(each.pid) for command, each in runs.items()}
+    time.sleep(540)
+    late = {command: memory_of_both(each.pid) for command, each in runs.items()}
+    assert [each.wait() for each in runs.values()] == [0, 0, 0]
+    print(f"bytes after one minute: {early}; after ten: {late}")
+    for command in COMMANDS:
+        assert late[command] < early[command] + 4e6, command
+    assert report_json(tmp_path / "record")["quality"]["samples"] > 100_000
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("kind, count", [("threads", 2000), ("processes", 5000)])
+def test_a_crowd(crowd, tmp_path, command, kind, count):
+    profile = tmp_path / "out.strata"
+    result = strata(command, "-o", profile, "--", crowd, kind, count, timeout=900)
+    assert result.stdout == run(crowd, kind, count).stdout
+    report = report_json(profile, *(["--metric", "allocations"] if command == "heap" else []))
+    work = next(row for row in report["functions"] if row["name"] == "work")
+    assert report["quality"]["lost"] == 0
+    if command == "record":
+        assert work["self"] > report["total"] / 4
+    else:
+        assert work["calls" if command == "count" else "self"] == count
