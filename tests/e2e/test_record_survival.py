@@ -89,7 +89,8 @@ def test_the_program_names_files_that_must_not_be_read(tmp_path, command):
     script = ("for name in 'pipe.py', 'huge.py', '/dev/zero':\n"
               "    exec(compile('for n in range(600000): n * n', name, 'exec'))")
     strata(command, "-o", "out.strata", "--", SYSTEM_PYTHON, "-c", script, cwd=tmp_path, timeout=60)
-    files = {row["file"] for row in report_json("out.strata", cwd=tmp_path)["functions"]}
+    metric = ["--metric", "allocations"] if command == "heap" else []
+    files = {row["file"] for row in report_json(tmp_path / "out.strata", *metric)["functions"]}
     assert {"pipe.py", "huge.py", "/dev/zero"} <= files
 
 
