@@ -46,6 +46,6 @@ def test_a_crowd(crowd, tmp_path, command, kind, count):
     work = next(row for row in report["functions"] if row["name"] == "work")
     assert report["quality"]["lost"] == 0
     if command == "record":
-        assert work["self"] > report["total"] / 4
+        assert work["inclusive"] > report["total"] / 4
     else:
         assert work["calls" if command == "count" else "self"] == count
