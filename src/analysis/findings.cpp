@@ -11,6 +11,8 @@
 #include "analysis/caveats.h"
 #include "analysis/heap_findings.h"
 #include "analysis/heap_sites.h"
+#include "analysis/mpi/job_caveats.h"
+#include "analysis/mpi/job_findings.h"
 #include "analysis/names.h"
 #include "analysis/ownership.h"
 #include "analysis/places.h"
@@ -386,6 +388,10 @@ class Answers {
 }  // namespace
 
 std::vector<Finding> findings(const Selection& selection, const CallGraph& graph) {
+  return findings(selection, graph, analyse_job(selection.profile).get());
+}
+
+std::vector<Finding> findings(const Selection& selection, const CallGraph& graph, const Job* job) {
   std::vector<Finding> result;
   // The user chose what probes count, so its shares say nothing of where the program is costly.
   if (is_heap_profile(selection.profile))
@@ -393,6 +399,12 @@ std::vector<Finding> findings(const Selection& selection, const CallGraph& graph
   else if (selection.profile.run.tool != "probe")
     result = Answers(selection, graph).list();
   std::ranges::move(simulated_findings(selection), std::inserter(result, result.begin()));
+  if (job) {
+    std::erase_if(result, [](const Finding& finding) { return finding.kind == "processes"; });
+    std::vector<Finding> first = job_findings(*job);
+    result.insert(result.begin(), first.begin(), first.end());
+    std::ranges::move(job_caveats(*job), std::back_inserter(result));
+  }
   std::ranges::move(caveats(selection, graph), std::back_inserter(result));
   return result;
 }

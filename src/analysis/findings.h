@@ -9,6 +9,8 @@
 
 namespace strata {
 
+struct Job;
+
 struct Finding {
   std::string kind;       ///< such as `hot-line`
   std::string text;       ///< holds names from the profile as they are, so escape it
@@ -20,5 +22,8 @@ struct Finding {
 
 /// The answers first, then the caveats and the profile's notes. `graph` is the selection's.
 std::vector<Finding> findings(const Selection& selection, const CallGraph& graph);
+
+/// The same for a caller that has analysed the profile's MPI job already; null if it has none.
+std::vector<Finding> findings(const Selection& selection, const CallGraph& graph, const Job* job);
 
 }  // namespace strata

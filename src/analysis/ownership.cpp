@@ -22,7 +22,7 @@ bool is_library_module(std::string_view path) {
   return is_library_path(path) || is_c_library(path) ||
          starts_with_any(base_name(path),
                          {"libstdc++", "libc++", "libgcc_s", "libgomp", "libomp", "libgfortran",
-                          "libopenblas", "libmkl", "libmpi", "libstrata"});
+                          "libopenblas", "libmkl", "libmpi", "libstrata", "[mpi]"});
 }
 
 bool is_library_name(std::string_view name) {

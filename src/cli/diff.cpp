@@ -10,6 +10,7 @@
 #include "analysis/units.h"
 #include "base/file.h"
 #include "cli/command.h"
+#include "cli/loading.h"
 #include "cli/reading.h"
 #include "views/diff/diff_views.h"
 
@@ -20,7 +21,7 @@ using Paths = std::vector<std::string>;
 
 constexpr int regression_status = 3;
 
-/// A directory stands for the .strata files in it.
+/// A directory stands for the .strata files in it, unless they are the ranks of one run.
 Result<Paths> expand(const Paths& arguments) {
   Paths paths;
   for (const std::string& argument : arguments) {
@@ -30,8 +31,11 @@ Result<Paths> expand(const Paths& arguments) {
       if (entry.path().extension() == ".strata")
         paths.push_back(entry.path());
     }
-    if (not_a_directory)
+    bool is_job = std::any_of(paths.begin() + first, paths.end(), is_rank_file);
+    if (not_a_directory || is_job) {
+      paths.resize(first);
       paths.push_back(argument);
+    }
     if (paths.size() == first)
       return fail("there is no .strata file in {}", argument);
     std::sort(paths.begin() + first, paths.end());

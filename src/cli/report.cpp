@@ -15,6 +15,7 @@
 #include "views/text/heap_table.h"
 #include "views/text/overview.h"
 #include "views/text/probes.h"
+#include "views/text/ranks.h"
 #include "views/text/tree.h"
 
 namespace strata {
@@ -124,6 +125,8 @@ class Report : public Command {
   }
 
   std::string table(const TextView& view) const {
+    if (grouping() == Grouping::rank && view.job)
+      return rank_table(view);
     return grouping() ? breakdown_table(view, *grouping(), layout_) : flat_profile(view, layout_);
   }
 
@@ -150,7 +153,7 @@ class Report : public Command {
     if (is_flat)
       sections.push_back(probes_section(view));
     if (is_flat && !grouping())
-      sections.push_back(heap_table(view));
+      sections.insert(sections.end(), {heap_table(view), job_sections(view), spread_section(view)});
     if (is_flat || graph_ || !call_graph_.empty())
       sections.push_back(table(view));
     if (tree_)

@@ -9,6 +9,7 @@
 #include "views/text/heap_table.h"
 #include "views/text/overview.h"
 #include "views/text/probes.h"
+#include "views/text/ranks.h"
 
 namespace strata {
 
@@ -18,6 +19,8 @@ void print_summary(const Profile& profile, const std::string& path) {
   std::string table = probes_section(view, 3);
   if (table.empty())
     table = heap_table(view);
+  if (table.empty())
+    table = job_in_brief(view);
   if (table.empty())
     table = flat_profile(view, {.footer = false});
   std::string text =

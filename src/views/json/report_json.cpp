@@ -2,9 +2,11 @@
 
 #include "analysis/call_graph.h"
 #include "analysis/findings.h"
+#include "analysis/mpi/function_spread.h"
 #include "analysis/names.h"
 #include "analysis/quality.h"
 #include "base/file.h"
+#include "views/json/job_json.h"
 #include "views/json/json.h"
 
 namespace strata {
@@ -76,15 +78,26 @@ std::string report_json(const Selection& selection, std::optional<Grouping> grou
     json.number("total", metric.total());
   });
   write_quality(json, quality(whole));
-  json.objects("functions", by_self_cost(graph, profile),
-               [&](FunctionId id) { write_function(json, profile, id, graph.functions[id]); });
+  std::unordered_map<FunctionId, FunctionSpread> spreads;
+  for (const FunctionSpread& row : function_spreads(whole))
+    spreads[row.function] = row;
+  json.objects("functions", by_self_cost(graph, profile), [&](FunctionId id) {
+    write_function(json, profile, id, graph.functions[id]);
+    if (auto row = spreads.find(id); row != spreads.end()) {
+      write_spread(json, "self_by_rank", row->second.self);
+      write_spread(json, "inclusive_by_rank", row->second.inclusive);
+    }
+  });
+  std::shared_ptr<const Job> job = analyse_job(profile);
+  if (job)
+    write_job(json, *job);
   if (grouping)
     json.objects("groups", breakdown(whole, *grouping),
                  [&](const Group& group) { write_group(json, group); });
   if (profile.run.tool == "probe")
     json.objects("distributions", profile.distributions,
                  [&](const Distribution& spread) { write_distribution(json, profile, spread); });
-  json.objects("findings", findings(whole, graph), [&](const Finding& finding) {
+  json.objects("findings", findings(whole, graph, job.get()), [&](const Finding& finding) {
     json.text("kind", finding.kind);
     json.text("text", finding.text);
   });

@@ -8,6 +8,7 @@
 
 #include "analysis/caveats.h"
 #include "analysis/findings.h"
+#include "analysis/mpi/job_caveats.h"
 #include "analysis/names.h"
 #include "analysis/units.h"
 #include "base/printable.h"
@@ -82,7 +83,7 @@ std::string findings_section(const TextView& view, size_t lines) {
   std::set<std::pair<FileId, uint32_t>> quoted;
   std::vector<std::string> texts;
   std::vector<std::pair<Urgency, size_t>> order;
-  for (const Finding& finding : findings(view.selection, view.graph)) {
+  for (const Finding& finding : findings(view.selection, view.graph, view.job.get())) {
     order.emplace_back(urgency(finding, texts.empty()), texts.size());
     texts.push_back(bullet(view, finding));
     if (finding.line != 0 && quoted.emplace(finding.file, finding.line).second)
@@ -102,6 +103,8 @@ std::string findings_section(const TextView& view, size_t lines) {
 
 std::string caveats_section(const TextView& view) {
   std::string text;
+  for (const Finding& finding : view.job ? job_caveats(*view.job) : std::vector<Finding>{})
+    text += bullet(view, finding);
   for (const Finding& finding : caveats(view.selection, view.graph))
     text += bullet(view, finding);
   return text;

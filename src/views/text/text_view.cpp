@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "analysis/mpi/job.h"
 #include "analysis/names.h"
 #include "analysis/ownership.h"
 #include "analysis/units.h"
@@ -17,6 +18,7 @@ TextView::TextView(const Selection& selection, const TextOptions& options)
       options(options),
       style(this->options.style),
       graph(call_graph(selection)),
+      job(analyse_job(profile)),
       own_(own_functions(profile)),
       ambiguous_(profile.functions.size()) {
   absl::flat_hash_map<std::pair<std::string, std::string>, FunctionId> first;

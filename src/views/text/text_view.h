@@ -1,6 +1,7 @@
 // What the sections of a text report share: the analysis, the options and the way to write a row.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -9,6 +10,8 @@
 #include "views/text/style.h"
 
 namespace strata {
+
+struct Job;
 
 struct TextOptions {
   TextStyle style;
@@ -26,6 +29,7 @@ class TextView {
   const TextOptions options;
   const TextStyle& style;
   const CallGraph graph;
+  const std::shared_ptr<const Job> job;  ///< null without MPI calls
 
   /// The short name, unless that and `where` would not tell it from another function.
   std::string name(FunctionId function) const;
