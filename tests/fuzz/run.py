@@ -2,7 +2,8 @@
 
     /usr/bin/python3 tests/fuzz/run.py [--seconds 120] [--seeds FOLDER] [TARGET...]
 
-It needs clang and what `./dev test` installs. Its work and its finds are kept in build/fuzz.
+It needs libclang-rt-14-dev and what `./dev test` installs.
+Its work and its finds are kept in build/fuzz.
 """
 import argparse
 import gzip
@@ -28,7 +29,7 @@ def build():
                     "-DCMAKE_BUILD_TYPE=Fuzz", f"-DCMAKE_CXX_FLAGS={flags}",
                     "-DSTRATA_SANITIZE=address,undefined,float-cast-overflow,fuzzer-no-link"],
                    check=True)
-    subprocess.run(["ninja", "-C", BUILD, "fuzz_readers"], check=True)
+    subprocess.run(["ninja", "-C", BUILD, "fuzz_readers", "fuzz_unwinder"], check=True)
 
 
 def first_chunk(strata_file):
@@ -36,6 +37,15 @@ def first_chunk(strata_file):
     size = int.from_bytes(strata_file[12:16], "little")
     return subprocess.run(["zstd", "-d"], input=strata_file[20:20 + size], stdout=subprocess.PIPE,
                           check=True).stdout
+
+
+def unwind_tables(program):
+    """The program's .eh_frame alone, and behind its .eh_frame_hdr."""
+    def sections(*names):
+        subprocess.run(["objcopy", "-O", "binary", *(f"--only-section={name}" for name in names),
+                        program, BUILD / "sections"], check=True)
+        return (BUILD / "sections").read_bytes()
+    return sections(".eh_frame"), sections(".eh_frame_hdr", ".eh_frame")
 
 
 def make_seeds(folder):
@@ -62,6 +72,9 @@ def make_seeds(folder):
         recordings.run(STRATA, "merge", getattr(recordings, name), "-o", "own.strata")
         seeds[f"{name}.strata"] = (scratch / "own.strata").read_bytes()
         seeds[f"{name}.chunk"] = first_chunk(seeds[f"{name}.strata"])
+    for name in ["libc.so.6", "ld-linux-x86-64.so.2", "libanl.so.1", "libutil.so.1"]:
+        tables = unwind_tables(f"/lib/x86_64-linux-gnu/{name}")
+        seeds[f"{name}.frames"], seeds[f"{name}.header"] = tables
     folder.mkdir()
     for name, content in seeds.items():
         (folder / name).write_bytes(content)
@@ -74,7 +87,8 @@ def fuzz(target, seconds, seeds):
     log = BUILD / f"{name}.log"
     with open(log, "w") as output:
         status = subprocess.run(
-            [FUZZER, f"-max_total_time={seconds}", f"-max_len={LONGEST_INPUT}", "-timeout=25",
+            [BUILD / "bin/fuzz_unwinder" if target == "unwinder" else FUZZER,
+             f"-max_total_time={seconds}", f"-max_len={LONGEST_INPUT}", "-timeout=25",
              f"-artifact_prefix={BUILD}/{name}-", corpus, *seeds],
             env=dict(os.environ, STRATA_FUZZ_TARGET=target), stderr=output).returncode
     last = log.read_text(errors="replace").splitlines()[-1]
@@ -92,7 +106,8 @@ def main():
     build()
     if not (BUILD / "seeds").exists():
         make_seeds(BUILD / "seeds")
-    targets = arguments.targets or subprocess.check_output([FUZZER], text=True).splitlines()
+    readers = subprocess.check_output([FUZZER], text=True).splitlines()
+    targets = arguments.targets or [*readers, "unwinder"]
     seeds = [BUILD / "seeds", *arguments.seeds]
     return 0 if all([fuzz(target, arguments.seconds, seeds) for target in targets]) else 1
 

@@ -1,0 +1,71 @@
+// A libFuzzer target for the unwind-table parser and the walker on top of it.
+//
+// An input is a module's segment that starts with its .eh_frame_hdr, or with its .eh_frame. The
+// same bytes serve as the module's code and as the stack.
+#include "walk/unwinder.h"
+
+#include <cstdlib>
+#include <memory>
+
+#include "walk/unwind_row.h"
+
+namespace strata::walk {
+namespace {
+
+constexpr uint64_t segment_address = 0x100000;
+constexpr uint64_t stack_address = 0x70000000;
+
+class InputSpace final : public AddressSpace {
+ public:
+  InputSpace(Bytes input, bool has_header, uint32_t serial) : input_(input) {
+    module_ = {0, stack_address, 0, serial,
+               UnwindTable{input, segment_address, has_header ? segment_address : 0,
+                           has_header ? 0 : segment_address}};
+    set_stack(stack_address, input);
+  }
+
+  const CodeModule* module_at(uint64_t address) override {
+    return module_.contains(address) ? &module_ : nullptr;
+  }
+
+ private:
+  bool read_elsewhere(uint64_t address, void* target, size_t size) override {
+    return address < stack_address && size <= input_.size() &&
+           read(stack_address + address % (input_.size() - size + 1), target, size);
+  }
+
+  Bytes input_;
+  CodeModule module_;
+};
+
+/// Visits the entries from the last to the first.
+void walk_from_each_entry(InputSpace& space) {
+  static auto unwinder = std::make_unique<Unwinder>();
+  std::array<NativeFrame, 16> room;
+  uint64_t address = UINT64_MAX;
+  for (int count = 0; count < 16; ++count) {
+    std::optional<UnwindEntry> entry = entry_before(space.module_at(0)->table, address);
+    if (!entry)
+      return;
+    row_at(*entry, entry->end - 1);
+    Registers registers;
+    registers.fill(stack_address + 64);
+    registers[rsp] = stack_address;
+    registers[rip] = entry->start + (entry->end - entry->start) / 2;
+    if (unwinder->walk(space, registers, room).frames.size() > room.size())
+      std::abort();
+    address = entry->start - 1;
+  }
+}
+
+}  // namespace
+}  // namespace strata::walk
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  static uint32_t serial = 0;
+  for (bool has_header : {true, false}) {
+    strata::walk::InputSpace space({data, size}, has_header, ++serial);
+    strata::walk::walk_from_each_entry(space);
+  }
+  return 0;
+}
