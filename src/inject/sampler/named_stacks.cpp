@@ -76,7 +76,8 @@ class Namer final : public WalkObserver {
       if (slot >= lowest_ && witnesses.peek(slot) - frame.address > 1)
         return;  // a signal's frame
     }
-    on_stack = witnesses.count();
+    // The main thread's state is static from 3.11, which spares each hit a system call.
+    on_stack = walked.space.module_at(thread_state) ? UINT32_MAX : witnesses.count();
     if (!walked.python_frames.empty()) {
       walk::PythonRuntime& python = *walked.python;
       auto thread_id = reinterpret_cast<uint64_t>(__builtin_thread_pointer());
