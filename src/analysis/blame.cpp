@@ -20,6 +20,8 @@ Chore chore_of(const Function& function, Role role) {
       ")");
   if (role == Role::collector)
     return Chore::collecting;
+  if (function.kind == FunctionKind::marker && function.name.starts_with("[OpenMP "))
+    return Chore::spinning;
   re2::StringPiece importing;
   re2::StringPiece loading;
   re2::StringPiece allocating;

@@ -8,6 +8,8 @@
 namespace strata {
 namespace {
 
+constexpr std::string_view outlined_mark = "[OpenMP ";
+
 bool is_word(char c) { return std::isalnum(static_cast<unsigned char>(c)) || c == '_'; }
 
 /// The length of the bracketed group that `text` starts with.
@@ -125,6 +127,8 @@ bool looks_demangled(std::string_view name) {
 }  // namespace
 
 std::string short_name(std::string_view name) {
+  if (size_t mark = name.find(outlined_mark); mark != name.npos && mark != 0)
+    return short_name(name.substr(0, mark - 1)).append(name.substr(mark - 1));
   std::optional<std::string> shortened = looks_demangled(name) ? shorten(name) : std::nullopt;
   return shortened && !shortened->empty() ? as_written(*shortened) : std::string(name);
 }
@@ -134,6 +138,18 @@ std::string short_name(const Function& function) {
     return without_python_tag(function.name);
   bool plain = function.language == Language::python || function.name.empty();
   return plain ? std::string(full_name(function)) : short_name(function.name);
+}
+
+bool is_outlined(const Function& function) {
+  return function.kind == FunctionKind::named &&
+         function.name.find(outlined_mark) != std::string::npos;
+}
+
+std::string outlined_name(std::string_view function, uint32_t line) {
+  function = function.substr(0, function.find(outlined_mark));
+  function.remove_suffix(function.ends_with(' '));
+  return line != 0 ? fmt::format("{} [OpenMP line {}]", function, line)
+                   : fmt::format("{} [OpenMP region]", function);
 }
 
 std::string_view full_name(const Function& function) {

@@ -16,6 +16,12 @@ std::string short_name(std::string_view name);
 /// as they are, so show the file beside them.
 std::string short_name(const Function& function);
 
+/// Whether it is the body of an OpenMP region or task.
+bool is_outlined(const Function& function);
+
+/// What such a body is called: `solve [OpenMP line 12]`. The line may be 0.
+std::string outlined_name(std::string_view function, uint32_t line);
+
 /// The name as it was recorded; `[unknown]` for none.
 std::string_view full_name(const Function& function);
 

@@ -20,6 +20,8 @@ constexpr int64_t second = 1'000'000'000;
 constexpr int milliseconds_between_drains = 10;
 constexpr int milliseconds_beside_busy_ranks = 85;
 constexpr int64_t time_between_writes = second / 4;
+/// Large teams in many regions are read less often, so that the file grows slowly.
+constexpr int64_t time_per_tally_row = second / 500;
 
 int64_t now(clockid_t clock) {
   timespec time{};
@@ -47,9 +49,11 @@ class Recorder {
         builder_(profile),
         wall_(plan.wall ? std::make_unique<WallSampler>(builder_, command, true, started)
                         : nullptr),
-        recording_{builder_, CpuLedger(builder_, period()), Caveats(builder_), period(), started,
-                   MpiRecording(builder_, plan.mpi_calls, started)},
-        run_(builder_, writer, 0, started, [this] { settle(); }, [this] { restart(); }) {}
+        recording_{builder_,          CpuLedger(builder_, period()),
+                   Caveats(builder_), period(),
+                   started,           MpiRecording(builder_, plan.mpi_calls, started)},
+        run_(
+            builder_, writer, 0, started, [this] { settle(true); }, [this] { restart(); }) {}
 
   /// Returns when the program ends, the planned time is up or the file cannot be written.
   Result<> follow(Child& child);
@@ -58,7 +62,7 @@ class Recorder {
   uint64_t period() const { return second / plan_.frequency; }
   Result<Descriptor> choose_clock();
   void drain();
-  void settle();
+  void settle(bool is_asked);
   void restart();
   void describe_ranks_rate();
   Result<> finish(bool child_ended, BackgroundNamer& namer);
@@ -71,6 +75,7 @@ class Recorder {
   Recording recording_;
   SteeredRun run_;
   std::list<FollowedProcess> processes_;
+  int64_t next_tallies_ = 0;
 };
 
 Result<Descriptor> Recorder::choose_clock() {
@@ -109,13 +114,19 @@ void Recorder::drain() {
     recording_.mpi.look_for_sleepers(recording_.elapsed);
 }
 
-void Recorder::settle() {
+void Recorder::settle(bool is_asked) {
   for (FollowedProcess& process : processes_) {
     if (MpiRank* rank = process.rank())
       rank->settle();
   }
   describe_ranks_rate();
   recording_.ledger.settle(recording_.elapsed, false);
+  if (is_asked || recording_.elapsed >= next_tallies_) {
+    for (FollowedProcess& process : processes_)
+      process.read_tallies();
+    auto rows = static_cast<int64_t>(profile_.region_parts.size() + profile_.thread_waits.size());
+    next_tallies_ = recording_.elapsed + rows * time_per_tally_row;
+  }
   if (wall_)
     wall_->settle();
 }
@@ -144,7 +155,7 @@ Result<> Recorder::follow(Child& child) {
       process.tend_timers();
     if (recording_.elapsed >= next_write) {
       next_write = recording_.elapsed + time_between_writes;
-      settle();
+      settle(false);
       TRY(run_.save());
     }
     std::array<pollfd, 2> sources{{{child.descriptor(), POLLIN}, {listener_.descriptor(), POLLIN}}};

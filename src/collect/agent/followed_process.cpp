@@ -31,12 +31,20 @@ FollowedProcess::FollowedProcess(Recording& recording, AgentLink link)
       name_(text_of(link_.hello.name)),
       id_(recording.builder.process(link_.pid, name_)),
       started_(recording.started + clock_lead(link_.pid)),
-      ring_(link_.memory.start(), link_.memory.bytes().size()),
+      ring_(link_.memory.start(), link_.memory.bytes().size() - link_.hello.extra),
       stacks_(recording.builder, link_.hello.pid),
-      has_perf_(recording.has_perf) {}
+      has_perf_(recording.has_perf) {
+  std::string_view memory = link_.memory.bytes();
+  const auto* extra =
+      reinterpret_cast<const wire::OpenMpTallies*>(memory.end() - link_.hello.extra);
+  if (link_.hello.extra == sizeof *extra && memory.size() % alignof(wire::OpenMpTallies) == 0)
+    tallies_.emplace(recording.builder, id_, stacks_, *extra);
+}
 
 FollowedProcess::~FollowedProcess() {
   ring_.header().closed = 1;
+  if (tallies_)
+    tallies_->finish(started_ + recording_.elapsed);
   for (const auto& [tid, thread] : threads_)
     recording_.ledger.close(thread.account);
 }
@@ -55,6 +63,11 @@ bool FollowedProcess::drain() {
   if (!is_gone)
     attach_timers();
   return !is_gone;
+}
+
+void FollowedProcess::read_tallies() {
+  if (tallies_)
+    tallies_->read();
 }
 
 bool FollowedProcess::read_record(uint32_t kind, Bytes payload) {
@@ -121,7 +134,7 @@ bool FollowedProcess::on(const wire::Sample& record, Bytes rest) {
   }
   if (rank_)
     stack = rank_->place(record, *stack);
-  if (record.flags & wire::Sample::in_kernel)
+  if ((record.flags & wire::Sample::in_kernel) && !stacks_.is_waiting(*stack))
     stack = builder.stack(*stack, marker(builder, "[kernel]", Language::kernel));
   recording_.ledger.add_sample(thread.account, *stack, time,
                                std::min(record.weight, heaviest_sample));

@@ -11,6 +11,7 @@
 #include "collect/agent/stack_decoder.h"
 #include "collect/cpu_ledger.h"
 #include "collect/mpi/rank.h"
+#include "collect/openmp/tally_reader.h"
 #include "wire/ring.h"
 
 namespace strata {
@@ -37,6 +38,9 @@ class FollowedProcess {
 
   /// Reads all that the agent has written. False once it will write no more.
   bool drain();
+
+  /// Adds rows for what the OpenMP regions have done since the last time.
+  void read_tallies();
 
   /// Jitters the perf timers, and takes them from threads that have gone quiet.
   void tend_timers();
@@ -76,6 +80,7 @@ class FollowedProcess {
   StackDecoder stacks_;
   std::unique_ptr<MpiRank> rank_;
   bool has_perf_;
+  std::optional<TallyReader> tallies_;
   absl::flat_hash_map<int32_t, FollowedThread> threads_;
   std::vector<int32_t> wanting_timers_;
 };

@@ -58,10 +58,12 @@ bool StackDecoder::define(const wire::PythonCallable& record, Bytes rest) {
 }
 
 bool StackDecoder::define(const wire::NamedStack& record, Bytes rest) {
-  std::optional<StackId> stack = decode(record.sample, rest);
-  if (stack)
-    named_[record.key] = *stack;
-  return stack.has_value();
+  const wire::Sample& sample = record.sample;
+  const Workspace* workspace = read_frames(sample, rest);
+  if (workspace)
+    named_[record.key] =
+        regions_.of_call(root_for(sample), sample.opener != 0, workspace->locations);
+  return workspace != nullptr;
 }
 
 StackId StackDecoder::named(uint64_t key) const {
@@ -87,14 +89,14 @@ LocationId StackDecoder::locate(const Workspace& workspace, wire::Frame frame) {
   return builder_.line(code->second.function, code->second.lines.line_at(frame.offset()));
 }
 
-std::optional<StackId> StackDecoder::decode(const wire::Sample& record, Bytes rest) {
+StackDecoder::Workspace* StackDecoder::read_frames(const wire::Sample& record, Bytes rest) {
   if (record.workspace >= wire::workspace_count)
-    return std::nullopt;
+    return nullptr;
   Workspace& workspace = workspaces_[record.workspace];
   auto& [modules, codes, callables, locations, stacks, was_cut] = workspace;
   if (record.kept > locations.size() ||
       record.kept + rest.size() / sizeof(wire::Frame) > wire::frame_limit)
-    return std::nullopt;
+    return nullptr;
 
   bool is_cut = record.flags & wire::Sample::cut;
   locations.resize(record.kept);
@@ -104,11 +106,28 @@ std::optional<StackId> StackDecoder::decode(const wire::Sample& record, Bytes re
     std::memcpy(&frame, rest.data(), sizeof frame);
     LocationId location = locate(workspace, frame);
     if (location == LocationId::none)
-      return std::nullopt;
+      return nullptr;
     locations.push_back(location);
   }
+  return &workspace;
+}
 
-  StackId stack = is_cut || locations.empty() ? builder_.cut_stack() : StackId::root;
+StackId StackDecoder::root_for(const wire::Sample& record) {
+  return record.flags & wire::Sample::cut ? builder_.cut_stack() : named(record.opener);
+}
+
+std::optional<StackId> StackDecoder::decode(const wire::Sample& record, Bytes rest) {
+  Workspace* workspace = read_frames(record, rest);
+  if (!workspace)
+    return std::nullopt;
+  const std::vector<LocationId>& locations = workspace->locations;
+  if (locations.empty())
+    return builder_.cut_stack();
+  if (record.activity != wire::Activity::none)
+    return regions_.of_sample(root_for(record), record.opener != 0, locations, record.activity);
+
+  std::vector<StackId>& stacks = workspace->stacks;
+  StackId stack = root_for(record);
   if (!stacks.empty())
     stack = stacks.back();
   while (stacks.size() < locations.size())

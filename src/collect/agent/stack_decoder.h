@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 
+#include "collect/openmp/region_stacks.h"
 #include "collect/python_lines.h"
 #include "model/builder.h"
 #include "wire/records.h"
@@ -16,7 +17,8 @@ class StackDecoder {
  public:
   using Bytes = std::span<const uint8_t>;
 
-  StackDecoder(ProfileBuilder& builder, int32_t pid) : builder_(builder), pid_(pid) {}
+  StackDecoder(ProfileBuilder& builder, int32_t pid)
+      : builder_(builder), pid_(pid), regions_(builder) {}
 
   // `rest` is what follows each record. A malformed one gives false or nothing.
   bool define(const wire::Module& record, Bytes rest);
@@ -27,6 +29,10 @@ class StackDecoder {
 
   /// The stack of that key; the root if the agent has sent none.
   StackId named(uint64_t key) const;
+  bool knows(uint64_t key) const { return named_.contains(key); }
+
+  /// Whether a decoded stack ends in a marker for waiting in an OpenMP runtime.
+  bool is_waiting(StackId stack) const { return regions_.is_waiting(stack); }
 
  private:
   struct Code {
@@ -44,9 +50,12 @@ class StackDecoder {
   };
 
   LocationId locate(const Workspace& workspace, wire::Frame frame);
+  Workspace* read_frames(const wire::Sample& record, Bytes rest);
+  StackId root_for(const wire::Sample& record);
 
   ProfileBuilder& builder_;
   int32_t pid_;
+  RegionStacks regions_;
   absl::flat_hash_map<uint16_t, Workspace> workspaces_;
   absl::flat_hash_map<uint64_t, StackId> named_;
 };

@@ -18,7 +18,8 @@ std::span<const int> own_system_calls() {
       SYS_timer_create, SYS_timer_settime,  SYS_timer_delete, SYS_getpid,      SYS_gettid,
       SYS_prctl,        SYS_readlink,       SYS_mmap,         SYS_munmap,      SYS_mprotect,
       SYS_madvise,      SYS_getrlimit,      SYS_memfd_create, SYS_ftruncate,   SYS_fcntl,
-      SYS_flock,        SYS_socket,         SYS_connect,      SYS_sendmsg,     SYS_close};
+      SYS_flock,        SYS_socket,         SYS_connect,      SYS_sendmsg,     SYS_close,
+      SYS_getrusage};
   return numbers;
 }
 

@@ -6,6 +6,7 @@
 #include "inject/common/kernel.h"
 #include "inject/common/link.h"
 #include "inject/mpi/sampling.h"
+#include "inject/openmp/openmp.h"
 #include "inject/sampler/thread.h"
 
 extern "C" void strata_return_from_signal();
@@ -49,10 +50,13 @@ void sample(Thread& thread, bool by_tick, const ucontext_t& context) {
   if (weight == 0 || thread.pacer.is_resting(clock) || (thread.random >> 33) % thinning != 0)
     return;
 
+  auto [opener, activity] = openmp::situation();
   SampleRequest request{{.time = static_cast<int64_t>(read_clock(CLOCK_MONOTONIC)),
                          .clock = clock,
                          .weight = weight * thinning,
-                         .tid = thread.tid},
+                         .opener = opener,
+                         .tid = thread.tid,
+                         .activity = activity},
                         registers_of(context),
                         stack,
                         thread.hints};

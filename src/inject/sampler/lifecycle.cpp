@@ -7,7 +7,9 @@
 #include "inject/common/interpose.h"
 #include "inject/common/kernel.h"
 #include "inject/common/link.h"
+#include "inject/openmp/openmp.h"
 #include "inject/sampler/handler.h"
+#include "inject/sampler/libraries.h"
 #include "inject/sampler/named_stacks.h"
 #include "inject/sampler/thread.h"
 
@@ -38,12 +40,19 @@ void report_start_up(Thread& thread) {
   take_sample(request);
 }
 
+/// A limit on the size of files may leave room for the ring alone.
+bool connect(const wire::Settings& settings) {
+  bool has_tallies = open_link(settings, sizeof(wire::OpenMpTallies));
+  openmp::start(has_tallies ? static_cast<wire::OpenMpTallies*>(link_extra()) : nullptr);
+  return has_tallies || open_link(settings);
+}
+
 void restart_after_fork() {
   forget_workspaces();
   forget_named_stacks();
   wire::Settings fresh = settings();
   fresh.clock = 0;
-  if (!is_halted() && open_link(fresh) && current_thread) {
+  if (!is_halted() && connect(fresh) && current_thread) {
     current_thread->report_as_new();
     start_timer(*current_thread);
   }
@@ -59,13 +68,14 @@ __attribute__((constructor)) void start(int /*count*/, char** /*arguments*/, cha
   if (!adopt_environment(environment))
     return;
   install_handler();
-  Thread* thread = open_link(settings()) ? allocate_thread() : nullptr;
+  Thread* thread = connect(settings()) ? allocate_thread() : nullptr;
   if (!thread)
     return;
   thread->stack_top = reinterpret_cast<uint64_t>(__libc_stack_end);
   thread->stack_size = main_stack_size();
   prepare_threads();
   pthread_atfork(nullptr, nullptr, restart_after_fork);
+  watch_libraries();
   report_start_up(*thread);
   begin_sampling(*thread);
 }

@@ -5,6 +5,7 @@
 #include "inject/common/kernel.h"
 #include "inject/common/link.h"
 #include "inject/common/own_space.h"
+#include "inject/openmp/openmp.h"
 #include "inject/sampler/stack_cache.h"
 #include "inject/sampler/thread.h"
 #include "walk/fingerprint.h"
@@ -142,7 +143,7 @@ StackCache* cache_of(Thread* thread, uint64_t stack_pointer) {
 
 __attribute__((noinline)) uint64_t name_stack() {
   auto frame = reinterpret_cast<uint64_t>(__builtin_frame_address(0));
-  uint64_t opener = 0;
+  uint64_t opener = openmp::situation().opener;
   StackCache* cache = cache_of(current_thread, frame);
   uint64_t key = cache ? cache->find(frame ^ opener, epoch.load(std::memory_order_relaxed)) : 0;
   return key != 0 ? key : walk_and_name(current_thread, cache, frame, opener);

@@ -1,0 +1,22 @@
+// Finds, from the samples, what the threads of an OpenMP program were busy with.
+#pragma once
+
+#include "analysis/regions.h"
+
+namespace strata {
+
+struct BusyCode {
+  Place place;
+  Place caller;  ///< if one accounts for most of it
+  explicit operator bool() const { return bool(place); }
+};
+
+/// Where `thread` spent the most time in the region beyond the mean of the others; for an unknown
+/// thread, where all did. None if that is far from explaining `amount`, as when the thread slept.
+BusyCode extra_work(const Selection& selection, const Region& region, RegionThread thread,
+                    Cost amount);
+
+/// The same for the time outside all regions.
+BusyCode serial_work(const Selection& selection, Cost amount);
+
+}  // namespace strata

@@ -1,0 +1,94 @@
+#include "collect/openmp/region_stacks.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/file.h"
+#include "collect/cpu_ledger.h"
+
+namespace strata {
+namespace {
+
+using wire::Activity;
+
+const char* marker_name(Activity activity) {
+  switch (activity) {
+    case Activity::barrier:
+      return "[OpenMP barrier wait]";
+    case Activity::lock:
+      return "[OpenMP lock wait]";
+    case Activity::tasks:
+      return "[OpenMP task wait]";
+    case Activity::starting:
+      return "[OpenMP team start]";
+    case Activity::idle:
+      return "[OpenMP idle]";
+    default:
+      return nullptr;
+  }
+}
+
+}  // namespace
+
+/// A wheel's copy of a runtime has a name such as `libgomp-a34b3233.so.1`.
+RegionStacks::Code RegionStacks::code_at(LocationId location) {
+  const Profile& profile = builder_.profile();
+  while (modules_.size() < profile.modules.size()) {
+    std::string_view name = base_name(profile.modules[ModuleId{modules_.size()}].path);
+    auto is = [&](auto... stems) {
+      return ((name.starts_with(stems) && name.find_first_of(".-") == std::strlen(stems)) || ...);
+    };
+    modules_.add(is("libgomp", "libomp", "libomp5", "libiomp5")       ? Code::runtime
+                 : is("libc", "libpthread", "ld") || name == "[vdso]" ? Code::c_library
+                                                                      : Code::program);
+  }
+  return modules_[profile.locations[location].module];
+}
+
+/// Where the frames begin that are the runtime's, with what it has called of the C library.
+size_t RegionStacks::start_of_runtime_call(std::span<const LocationId> frames) {
+  size_t start = frames.size();
+  for (size_t index = frames.size(); index-- > 0 && code_at(frames[index]) != Code::program;) {
+    if (code_at(frames[index]) == Code::runtime)
+      start = index;
+  }
+  return start;
+}
+
+StackId RegionStacks::add_program(StackId root, bool is_worker,
+                                  std::span<const LocationId> frames) {
+  bool is_thread_start = is_worker;
+  for (LocationId frame : frames) {
+    Code code = code_at(frame);
+    is_thread_start &= code == Code::c_library;
+    if (!is_thread_start && code != Code::runtime)
+      root = builder_.stack(root, frame);
+  }
+  return root;
+}
+
+StackId RegionStacks::of_call(StackId root, bool is_worker, std::span<const LocationId> frames) {
+  return add_program(root, is_worker, frames.first(start_of_runtime_call(frames)));
+}
+
+StackId RegionStacks::of_sample(StackId root, bool is_worker, std::span<const LocationId> frames,
+                                Activity activity) {
+  size_t start = start_of_runtime_call(frames);
+  StackId stack = add_program(root, is_worker, frames.first(start));
+  if (const char* name = marker_name(activity); name && start < frames.size()) {
+    LocationId& known = markers_[static_cast<size_t>(activity)];
+    if (known == LocationId::none)
+      known = marker(builder_, name);
+    return builder_.stack(stack, known);
+  }
+  for (LocationId frame : frames.subspan(start))
+    stack = builder_.stack(stack, frame);
+  return stack;
+}
+
+bool RegionStacks::is_waiting(StackId stack) const {
+  LocationId leaf = builder_.profile().stacks[stack].location;
+  return leaf != LocationId::none && std::ranges::count(markers_, leaf) != 0;
+}
+
+}  // namespace strata

@@ -1,0 +1,198 @@
+// Follows GCC's libgomp through the functions that the compiler's code calls.
+#include <optional>
+#include <string_view>
+
+#include "inject/common/loaded_modules.h"
+#include "inject/common/redirect.h"
+#include "inject/openmp/clock.h"
+#include "inject/openmp/locks.h"
+#include "inject/openmp/runtimes.h"
+#include "inject/openmp/tallies.h"
+#include "inject/openmp/teams.h"
+
+namespace strata::agent::openmp {
+namespace {
+
+std::optional<Entry> entry_named(std::string_view name) {
+  auto is = [&](auto... names) { return ((name == names) || ...); };
+  if (name.starts_with("GOMP_parallel_loop_") || name.starts_with("GOMP_parallel_sections") ||
+      is("GOMP_parallel", "GOMP_parallel_start"))
+    return name.ends_with("_start") ? Entry::parallel_start : Entry::parallel;
+  if (is("GOMP_parallel_reductions"))
+    return Entry::parallel_reductions;
+  if (is("GOMP_parallel_end"))
+    return Entry::parallel_end;
+  if (is("GOMP_barrier", "GOMP_barrier_cancel", "GOMP_loop_end", "GOMP_loop_end_cancel",
+         "GOMP_sections_end", "GOMP_sections_end_cancel", "GOMP_single_copy_end",
+         "GOMP_workshare_task_reduction_unregister"))
+    return Entry::barrier;
+  if (is("GOMP_single_copy_start"))
+    return Entry::barrier_for_copy;
+  if (is("GOMP_task"))
+    return Entry::task;
+  if (is("GOMP_taskloop", "GOMP_taskloop_ull"))
+    return Entry::task_loop;
+  if (is("GOMP_taskwait", "GOMP_taskwait_depend", "GOMP_taskgroup_end"))
+    return Entry::task_wait;
+  if (is("GOMP_critical_start", "GOMP_atomic_start"))
+    return Entry::global_lock;
+  if (is("GOMP_critical_name_start", "omp_set_lock", "omp_set_lock_", "omp_set_nest_lock",
+         "omp_set_nest_lock_"))
+    return Entry::lock;
+  if (is("omp_test_lock", "omp_test_lock_", "omp_test_nest_lock", "omp_test_nest_lock_"))
+    return Entry::test_lock;
+  if (is("GOMP_ordered_start") ||
+      (name.ends_with("_next") &&
+       (name.starts_with("GOMP_loop_ordered_") || name.starts_with("GOMP_loop_ull_ordered_"))))
+    return Entry::ordered;
+  return std::nullopt;
+}
+
+void join(const Launch& launch) {
+  join_team(*launch.team, launch.queries->member(), launch.queries->size());
+}
+
+void arrive_at_the_end() {
+  if (Member* member = current_member())
+    member->arrive(0, now());
+}
+
+void run_body(void* argument) {
+  const auto& launch = *static_cast<Launch*>(argument);
+  join(launch);
+  launch.body(launch.data);
+  arrive_at_the_end();
+}
+
+/// Before GCC 4.9 the opening thread starts the team, calls the body itself and ends the team.
+uint64_t open_region(const Binding& binding, Call& call) {
+  uint64_t& body = call.arguments[0];
+  uint64_t& data = call.arguments[1];
+  Team* team = open_team(body);
+  if (!team)
+    return call.pass_to(binding.original);
+  Launch& launch = launch_of(*team);
+  launch = {binding.entry == Entry::parallel_reductions ? *reinterpret_cast<uint64_t*>(data) : 0,
+            reinterpret_cast<void (*)(void*)>(body),
+            reinterpret_cast<void*>(data),
+            &binding.queries,
+            team,
+            binding.entry == Entry::parallel_start};
+  body = reinterpret_cast<uint64_t>(run_body);
+  data = reinterpret_cast<uint64_t>(&launch);
+  uint64_t result = call.pass_to(binding.original);
+  if (binding.entry == Entry::parallel_start)
+    join(launch);
+  else
+    close_team(team);
+  return result;
+}
+
+uint64_t end_region(const Binding& binding, const Call& call) {
+  Team* team = current_team();
+  if (!team || !launch_of(*team).is_split)
+    return call.pass_to(binding.original);
+  arrive_at_the_end();
+  uint64_t result = call.pass_to(binding.original);
+  close_team(team);
+  return result;
+}
+
+uint64_t pass_barrier(const Binding& binding, const Call& call) {
+  if (Member* member = current_member())
+    member->arrive(call.place(), now());
+  uint64_t result = call.pass_to(binding.original);
+  if (Member* member = current_member()) {
+    // The thread that is to provide the copy reaches the barrier later.
+    if (binding.entry == Entry::barrier_for_copy && result == 0)
+      member->turn_to(Activity::work, now());
+    else
+      member->leave_barrier(now());
+  }
+  return result;
+}
+
+uint64_t pass_as(Activity activity, const Binding& binding, const Call& call) {
+  Member* member = current_member();
+  if (!member || member->activity() == activity)
+    return call.pass_to(binding.original);
+  Activity before = member->activity();
+  member->turn_to(activity, now());
+  uint64_t result = call.pass_to(binding.original);
+  if (current_member())
+    member->turn_to(before, now());
+  return result;
+}
+
+/// A task may run within any wait, and is work there.
+void follow_task(Call& call) {
+  if (uint64_t thunk = thunk_for(call.arguments[0], Entry::task_body))
+    call.arguments[0] = thunk;
+  else
+    count_missed();
+}
+
+uint64_t take_lock(uint64_t lock, const Binding& binding, const Call& call) {
+  request_lock();
+  uint64_t result = call.pass_to(binding.original);
+  acquire_lock(lock, call.place());
+  return result;
+}
+
+uint64_t test_lock(const Binding& binding, const Call& call) {
+  uint64_t result = call.pass_to(binding.original);
+  if (static_cast<int>(result) != 0)
+    acquire_lock(call.arguments[0], call.place());
+  return result;
+}
+
+}  // namespace
+
+void watch_gomp(const void* library) {
+  auto query = [&](std::string_view name) {
+    return reinterpret_cast<int (*)()>(library_export(library, name).start);
+  };
+  TeamQueries queries{query("omp_get_thread_num"), query("omp_get_num_threads")};
+  if (!queries.member || !queries.size)
+    return;
+  redirect(library, [&](std::string_view name, uint64_t original) -> uint64_t {
+    std::optional<Entry> entry = entry_named(name);
+    return entry ? thunk_for(original, *entry, &queries) : 0;
+  });
+}
+
+uint64_t call_gomp(const Binding& binding, Call& call) {
+  switch (binding.entry) {
+    case Entry::parallel:
+    case Entry::parallel_reductions:
+    case Entry::parallel_start:
+      return open_region(binding, call);
+    case Entry::parallel_end:
+      return end_region(binding, call);
+    case Entry::barrier:
+    case Entry::barrier_for_copy:
+      return pass_barrier(binding, call);
+    case Entry::task:
+      follow_task(call);
+      return call.pass_to(binding.original);
+    case Entry::task_loop:
+      follow_task(call);
+      return pass_as(Activity::tasks, binding, call);
+    case Entry::task_body:
+      return pass_as(Activity::work, binding, call);
+    case Entry::task_wait:
+      return pass_as(Activity::tasks, binding, call);
+    case Entry::lock:
+      return take_lock(call.arguments[0], binding, call);
+    case Entry::global_lock:
+      return take_lock(binding.original, binding, call);
+    case Entry::ordered:
+      return take_lock(reinterpret_cast<uint64_t>(current_team()), binding, call);
+    case Entry::test_lock:
+      return test_lock(binding, call);
+    default:
+      return call.pass_to(binding.original);
+  }
+}
+
+}  // namespace strata::agent::openmp

@@ -1,0 +1,173 @@
+// OpenMP programs with planted delays, which measure their own waiting. Each prints, in seconds,
+// the waiting of all its threads and what equal work would save.
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { rounds = 10, most_threads = 64 };
+
+static double waited, gain;
+
+static double read_clock(clockid_t clock) {
+  struct timespec time;
+  clock_gettime(clock, &time);
+  return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+static double now(void) { return read_clock(CLOCK_MONOTONIC); }
+
+// Uses that much CPU time, however loaded the machine is.
+static inline __attribute__((always_inline)) void burn(double seconds) {
+  for (double end = read_clock(CLOCK_THREAD_CPUTIME_ID) + seconds;
+       read_clock(CLOCK_THREAD_CPUTIME_ID) < end;) {
+    for (volatile int i = 0; i < 10000; ++i) {
+    }
+  }
+}
+
+__attribute__((noinline)) void common_work(void) { burn(0.004); }
+__attribute__((noinline)) void extra_work(void) { burn(0.016); }
+
+// The last thread has five times the work of the others.
+__attribute__((noinline)) void at_the_end(int is_balanced) {
+  for (int round = 0; round < rounds; ++round) {
+    double arrived[most_threads];
+    int team = 0;
+#pragma omp parallel  // end
+    {
+      common_work();
+      if (is_balanced || omp_get_thread_num() == omp_get_num_threads() - 1)
+        extra_work();
+      team = omp_get_num_threads();
+      arrived[omp_get_thread_num()] = now();
+    }
+    double end = now();
+    for (int thread = 0; thread < team; ++thread)
+      waited += end - arrived[thread];
+    gain += is_balanced ? 0 : 0.016 * (team - 1) / team;
+  }
+}
+
+// One region with many barriers, at which thread 0 is late, or each thread in turn.
+__attribute__((noinline)) void at_barriers(int in_turn, int count) {
+#pragma omp parallel reduction(+ : waited)  // barriers
+  for (int round = 0; round < count; ++round) {
+    int team = omp_get_num_threads();
+    common_work();
+    if (omp_get_thread_num() == (in_turn ? round % team : 0)) {
+      extra_work();
+      gain += 0.016 * (team - 1) / team;
+    }
+    double arrived = now();
+#pragma omp barrier
+    waited += now() - arrived;
+  }
+}
+
+__attribute__((noinline)) void hold(omp_lock_t* lock, volatile int* is_held) {
+  omp_set_lock(lock);  // holder
+  *is_held = 1;
+  usleep(20000);
+  omp_unset_lock(lock);
+  *is_held = 0;
+}
+
+// Thread 1 holds a lock while the others want it.
+__attribute__((noinline)) void at_a_lock(void) {
+  omp_lock_t lock;
+  omp_init_lock(&lock);
+  for (int round = 0; round < rounds; ++round) {
+    volatile int is_held = 0;
+#pragma omp parallel reduction(+ : waited)  // lock
+    if (omp_get_thread_num() == 1) {
+      hold(&lock, &is_held);
+      is_held = 1;
+    } else {
+      while (!is_held)
+        usleep(100);
+      double asked = now();
+      omp_set_lock(&lock);  // waiter
+      waited += now() - asked;
+      omp_unset_lock(&lock);
+    }
+  }
+}
+
+// All the work is in a critical section.
+__attribute__((noinline)) void at_a_critical_section(void) {
+#pragma omp parallel reduction(+ : waited)  // critical
+  for (int round = 0; round < rounds; ++round) {
+    double asked = now();
+#pragma omp critical
+    {
+      waited += now() - asked;
+      usleep(10000);
+    }
+#pragma omp barrier
+  }
+}
+
+// The tasks run while the threads are at a barrier or wait for them.
+__attribute__((noinline)) void in_tasks(void) {
+#pragma omp parallel  // tasks
+#pragma omp single
+  for (int round = 0; round < 2; ++round) {
+    for (int task = 0; task < 40; ++task) {
+#pragma omp task  // task
+      {
+        common_work();
+        __asm__ volatile("");
+      }
+    }
+    if (round == 0) {
+#pragma omp taskwait
+    }
+  }
+  __asm__ volatile("");
+}
+
+__attribute__((noinline)) void inner(int count) {
+#pragma omp parallel num_threads(2)  // inner
+  for (int i = 0; i < count; ++i)
+    extra_work();
+}
+
+__attribute__((noinline)) void nested(int count) {
+  omp_set_max_active_levels(2);
+#pragma omp parallel num_threads(2)  // outer
+  for (int i = 0; i < count; ++i)
+    inner(count);
+}
+
+__attribute__((noinline)) void mostly_serial(void) {
+  double start = now();
+  for (int round = 0; round < 3 * rounds; ++round)
+    extra_work();
+  double serial = now() - start;
+  at_the_end(1);
+  waited = serial;
+}
+
+int main(int count, char** arguments) {
+  const char* name = count > 1 ? arguments[1] : "";
+  if (strcmp(name, "end") == 0 || strcmp(name, "balanced") == 0)
+    at_the_end(name[0] == 'b');
+  else if (strcmp(name, "barriers") == 0 || strcmp(name, "turns") == 0)
+    at_barriers(name[0] == 't', rounds + 2);
+  else if (strcmp(name, "endless") == 0)
+    at_barriers(0, 100000);
+  else if (strcmp(name, "lock") == 0)
+    at_a_lock();
+  else if (strcmp(name, "critical") == 0)
+    at_a_critical_section();
+  else if (strcmp(name, "tasks") == 0)
+    in_tasks();
+  else if (strcmp(name, "nested") == 0)
+    nested(count);
+  else if (strcmp(name, "serial") == 0)
+    mostly_serial();
+  printf("%f %f\n", waited, gain);
+}
