@@ -16,7 +16,7 @@ struct WalkHints {
 
 /// What a walk found, innermost first.
 struct Walked {
-  walk::Memory& space;
+  walk::AddressSpace& space;
   std::span<const walk::NativeFrame> native;
   std::span<const walk::PythonFrame> python_frames;
   walk::PythonRuntime* python;
