@@ -16,6 +16,7 @@
 #include "analysis/names.h"
 #include "analysis/ownership.h"
 #include "analysis/places.h"
+#include "analysis/region_findings.h"
 #include "analysis/simulated_findings.h"
 #include "analysis/units.h"
 #include "base/file.h"
@@ -132,13 +133,19 @@ class Answers {
 
   /// The hot lines of the user's code. Returns the cost that the findings explain.
   Cost own_code() {
-    auto has_place = [](const Charge& charge) { return bool(charge.place); };
+    auto has_place = [](const Charge& charge) {
+      return charge.place && charge.chore != Chore::spinning;
+    };
     Cost explained = 0;
+    for (const Charge& charge : charges_)
+      explained += charge.chore == Chore::spinning ? charge.cost : 0;
     std::map<FunctionId, Cost> named;
     for (auto [place, cost] : rank(charges_, has_place, &Charge::place)) {
       if (found_.size() == 3 || !is(found_.empty() ? notable : large, cost))
         break;
-      auto here = [place = place](const Charge& charge) { return charge.place == place; };
+      auto here = [&, place = place](const Charge& charge) {
+        return has_place(charge) && charge.place == place;
+      };
       add(place.line != 0 ? "hot-line" : "hot-function",
           fmt::format("{} is {}{}{}", share(cost), at(place), called_from(here, cost),
                       inside(here, cost)),
@@ -398,6 +405,7 @@ std::vector<Finding> findings(const Selection& selection, const CallGraph& graph
     result = heap_findings(selection);
   else if (selection.profile.run.tool != "probe")
     result = Answers(selection, graph).list();
+  std::ranges::move(region_findings(selection), std::inserter(result, result.begin()));
   std::ranges::move(simulated_findings(selection), std::inserter(result, result.begin()));
   if (job) {
     std::erase_if(result, [](const Finding& finding) { return finding.kind == "processes"; });

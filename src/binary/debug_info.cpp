@@ -1,11 +1,13 @@
 #include "binary/debug_info.h"
 
 #include <absl/container/node_hash_map.h>
+#include <fmt/core.h>
 
 #include "binary/demangle.h"
 #include "binary/dwarf/session.h"
 #include "binary/dwarf/spelling.h"
 #include "binary/dwarf/unit.h"
+#include "binary/outlined.h"
 
 namespace strata {
 namespace {
@@ -41,6 +43,11 @@ bool is_mangled(std::string_view name) { return name.starts_with("_Z") || name.s
 std::string_view linkage_name(const Dwarf_Die& die) {
   std::string_view name = dwarf::text_of(die, DW_AT_linkage_name);
   return name.empty() ? dwarf::text_of(die, DW_AT_MIPS_linkage_name) : name;
+}
+
+std::optional<OutlinedSymbol> as_outlined(const Dwarf_Die& die) {
+  std::string_view name = dwarf::text_of(die, DW_AT_name);
+  return strata::as_outlined(name.empty() ? linkage_name(die) : name);
 }
 
 }  // namespace
@@ -99,7 +106,7 @@ struct DebugInfo::State {
     // With link-time optimisation, only the unit of the origin tells the language.
     int language = units.of(origin.cu).language();
     language = language > 0 ? language : unit.language();
-    if (is_mangled(plain))  // an outlined parallel region
+    if (is_mangled(plain))
       return function_name(plain);
     if (is_fortran(language) && !plain.empty())
       return dwarf::qualified_name(units, origin);
@@ -115,11 +122,58 @@ struct DebugInfo::State {
     return dwarf::qualified_name(units, origin);
   }
 
+  /// GCC records none. Unoptimised, clang has a wrapper that follows the body, and only that has
+  /// the directive's line.
+  Position directive_of(Unit& unit, Dwarf_Die origin) {
+    if (Dwarf_Die next; dwarf::text_of(origin, DW_AT_name).find("_debug__") != std::string::npos &&
+                        dwarf_siblingof(&origin, &next) == 0 && as_outlined(next))
+      origin = next;
+    Position position = position_in(origin, DW_AT_decl_file, DW_AT_decl_line);
+    return position.line != 0 ? position : unit.first_position(unit.entry_of(origin));
+  }
+
+  /// The function that calls the runtime on the directive's line. Of a template's instances, it is
+  /// the one whose code comes last before the body's.
+  std::string opener_name(Unit& unit, uint64_t body, Position directive, int depth = 0) {
+    std::vector<uint64_t> addresses = unit.addresses_of(directive);
+    std::ranges::sort(addresses, {}, [&](uint64_t address) { return body - address; });
+    std::string outer_name;
+    for (uint64_t address : addresses) {
+      std::vector<Dwarf_Die> scopes = unit.scopes_at(address);
+      if (scopes.empty())
+        continue;
+      Dwarf_Die origin = dwarf::follow(scopes.back(), DW_AT_abstract_origin);
+      if (dwarf::text_of(origin, DW_AT_name).empty() && !as_outlined(origin))
+        continue;  // one of clang's helpers
+      if (!as_outlined(origin))
+        return function_of(unit, origin, directive).name;
+      Position outer = directive_of(unit, dwarf::follow(scopes.front(), DW_AT_abstract_origin));
+      if (outer_name.empty() && outer.line < directive.line && depth < 8)
+        outer_name = opener_name(unit, address, outer, depth + 1);
+    }
+    return outer_name;
+  }
+
+  SourceFunction outlined_function(Unit& unit, const Dwarf_Die& origin, std::string_view parent) {
+    Position home = directive_of(unit, origin);
+    std::string name;
+    if (parent.empty() || is_fortran(unit.language()))
+      name = opener_name(unit, unit.entry_of(origin), home);
+    if (name.empty())
+      name = function_name(parent);
+    return {fmt::format("{}{}[OpenMP line {}]", name, name.empty() ? "" : " ", home.line),
+            home.file, home.line};
+  }
+
   /// `here` is where the frame is, which must do for a function that has no recorded position.
   const SourceFunction& function_of(Unit& unit, const Dwarf_Die& scope, Position here) {
     Dwarf_Die origin = dwarf::follow(scope, DW_AT_abstract_origin);
     if (auto known = functions.find(origin.addr); known != functions.end())
       return known->second;
+    if (std::optional<OutlinedSymbol> outlined = as_outlined(origin)) {
+      SourceFunction function = outlined_function(unit, origin, outlined->parent);
+      return functions[origin.addr] = std::move(function);
+    }
     Position home = definition(origin);
     if (uint64_t entry = unit.entry_of(origin); home.file.empty())
       home = entry ? unit.first_position(entry) : Position{here.file};
@@ -160,6 +214,11 @@ std::vector<DebugFrame> DebugInfo::frames_at(uint64_t address) {
     Position here = i + 1 < scopes.size()
                         ? state_->position_in(scopes[i + 1], DW_AT_call_file, DW_AT_call_line)
                         : innermost;
+    // clang makes two functions of a body, and inlines one into the other.
+    if (i > 0 && as_outlined(scopes[i]) && as_outlined(scopes[i - 1])) {
+      frames.back() = {frames.back().function, here.file, here.line};
+      continue;
+    }
     const SourceFunction& function = state_->function_of(*unit, scopes[i], here);
     // GCC describes the split-off part of a function as a call to itself from its own first line.
     if (!frames.empty() && frames.back().function == &function &&

@@ -5,6 +5,8 @@
 #include <cstdlib>
 #include <memory>
 
+#include "binary/outlined.h"
+
 // Without this, libiberty declares a basename that clashes with glibc's.
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
@@ -68,6 +70,11 @@ std::string_view whole_function_symbol(std::string_view symbol) {
 
 std::string function_name(std::string_view symbol) {
   std::string whole(whole_function_symbol(symbol));
+  if (std::optional<OutlinedSymbol> outlined = as_outlined(whole)) {
+    std::string name = outlined->parent.empty() ? "" : function_name(outlined->parent) + ' ';
+    name += outlined->number.empty() ? "[OpenMP region" : "[OpenMP region ";
+    return name.append(outlined->number) + ']';
+  }
   if (whole.starts_with("_Z") || whole.starts_with("_R") || whole.starts_with("_D")) {
     int style = whole[1] == 'D' ? DMGL_DLANG : DMGL_AUTO;
     std::unique_ptr<char, decltype(&std::free)> name(

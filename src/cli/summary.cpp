@@ -10,6 +10,7 @@
 #include "views/text/overview.h"
 #include "views/text/probes.h"
 #include "views/text/ranks.h"
+#include "views/text/region_table.h"
 
 namespace strata {
 
@@ -23,6 +24,8 @@ void print_summary(const Profile& profile, const std::string& path) {
     table = job_in_brief(view);
   if (table.empty())
     table = flat_profile(view, {.footer = false});
+  if (std::string regions = region_table(view, true); !regions.empty())
+    table = regions + "\n" + table;
   std::string text =
       fmt::format("\n{}\n{}\n{}{}For more, run: strata report {}\n", heading(view, path),
                   findings_section(view, 10), table, table.empty() ? "" : "\n", printable(path));

@@ -123,7 +123,7 @@ def test_a_cold_part_takes_the_name_of_its_exported_function(tmp_path):
     ("__waves_MOD_advance.part.0.cold", "waves::advance"), ("waves_mp_advance_", "waves::advance"),
     ("_QMwavesPadvance", "waves::advance"), ("dgemm_", "dgemm_"), ("inner.0", "inner"),
     ("_Z4walki.isra.0.lto_priv.1", "walk(int)"), ("_Zbroken", "_Zbroken"),
-    ("_Z4walki._omp_fn.0", "walk(int) [clone ._omp_fn.0]"), ("runtime.clone", "runtime.clone"),
+    ("_Z4walki._omp_fn.0", "walk(int) [OpenMP region 0]"), ("runtime.clone", "runtime.clone"),
     ("main.run.func1.2", "main.run.func1.2")])
 def test_symbols_are_demangled(shapes, symbol, name):
     address = symbols(shapes)["main"][0]

@@ -142,6 +142,22 @@ void Unit::index() {
   });
 }
 
+std::vector<uint64_t> Unit::addresses_of(Position line) {
+  std::vector<uint64_t> addresses;
+  Dwarf_Lines* rows = nullptr;
+  size_t count = 0;
+  if (dwarf_getsrclines(&skeleton_, &rows, &count) != 0)
+    return addresses;
+  for (size_t index = 0; index < count; ++index) {
+    Dwarf_Line* row = dwarf_onesrcline(rows, index);
+    Position here = position_of(row);
+    if (Dwarf_Addr address = 0;
+        here.line == line.line && here.file == line.file && dwarf_lineaddr(row, &address) == 0)
+      addresses.push_back(address);
+  }
+  return addresses;
+}
+
 std::vector<Dwarf_Die> Unit::scopes_at(uint64_t address) {
   index();
   std::vector<Dwarf_Die> scopes;

@@ -30,6 +30,8 @@ class Unit {
   Position position(uint64_t address);
   /// The first of the lines at `address`. At a function's entry it is the function's own.
   Position first_position(uint64_t address);
+  /// Where the code of a line begins, each time.
+  std::vector<uint64_t> addresses_of(Position line);
 
   /// The function at `address`, then each instance that is inlined there.
   std::vector<Dwarf_Die> scopes_at(uint64_t address);

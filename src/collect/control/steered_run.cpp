@@ -108,6 +108,8 @@ Result<> SteeredRun::dump(const std::string& path) {
 }
 
 Result<> SteeredRun::zero(int64_t time) {
+  settle_();
+  TRY(save());
   TRY(writer_.restart());
   restart_();
   timeline_.drop_before(time - started_);
@@ -118,6 +120,8 @@ Result<> SteeredRun::zero(int64_t time) {
 }
 
 Result<> SteeredRun::set_paused(bool paused, int64_t time) {
+  settle_();
+  TRY(save());
   timeline_.set_paused(paused, time - started_);
   if (paused)
     builder_.note("paused", "Recording was paused for part of the run, which is left out");

@@ -54,6 +54,11 @@ void Timeline::apply(int64_t now) {
   if (first_time_ == 0 && paused_from_.empty() && region_from_.empty())
     return;
   Profile& profile = builder_.profile();
+  // These have no times, but are brought up to date when a pause begins and ends.
+  if (is_paused()) {
+    profile.region_parts.clear();
+    profile.thread_waits.clear();
+  }
   size_t kept = 0;
   for (size_t row = 0; row < profile.samples.size(); ++row) {
     Sample sample = profile.samples[row];
