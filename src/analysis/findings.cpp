@@ -380,8 +380,8 @@ class Answers {
         graph_.total < elapsed / 2 &&
         std::ranges::count(profile_.notes, "filter", &Note::kind) == 0)
       add("waiting",
-          fmt::format("The run took {} but used the CPU for {}; the rest is waiting, which CPU "
-                      "time does not show",
+          fmt::format("The run took {} but used the CPU for {}; the rest is waiting, which "
+                      "--wall shows",
                       format_cost(elapsed, metric.unit), format_cost(graph_.total, metric.unit)));
   }
 

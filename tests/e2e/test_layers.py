@@ -1,7 +1,8 @@
 """Each folder under src/ includes only itself and lower layers."""
 import re
+from collections import Counter
 
-from harness import ROOT
+from harness import ROOT, run
 
 LAYERS = [["wire"], ["walk"], ["inject"], ["base"], ["model", "binary"],
           ["store", "formats", "symbols", "analysis"], ["collect", "views"], ["cli"]]
@@ -35,3 +36,13 @@ def test_each_kind_of_breach_is_seen():
     assert list(faults("store/a.h", '#include "symbols/b.h"'))
     assert list(faults("cli/a.h", '#include "inject/sampler/b.h"'))
     assert list(faults("walk/a.h", "#include <vector>"))
+
+
+def test_no_function_is_defined_twice():
+    """The linker takes the first that it finds in an archive, and says nothing."""
+    symbols = run("nm", "-C", "--defined-only", *ROOT.glob("build/src/*/*.a")).stdout.splitlines()
+    names = Counter(line[19:] for line in symbols if line[16:19] == " T ")
+    constructor = re.compile(r"(\w+)::~?\1\(")  # each has two entries
+    assert len(names) > 100
+    assert [name for name, count in names.items()
+            if count > 1 and not constructor.search(name)] == []
