@@ -262,6 +262,8 @@ class Answers {
     auto has = [&](std::string_view part) { return function.name.find(part) != std::string::npos; };
     if (is_c_library(profile_.modules[function.module].path))
       return has("memset") || has("memcpy") || has("memmove") || has("_int_malloc");
+    if (profile_.modules[function.module].path.starts_with('['))
+      return false;  // it stands for a whole library, whose system calls are not seen
     bool has_c_library = false;
     for (ModuleId id : profile_.modules.ids())
       has_c_library |= base_name(profile_.modules[id].path).starts_with("libc.so");
