@@ -9,7 +9,7 @@ set(STRATA_HELPER_DIRECTORY ${PROJECT_BINARY_DIR}/lib/strata)
 add_library(strata_host INTERFACE)
 target_include_directories(strata_host INTERFACE ${PROJECT_SOURCE_DIR}/src)
 if(STRATA_SANITIZE)
-  target_compile_options(strata_host INTERFACE -fsanitize=${STRATA_SANITIZE})
+  target_compile_options(strata_host INTERFACE -Og -fsanitize=${STRATA_SANITIZE})
   target_link_options(strata_host INTERFACE -fsanitize=${STRATA_SANITIZE})
 endif()
 
