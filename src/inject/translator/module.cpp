@@ -19,26 +19,15 @@ void mark(Module& module, uint64_t file_address) {
 
 /// Reads the search table in `.eh_frame_hdr`, in the one encoding that linkers write.
 bool mark_from_search_table(Module& module, const ElfView& file) {
-  constexpr int32_t usual_encodings = 0x3b031b01;
   const Elf64_Phdr* segment = file.segment(PT_GNU_EH_FRAME);
   if (!segment)
     return false;
   std::span words = file.array<int32_t>(segment->p_offset, segment->p_filesz);
-  if (words.size() < 3 || words[0] != usual_encodings)
+  if (words.size() < 3 || words[0] != usual_unwind_encodings)
     return false;
   for (size_t i = 3; i < words.size() && (i - 3) / 2 < static_cast<uint32_t>(words[2]); i += 2)
     mark(module, segment->p_vaddr + words[i]);
   return true;
-}
-
-/// A static program has no search table. Each record is a length, a word that is 0 unless it
-/// describes a function, and that function's distance.
-void mark_from_records(Module& module, const ElfView& file, const Elf64_Shdr& section) {
-  std::span words = file.array<int32_t>(section.sh_offset, section.sh_size);
-  for (size_t i = 0; i + 2 < words.size() && words[i] > 0; i += 1 + words[i] / 4) {
-    if (words[i + 1] != 0)
-      mark(module, section.sh_addr + 4 * (i + 2) + words[i + 2]);
-  }
 }
 
 }  // namespace
@@ -55,7 +44,8 @@ void Module::read(const ElfView& file) {
   bool has_table = mark_from_search_table(*this, file);
   for (const Elf64_Shdr& section : file.sections()) {
     if (!has_table && file.section_name(section) == ".eh_frame")
-      mark_from_records(*this, file, section);
+      each_unwind_record(file, section,
+                         [&](uint64_t, uint64_t function) { mark(*this, function); });
     if (section.sh_type != SHT_SYMTAB && section.sh_type != SHT_DYNSYM)
       continue;
     for (const Elf64_Sym& symbol : file.array<Elf64_Sym>(section.sh_offset, section.sh_size)) {

@@ -15,6 +15,21 @@ struct Range {
   bool overlaps(Range other) const { return start < other.end && other.start < end; }
 };
 
+/// The first word of an `.eh_frame_hdr` as linkers write it.
+constexpr int32_t usual_unwind_encodings = 0x3b031b01;
+
+/// For a static program, which has no `.eh_frame_hdr`: calls `visit(record, function)` with the
+/// addresses of each record of `.eh_frame` that describes a function, and of that function. A
+/// record is a length, a word that is 0 unless it describes one, and the function's distance.
+template <class Visit>
+void each_unwind_record(const ElfView& file, const Elf64_Shdr& section, Visit visit) {
+  std::span words = file.array<int32_t>(section.sh_offset, section.sh_size);
+  for (size_t i = 0; i + 2 < words.size() && words[i] > 0; i += 1 + words[i] / 4) {
+    if (words[i + 1] != 0)
+      visit(section.sh_addr + 4 * i, section.sh_addr + 4 * (i + 2) + words[i + 2]);
+  }
+}
+
 struct Module {
   Range code;
   uint64_t bias = 0;

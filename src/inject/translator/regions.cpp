@@ -84,7 +84,7 @@ void add_module(const ElfView& file, Range range, uint64_t offset, std::string_v
     module.start = module.bias + page_down(file.segment(PT_LOAD)->p_vaddr);
     module.read(file);
     modules.insert(module);
-    tool::on_module(file, module);
+    tool::on_module(file, module, path);
     return;
   }
 }

@@ -93,7 +93,7 @@ void on_stop(Position position, bool has_begun, Registers& registers);
 void on_child_log(uint32_t slot);
 
 // The caller holds the cache's lock.
-void on_module(const ElfView& file, const Module& module);
+void on_module(const ElfView& file, const Module& module, std::string_view path);
 void on_module_gone(const Module& module);
 
 /// `next` is the address after the instruction.

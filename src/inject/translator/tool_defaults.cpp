@@ -10,7 +10,7 @@ namespace strata::translator::tool {
 [[gnu::weak]] void emit_leaving(Assembler&, const Trace&, const Leaving&) {}
 [[gnu::weak]] void on_stop(Position, bool, Registers&) {}
 [[gnu::weak]] void on_child_log(uint32_t) {}
-[[gnu::weak]] void on_module(const ElfView&, const Module&) {}
+[[gnu::weak]] void on_module(const ElfView&, const Module&, std::string_view) {}
 [[gnu::weak]] void on_module_gone(const Module&) {}
 [[gnu::weak]] void before_syscall(Thread&, int64_t, const Arguments&, uint64_t) {}
 [[gnu::weak]] void after_syscall(Thread&, int64_t, const Arguments&, uint64_t, int64_t) {}
