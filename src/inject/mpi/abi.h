@@ -48,6 +48,8 @@ struct Abi {
 };
 
 constexpr uint32_t largest_status = 24;
+/// The error classes up to this one are of a bad buffer, count, type, tag, communicator or rank.
+constexpr int32_t last_argument_error = 6;
 
 constexpr Abi open_mpi{.has_pointer_handles = true,
                        .any_source = -1,

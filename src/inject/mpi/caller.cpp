@@ -64,7 +64,8 @@ void Caller::enter(uint16_t function, const uint64_t* return_slot) {
   call_.function = function;
   call_.stack = 0;
   call_.entered = call_.left = 0;
-  step_count_ = 0;
+  if (return_slot_.load(std::memory_order_relaxed))
+    add({.action = records::Step::Action::lose_track});  // the last call never came back
   return_address_ = *return_slot;
   fence();
   return_slot_.store(return_slot, std::memory_order_relaxed);

@@ -52,15 +52,15 @@ extern "C" uint64_t strata_mpi_call(uint16_t number, Words& words) {
   steps.before_call();
   uint64_t result = call_library(function, words);
   caller->stop_clock();
-  bool succeeded = static_cast<int32_t>(result) == 0;
-  if (succeeded && steps.found_nothing()) {
+  auto error = static_cast<int32_t>(result);
+  if (error == 0 && steps.found_nothing()) {
     caller->leave_poll();
     return result;
   }
-  if (succeeded)
+  if (error == 0)
     steps.after_success();
   else
-    steps.after_failure();
+    steps.after_failure(error);
   caller->leave();
   return result;
 }

@@ -27,7 +27,7 @@ struct Function {
   EACH(Comm_f2c) EACH(Comm_rank) EACH(Comm_size) EACH(Comm_remote_size) EACH(Comm_test_inter) \
   EACH(Comm_group) EACH(Comm_remote_group) EACH(Group_rank) EACH(Group_size) EACH(Group_free) \
   EACH(Group_translate_ranks) EACH(Group_from_session_pset) EACH(Type_size_x) EACH(Topo_test) \
-  EACH(Cartdim_get) EACH(Graph_neighbors_count) EACH(Dist_graph_neighbors_count)
+  EACH(Cartdim_get) EACH(Graph_neighbors_count) EACH(Dist_graph_neighbors_count) EACH(Error_class)
 // clang-format on
 
 /// One of the library's local functions. None of them communicates.

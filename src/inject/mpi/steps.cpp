@@ -154,7 +154,7 @@ void Steps::add_access() {
 
 void Steps::after_success() {
   if (request_count_ > request_limit)
-    return after_failure();
+    return caller_.add({.action = Action::lose_track});
   switch (Job job = arguments_.signature().job) {
     case Job::initialize:
       return report_joining(function_, arguments_);
@@ -192,10 +192,11 @@ void Steps::after_success() {
   }
 }
 
-void Steps::after_failure() {
+void Steps::after_failure(int32_t error) {
   Job job = arguments_.signature().job;
-  if (job == Job::message || job == Job::receive_probed || job == Job::complete ||
-      job == Job::activate || job == Job::collective)
+  bool transfers = job == Job::message || job == Job::receive_probed || job == Job::complete ||
+                   job == Job::activate || job == Job::collective;
+  if (transfers && library.Error_class.ask(error) > last_argument_error)
     caller_.add({.action = Action::lose_track});
 }
 

@@ -18,7 +18,7 @@ class Steps {
   bool found_nothing() const;
 
   void after_success();
-  void after_failure();
+  void after_failure(int32_t error);
 
  private:
   using Step = records::Step;

@@ -1,5 +1,5 @@
-// Rank 0 is late for the operation that the argument names, in each of a few rounds. Every rank
-// prints when it arrived, by the kernel's own calendar clock, which gives the true waiting time.
+// Rank 0 is late for each operation that the arguments name, in a few rounds. Both ranks print when
+// they arrived, by the kernel's own calendar clock, which gives the true waiting time.
 #include <mpi.h>
 #include <signal.h>
 #include <stdio.h>
@@ -9,70 +9,101 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { rounds = 3, length = 1 << 16 };
+#define OPERATION __attribute__((noipa)) static void
+
+enum { rounds = 2, length = 1 << 16 };
 static int rank;
+static int other;
 static double data[length];
 static double more[length];
+static double arrived;
+static MPI_Comm reversed;
+static MPI_Comm between;
+static MPI_Status statuses[2];
 
-static double calendar(void) {
+/// Notes the time, in rank 0 alone or in rank 1 alone.
+static void arrive_as(int who) {
   struct timespec now;
   syscall(SYS_clock_gettime, CLOCK_REALTIME, &now);
-  return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+  if (rank == who)
+    arrived = (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-__attribute__((noipa)) static void refine(void) {
-  usleep(100000);
-  data[0] += 1;
-}
+OPERATION refine(void) { usleep(100000); }
 
-static void late_sender(void) {
+OPERATION late_sender(void) {
   if (rank == 0)
     MPI_Send(data, 1, MPI_DOUBLE, 1, 7, MPI_COMM_WORLD);
-  else if (rank == 1)
+  else
     MPI_Recv(data, 1, MPI_DOUBLE, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 
-static void late_receiver(void) {
+OPERATION late_receiver(void) {
   if (rank == 0)
     MPI_Recv(data, length, MPI_DOUBLE, 1, 7, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-  else if (rank == 1)
+  else
     MPI_Ssend(data, length, MPI_DOUBLE, 0, 7, MPI_COMM_WORLD);
 }
 
-static void barrier(void) { MPI_Barrier(MPI_COMM_WORLD); }
+OPERATION barrier(void) { MPI_Barrier(MPI_COMM_WORLD); }
 
-static void allreduce(void) { MPI_Allreduce(data, more, 4, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD); }
+OPERATION allreduce(void) { MPI_Allreduce(data, more, 4, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD); }
 
-static void broadcast(void) { MPI_Bcast(data, 4, MPI_DOUBLE, 0, MPI_COMM_WORLD); }
+OPERATION broadcast(void) { MPI_Bcast(data, 4, MPI_DOUBLE, 1, reversed); }
+
+OPERATION reduce(void) { MPI_Reduce(data, more, 4, MPI_DOUBLE, MPI_SUM, 0, reversed); }
 
 static void post_exchange(MPI_Request* requests) {
-  MPI_Irecv(more, 8, MPI_DOUBLE, rank ^ 1, 3, MPI_COMM_WORLD, &requests[0]);
-  MPI_Isend(data, 8, MPI_DOUBLE, rank ^ 1, 3, MPI_COMM_WORLD, &requests[1]);
+  MPI_Irecv(more, 8, MPI_DOUBLE, MPI_ANY_SOURCE, 3, reversed, &requests[0]);
+  MPI_Isend(data, 8, MPI_DOUBLE, rank, 3, reversed, &requests[1]);
 }
 
-static void nonblocking(void) {
+OPERATION nonblocking(void) {
   MPI_Request requests[2];
-  MPI_Status statuses[2];
   post_exchange(requests);
+  arrive_as(1);
   MPI_Waitall(2, requests, statuses);
 }
 
-static void polling(void) {
+OPERATION polling(void) {
   MPI_Request requests[2];
-  MPI_Status statuses[2];
   post_exchange(requests);
+  arrive_as(1);
   for (int done = 0; !done;)
     MPI_Testall(2, requests, &done, statuses);
 }
 
-static void nonblocking_collective(void) {
+OPERATION nonblocking_collective(void) {
   MPI_Request request;
   MPI_Iallreduce(data, more, 4, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD, &request);
+  arrive_as(1);
   MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
-/// Rank 0 dies while the others wait for it, in the last round.
-static void killed(void) {
+OPERATION persistent(void) {
+  static MPI_Request request;
+  if (!request && rank == 0)
+    MPI_Send_init(data, 2, MPI_DOUBLE, 0, 5, between, &request);
+  else if (!request)
+    MPI_Recv_init(data, 2, MPI_DOUBLE, 0, 5, between, &request);
+  MPI_Start(&request);
+  arrive_as(1);
+  int index = 0;
+  MPI_Waitany(1, &request, &index, MPI_STATUS_IGNORE);
+}
+
+OPERATION probing(void) {
+  MPI_Message message;
+  if (rank == 0) {
+    MPI_Send(data, 1, MPI_DOUBLE, 1, 7, MPI_COMM_WORLD);
+  } else {
+    MPI_Mprobe(MPI_ANY_SOURCE, 7, MPI_COMM_WORLD, &message, MPI_STATUS_IGNORE);
+    MPI_Mrecv(data, 1, MPI_DOUBLE, &message, MPI_STATUS_IGNORE);
+  }
+}
+
+/// Rank 0 dies while the other waits for it, in the last round.
+OPERATION killed(void) {
   static int round;
   if (++round == rounds && rank == 0) {
     sleep(1);
@@ -81,42 +112,56 @@ static void killed(void) {
   MPI_Barrier(MPI_COMM_WORLD);
 }
 
+OPERATION balanced(void) { MPI_Barrier(reversed); }
+
+OPERATION hurry(long exchanges) {
+  for (MPI_Request requests[2]; exchanges > 0; --exchanges) {
+    post_exchange(requests);
+    MPI_Waitall(2, requests, statuses);
+  }
+}
+
+// clang-format off
+#define NAMED(operation) {#operation, operation}
 static const struct {
   const char* name;
   void (*run)(void);
-} operations[] = {{"late_sender", late_sender},
-                  {"late_receiver", late_receiver},
-                  {"barrier", barrier},
-                  {"allreduce", allreduce},
-                  {"broadcast", broadcast},
-                  {"nonblocking", nonblocking},
-                  {"polling", polling},
-                  {"nonblocking_collective", nonblocking_collective},
-                  {"killed", killed},
-                  {"balanced", nonblocking}};
+} operations[] = {
+    NAMED(late_sender), NAMED(late_receiver), NAMED(barrier), NAMED(allreduce), NAMED(broadcast),
+    NAMED(reduce), NAMED(nonblocking), NAMED(polling), NAMED(nonblocking_collective),
+    NAMED(persistent), NAMED(probing), NAMED(killed), NAMED(balanced)};
+// clang-format on
 
-/// The second argument is a number of quick exchanges to make first.
+static void plant(const char* name) {
+  size_t chosen = 0;
+  while (strcmp(operations[chosen].name, name) != 0)
+    ++chosen;
+  for (int round = 0; round < rounds; ++round) {
+    if (rank == 0 || operations[chosen].run == balanced)
+      refine();
+    arrive_as(rank);
+    operations[chosen].run();
+    printf("%s %d %d %.6f\n", name, rank, round, arrived);
+    fflush(stdout);
+  }
+}
+
+/// An argument that is a number asks for that many quick exchanges.
 int main(int count, char** arguments) {
   MPI_Init(&count, &arguments);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  size_t chosen = 0;
-  while (strcmp(operations[chosen].name, arguments[1]) != 0)
-    ++chosen;
-  for (long left = count > 2 ? strtol(arguments[2], NULL, 10) : 0; left > 0; --left)
-    nonblocking();
-  MPI_Sendrecv_replace(data, 1, MPI_DOUBLE, rank ^ 1, 0, rank ^ 1, 0, MPI_COMM_WORLD,
-                       MPI_STATUS_IGNORE);
-
-  double arrived[rounds];
-  for (int round = 0; round < rounds; ++round) {
-    if (rank == 0 || strcmp(arguments[1], "balanced") == 0)
-      refine();
-    arrived[round] = calendar();
-    operations[chosen].run();
+  other = 1 - rank;
+  MPI_Comm split;
+  MPI_Comm_split(MPI_COMM_WORLD, 0, other, &split);
+  MPI_Comm_dup(split, &reversed);
+  MPI_Intercomm_create(MPI_COMM_SELF, 0, MPI_COMM_WORLD, other, 9, &between);
+  for (int index = 1; index < count; ++index) {
+    long exchanges = strtol(arguments[index], NULL, 10);
+    if (exchanges > 0)
+      hurry(exchanges);
+    else
+      plant(arguments[index]);
   }
-  for (int round = 0; round < rounds; ++round)
-    printf("%d %d %.6f\n", rank, round, arrived[round]);
-  fflush(stdout);
   MPI_Finalize();
   return 0;
 }

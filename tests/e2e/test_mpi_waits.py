@@ -1,0 +1,122 @@
+"""Delays that are planted in real MPI jobs are found, measured and blamed on their cause."""
+import re
+
+import pytest
+
+from harness import PROGRAMS, STRATA, SYSTEM_PYTHON, compile_program, folded, report_json, run, share
+from mpi_runs import (assert_wait, build, each_family, environment, record_all, record_each, texts,
+                      tool, totals, true_waits, waits_in)
+
+KINDS = {"late_sender": "late-sender", "late_receiver": "late-receiver", "barrier": "barrier",
+         "allreduce": "collective", "broadcast": "collective", "reduce": "collective",
+         "nonblocking": "late-sender", "polling": "late-sender", "persistent": "late-sender",
+         "nonblocking_collective": "collective", "probing": "late-sender"}
+
+
+def assert_planted(report, output, operations):
+    truth = true_waits(output)
+    for operation in operations:
+        assert_wait(waits_in(report, operation)[0], KINDS[operation], truth[operation])
+    assert_blames_refine(report)
+
+
+def assert_blames_refine(report):
+    assert re.search(r"rank 1 waits .* for rank 0 .*refine", texts(report, "mpi-wait")[0], re.I)
+
+
+@pytest.mark.parametrize("family, record", [("openmpi", record_all), ("mpich", record_each)])
+def test_each_kind_of_wait(family, record, tmp_path):
+    path, result = record(tmp_path, family, build("delays.c", family), *KINDS)
+    report = report_json(path)
+    assert_planted(report, result.stdout, KINDS)
+    assert not texts(report, "mpi-unmatched")
+
+    stacks = folded(path)
+    assert share(stacks, "late_sender", "MPI_Recv") > 0
+    spinning = [stack for stack in stacks if "barrier" in stack and "MPI_Barrier" in stack]
+    assert spinning and all(stack[-1] in ("MPI_Barrier", "[kernel]") for stack in spinning)
+
+
+@each_family
+def test_a_balanced_job_has_no_culprit(family, tmp_path):
+    for _ in range(8):
+        path, result = record_each(tmp_path, family, build("delays.c", family), *["balanced"] * 3)
+        findings = texts(report_json(path), "mpi-wait")
+        # On a loaded machine, one rank may really have overslept.
+        if not findings:
+            break
+    assert not findings
+    assert totals(report_json(path), "calls")["MPI_Barrier"] == [12]
+
+
+def test_long_waits_are_found_beyond_the_limit(tmp_path):
+    path, result = record_all(tmp_path, "openmpi", build("delays.c", "openmpi"), 3000, "nonblocking",
+                              3000, "barrier", options=["--mpi-calls", 5000])
+    report = report_json(path)
+    assert totals(report, "calls", "sent")["MPI_Isend"] == [2 * 6002, 2 * 6002 * 64]
+    assert [pair["count"] for pair in report["mpi"]["messages"]] == [6002, 6002]
+    [note] = set(texts(report, "mpi-limit")[:1])
+    assert "--mpi-calls" in note
+    # On a loaded machine, each exchange may be slow enough to be kept, until the trace is full.
+    if "later waits are missing" not in " ".join(texts(report, "mpi-limit")):
+        assert_planted(report, result.stdout, ["nonblocking", "barrier"])
+
+
+@each_family
+@pytest.mark.parametrize("binding", ["HEADER", "MODULE", "F08"])
+def test_fortran(family, binding, tmp_path):
+    program = build("late.F90", family, f"-D{binding}", "-w")
+    path, result = record_each(tmp_path, family, program)
+    report = report_json(path)
+    [wait] = [wait for wait in report["mpi"]["waits"] if wait["call"] == "MPI_Wait"]
+    assert_wait(wait, "late-sender", true_waits(result.stdout)["late"])
+    assert "call MPI_Wait" in (PROGRAMS / "mpi/late.F90").read_text().splitlines()[wait["line"] - 1]
+    assert totals(report, "calls", "sent")["MPI_Send"] == [1, 80]
+    assert totals(report, "calls", "sent")["MPI_Allreduce"] == [2, 16]
+
+
+def test_python(tmp_path):
+    if run(SYSTEM_PYTHON, "-c", "import mpi4py", status=None).returncode != 0:
+        pytest.skip("mpi4py is not installed")
+    path, result = record_each(tmp_path, "openmpi", SYSTEM_PYTHON, PROGRAMS / "mpi/late.py")
+    report, truth = report_json(path), true_waits(result.stdout)
+    assert_wait(waits_in(report, "objects")[0], "late-sender", truth["objects"])
+    assert_wait(waits_in(report, "buffers")[0], "collective", truth["buffers"])
+    assert waits_in(report, "buffers")[0]["file"].endswith("late.py")
+    assert_blames_refine(report)
+
+
+@each_family
+def test_threads(family, tmp_path):
+    path, result = record_each(tmp_path, family, build("hybrid.cpp", family, "-fopenmp"))
+    report = report_json(path)
+    assert_wait(waits_in(report, "late")[0], "late-sender", true_waits(result.stdout)["late"])
+    assert totals(report, "calls", "received")["MPI_Wait"] == [200, 800]
+    assert not texts(report, "mpi-unmatched")
+    assert share(folded(path), "main", "MPI_Allreduce", "slow_sum") > 0
+
+
+ACROSS = {"openmpi": ["--mca", "plm_rsh_agent", "LOGIN", "--mca", "btl", "self,tcp", "--mca",
+                      "oob_tcp_if_include", "wire", "--host", "near,far"],
+          "mpich": ["-launcher", "ssh", "-launcher-exec", "LOGIN", "-iface", "wire", "-genv",
+                    "UCX_TLS", "self,tcp", "-genvnone", "-hosts", "near,far"]}
+
+
+@each_family
+def test_two_hosts_whose_clocks_and_calendars_differ(family, tmp_path):
+    isolated = ["unshare", "--net", "--mount", "--uts"]
+    trial = run(*isolated, "unshare", "--time", "--fork", "ip", "link", "add", "type", "veth",
+                status=None)
+    if trial.returncode != 0:
+        pytest.skip(f"cannot make network and time namespaces: {trial.stderr.strip()}")
+    calendar = compile_program("mpi/wrong_calendar.c", tmp_path / "calendar.so", "-shared", "-fPIC")
+    login = str(tmp_path / "login")
+    operations = ["late_sender", "late_receiver", "barrier", "nonblocking"]
+    result = run(*isolated, PROGRAMS / "mpi/two_hosts.sh", tool("mpirun", family),
+                 *(login if word == "LOGIN" else word for word in ACROSS[family]), "-n", 2,
+                 STRATA, "record", "-o", "ranks", "--", build("delays.c", family), 20, *operations,
+                 cwd=tmp_path, env=environment(tmp_path, LOGIN=login, FAR_PRELOAD=str(calendar)))
+    report = report_json(tmp_path / "ranks")
+    assert [rank["host"] for rank in report["mpi"]["ranks"]] == ["near", "far"]
+    assert report["mpi"]["elapsed"] < 500e9
+    assert_planted(report, result.stdout, operations)
