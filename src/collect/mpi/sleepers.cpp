@@ -48,10 +48,13 @@ void Sleepers::look(int64_t now) {
   Profile& profile = builder_.profile();
   for (auto& [pid, process] : processes_) {
     for (auto& [tid, thread] : process.threads) {
-      if (std::optional<StackId> stack = blocked_stack(process.remote, thread)) {
+      std::optional<StackId> stack = blocked_stack(process.remote, thread);
+      // Even if it stays empty, the metric tells that sleep would have been seen.
+      if (!metric_ && thread.probe.error() == 0)
+        metric_ = builder_.metric("blocked", "nanoseconds");
+      if (stack && metric_) {
         last_seen_ = now;
-        size_t metric = builder_.metric("blocked", "nanoseconds");
-        profile.metrics[metric].samples.add(profile.samples.size(), static_cast<Cost>(interval));
+        profile.metrics[*metric_].samples.add(profile.samples.size(), static_cast<Cost>(interval));
         profile.samples.push_back({*stack, thread.id, 1, now / 1000 * 1000});
       }
     }

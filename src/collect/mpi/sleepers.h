@@ -45,6 +45,7 @@ class Sleepers {
   CallStacks& stacks_;
   RemoteWalker walker_;
   WaitNamer namer_;
+  std::optional<size_t> metric_;
   std::map<pid_t, WatchedProcess> processes_;
   std::optional<int64_t> last_look_;
   std::optional<int64_t> last_seen_;
