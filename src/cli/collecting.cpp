@@ -59,8 +59,9 @@ int refuse(const LaunchError& error) {
 }  // namespace
 
 void Collecting::declare_shared(Options& options) {
-  options.value("-o,--output", output_, "FILE",
-                "The profile's name; PROGRAM.DATE-TIME.strata by default. Under mpirun, a directory");
+  options.value(
+      "-o,--output", output_, "FILE",
+      "The profile's name; PROGRAM.DATE-TIME.strata by default. Under mpirun, a directory");
   options.flag("-q,--quiet", quiet_, "Leave out the summary");
   options.trailing_command(command_);
 }

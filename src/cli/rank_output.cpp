@@ -28,12 +28,14 @@ bool holds_number(std::string_view text, int32_t number) {
   return false;
 }
 
-/// A script may give each rank a name of its own, as in `-o run.$PMI_RANK.strata`. But `run1.strata`
-/// may also be what all were given, and then the others are about to make it a directory.
+/// A script may give each rank a name of its own, as in `-o run.$PMI_RANK.strata`. But
+/// `run1.strata` may also be what all were given, and then the others are about to make it a
+/// directory.
 bool is_own_name(const std::string& output, LaunchedRank launched) {
   if (launched.size == 1)
     return output.ends_with(suffix) || type_of(output) == files::file_type::regular;
-  if (!output.ends_with(suffix) || !holds_number(files::path(output).filename().string(), launched.rank))
+  if (!output.ends_with(suffix) ||
+      !holds_number(files::path(output).filename().string(), launched.rank))
     return false;
   for (int look = 0; look < 50 && type_of(output) == files::file_type::not_found; ++look)
     std::this_thread::sleep_for(std::chrono::milliseconds(10));

@@ -83,7 +83,8 @@ class Record final : public Command, Collecting {
     std::string_view name = base_name(program);
     bool is_launcher = name.starts_with("mpirun") || name.starts_with("mpiexec");
     if (engine_.name != "agent" && (is_launcher || launched_rank()))
-      plan_.notes.push_back({"mpi-unseen", "MPI calls were not recorded; only the agent engine can"});
+      plan_.notes.push_back(
+          {"mpi-unseen", "MPI calls were not recorded; only the agent engine can"});
     return {};
   }
 

@@ -1,7 +1,7 @@
 """The agent is built without MPI's headers, so what it believes is checked against them."""
 import re
 
-from harness import ROOT, compile_program, report_json, run
+from harness import PROGRAMS, ROOT, compile_program, report_json, run
 from mpi_runs import build, each_family, environment, launch, tool, totals
 from recording import record
 
@@ -27,7 +27,7 @@ def prototypes(family):
     def plain(parameter):
         parameter = re.sub(r"(\w+) *\[\]$", r"*\1", parameter.replace("const ", "").strip())
         return re.sub(r"\s+", " ", re.sub(r"\s*\*\s*", "*", parameter))
-    header = run(tool("mpicc", family), "-E", "-P", "-xc", "-", input="#include <mpi.h>").stdout
+    header = run(tool("mpicc", family), "-E", "-P", PROGRAMS / "mpi/delays.c").stdout
     return {name: [plain(parameter) for parameter in parameters.split(",")]
             for name, parameters in re.findall(r"\bint\s+MPI_(\w+)\s*\(([^()]*)\)", header)}
 

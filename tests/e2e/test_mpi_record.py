@@ -53,7 +53,7 @@ def test_a_job_of_which_one_rank_is_recorded(family, tmp_path):
 
 
 def test_calls_are_counted_after_an_error_handler_has_thrown(tmp_path):
-    path, _ = record_each(tmp_path, "mpich", build("hybrid.cpp", "mpich", "-fopenmp"), "throw")
+    path, _ = record_each(tmp_path, "openmpi", build("hybrid.cpp", "openmpi", "-fopenmp"), "throw")
     report = report_json(path)
     assert totals(report, "calls")["MPI_Wait"] == [200]
     assert "failed" in texts(report, "mpi-limit")[0]

@@ -50,16 +50,13 @@ def test_a_balanced_job_has_no_culprit(family, tmp_path):
 
 
 def test_long_waits_are_found_beyond_the_limit(tmp_path):
-    path, result = record_all(tmp_path, "openmpi", build("delays.c", "openmpi"), 3000, "nonblocking",
-                              3000, "barrier", options=["--mpi-calls", 5000])
+    path, result = record_all(tmp_path, "openmpi", build("delays.c", "openmpi"), 50_000,
+                              "late_sender", 50_000, "barrier", options=["--mpi-calls", 10_000])
     report = report_json(path)
-    assert totals(report, "calls", "sent")["MPI_Isend"] == [2 * 6002, 2 * 6002 * 64]
-    assert [pair["count"] for pair in report["mpi"]["messages"]] == [6002, 6002]
-    [note] = set(texts(report, "mpi-limit")[:1])
-    assert "--mpi-calls" in note
-    # On a loaded machine, each exchange may be slow enough to be kept, until the trace is full.
-    if "later waits are missing" not in " ".join(texts(report, "mpi-limit")):
-        assert_planted(report, result.stdout, ["nonblocking", "barrier"])
+    assert_planted(report, result.stdout, ["late_sender", "barrier"])
+    assert totals(report, "calls", "received")["MPI_Recv"] == [100_002, 800_016]
+    assert report["mpi"]["messages"] == [{"from": 0, "to": 1, "count": 100_002, "bytes": 800_016}]
+    assert "--mpi-calls" in texts(report, "mpi-limit")[0]
 
 
 @each_family
@@ -70,7 +67,9 @@ def test_fortran(family, binding, tmp_path):
     report = report_json(path)
     [wait] = [wait for wait in report["mpi"]["waits"] if wait["call"] == "MPI_Wait"]
     assert_wait(wait, "late-sender", true_waits(result.stdout)["late"])
-    assert "call MPI_Wait" in (PROGRAMS / "mpi/late.F90").read_text().splitlines()[wait["line"] - 1]
+    assert wait["file"].endswith("late.F90")
+    if binding == "HEADER":  # gfortran gives a call through a generic interface no line of its own
+        assert "MPI_Wait" in (PROGRAMS / "mpi/late.F90").read_text().splitlines()[wait["line"] - 1]
     assert totals(report, "calls", "sent")["MPI_Send"] == [1, 80]
     assert totals(report, "calls", "sent")["MPI_Allreduce"] == [2, 16]
 
@@ -114,7 +113,7 @@ def test_two_hosts_whose_clocks_and_calendars_differ(family, tmp_path):
     operations = ["late_sender", "late_receiver", "barrier", "nonblocking"]
     result = run(*isolated, PROGRAMS / "mpi/two_hosts.sh", tool("mpirun", family),
                  *(login if word == "LOGIN" else word for word in ACROSS[family]), "-n", 2,
-                 STRATA, "record", "-o", "ranks", "--", build("delays.c", family), 20, *operations,
+                 STRATA, "record", "-o", "ranks", "--", build("delays.c", family), *operations,
                  cwd=tmp_path, env=environment(tmp_path, LOGIN=login, FAR_PRELOAD=str(calendar)))
     report = report_json(tmp_path / "ranks")
     assert [rank["host"] for rank in report["mpi"]["ranks"]] == ["near", "far"]

@@ -15,7 +15,8 @@ constexpr int64_t tolerable_error = 1'000'000;
 constexpr char note_kind[] = "mpi-clock-error";
 
 /// Numbers the clocks of each job, from 1. Empty if no job has two.
-Table<ProcessId, ClockId> number_clocks(const Profile& profile, Table<ClockId, ClockShift>& shifts) {
+Table<ProcessId, ClockId> number_clocks(const Profile& profile,
+                                        Table<ClockId, ClockShift>& shifts) {
   Table<ProcessId, ClockId> clocks(profile.processes.size());
   std::map<std::string_view, std::map<uint64_t, ClockId>> by_job;
   bool has_two = false;
@@ -149,8 +150,8 @@ void align_clocks(Profile& profile) {
   if (error > tolerable_error && std::ranges::count(profile.notes, note_kind, &Note::kind) == 0) {
     profile.notes.push_back(
         {note_kind, fmt::format("The job's traffic fixes the hosts' clocks only to within {}, so "
-                                   "each wait for another host may be off by that much",
-                                   format_cost(static_cast<Cost>(error), "nanoseconds"))});
+                                "each wait for another host may be off by that much",
+                                format_cost(static_cast<Cost>(error), "nanoseconds"))});
   }
 }
 

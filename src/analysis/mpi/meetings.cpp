@@ -69,9 +69,10 @@ class Finder {
   Visit leaving(const MpiCall& call) const {
     if (call.left == no_time || habits(call).returns_at_once)
       return {};
-    return {.left = call.left,
-            .clock = clocks_[process_of(call)],
-            .has_waited = call.count == 1 && call.inside > shortest_wait && !habits(call).tidies_up};
+    return {
+        .left = call.left,
+        .clock = clocks_[process_of(call)],
+        .has_waited = call.count == 1 && call.inside > shortest_wait && !habits(call).tidies_up};
   }
   void add_start(const Transfer& transfer) {
     visits_.push_back(coming(profile_.mpi_calls[transfer.started_by]));

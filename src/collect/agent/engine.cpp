@@ -18,7 +18,7 @@ namespace {
 
 constexpr int64_t second = 1'000'000'000;
 constexpr int milliseconds_between_drains = 10;
-constexpr int milliseconds_beside_busy_ranks = 85;
+constexpr int milliseconds_beside_busy_ranks = 50;
 constexpr int64_t time_between_writes = second / 4;
 /// Large teams in many regions are read less often, so that the file grows slowly.
 constexpr int64_t time_per_tally_row = second / 500;

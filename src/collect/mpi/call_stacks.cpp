@@ -14,9 +14,10 @@ bool starts_with_any(std::string_view name, std::initializer_list<std::string_vi
 /// The library, its bindings, and the transports that it waits in.
 bool is_mpi_module(std::string_view path) {
   return path.find("/mpi4py/MPI.") != path.npos ||
-         starts_with_any(base_name(path), {"libmpi.", "libmpi_", "libmpi-", "libmpich", "libmpifort",
-                                           "libmpicxx", "libopen-pal", "libopen-rte", "libpmix",
-                                           "mca_", "libucp", "libuct", "libucs", "libfabric"});
+         starts_with_any(
+             base_name(path),
+             {"libmpi.", "libmpi_", "libmpi-", "libmpich", "libmpifort", "libmpicxx", "libopen-pal",
+              "libopen-rte", "libpmix", "mca_", "libucp", "libuct", "libucs", "libfabric"});
 }
 
 }  // namespace

@@ -18,9 +18,9 @@ std::optional<int32_t> number_in(const char* variable) {
 
 std::optional<LaunchedRank> launched_rank() {
   // An MPI's own launcher comes first, since it may have used srun to start its daemons.
-  for (auto [rank, size] : {std::pair("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
-                            std::pair("PMI_RANK", "PMI_SIZE"),
-                            std::pair("PMIX_RANK", "SLURM_STEP_NUM_TASKS")}) {
+  for (auto [rank, size] :
+       {std::pair("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
+        std::pair("PMI_RANK", "PMI_SIZE"), std::pair("PMIX_RANK", "SLURM_STEP_NUM_TASKS")}) {
     if (std::optional<int32_t> number = number_in(rank))
       return LaunchedRank{*number, number_in(size)};
   }

@@ -15,13 +15,13 @@ constexpr int64_t latest_time = int64_t{1} << 60;
 
 std::string text_of(MpiRank::Bytes bytes) { return {bytes.begin(), bytes.end()}; }
 
-std::string_view explain(Trace::Stop reason) {
+std::string_view explain(RankTrace::Stop reason) {
   switch (reason) {
-    case Trace::Stop::full:
+    case RankTrace::Stop::full:
       return "its trace reached the limit, which --mpi-calls raises";
-    case Trace::Stop::failed:
+    case RankTrace::Stop::failed:
       return "one of its MPI calls failed, or was given over 131,072 requests";
-    case Trace::Stop::lost:
+    case RankTrace::Stop::lost:
       return "strata fell behind and lost some of its calls";
     default:
       return "the profile was zeroed";
@@ -60,15 +60,17 @@ MpiRank::~MpiRank() {
 /// They name no rank, so that a job's thousand equal notes become one.
 void MpiRank::add_notes() {
   ProfileBuilder& builder = recording_.builder;
-  if (std::optional<Trace::Stop> reason = trace_.stopped()) {
-    builder.note("mpi-limit", fmt::format("A rank's later waits are missing, because {}. Its calls, "
-                                          "bytes and times are {}complete",
-                                          explain(*reason), lost_ ? "not " : ""));
-  } else if (trace_.is_thinned()) {
+  if (std::optional<RankTrace::Stop> reason = trace_.stopped()) {
     builder.note("mpi-limit",
-                 fmt::format("After a rank's first {} MPI calls, waits under {:g} ms were left out; "
-                             "--mpi-calls raises that limit. Calls, bytes and times are complete",
-                             trace_.budget(), static_cast<double>(trace_.threshold()) / 1e6));
+                 fmt::format("A rank's later waits are missing, because {}. Its calls, "
+                             "bytes and times are {}complete",
+                             explain(*reason), lost_ ? "not " : ""));
+  } else if (trace_.is_thinned()) {
+    builder.note(
+        "mpi-limit",
+        fmt::format("After a rank's first {} MPI calls, waits under {:g} ms were left out; "
+                    "--mpi-calls raises that limit. Calls, bytes and times are complete",
+                    trace_.budget(), static_cast<double>(trace_.threshold()) / 1e6));
   }
   if (stalled_ > negligible_stall) {
     builder.note("mpi-stalled",
@@ -142,7 +144,7 @@ bool MpiRank::on(const records::Stalled& record, Bytes /*rest*/) {
   stalled_ += record.waited;
   lost_ += record.lost;
   if (record.lost != 0)
-    trace_.stop_matching(Trace::Stop::lost);
+    trace_.stop_matching(RankTrace::Stop::lost);
   return true;
 }
 
@@ -166,7 +168,11 @@ MpiCall MpiRank::row_for(const Call& call, ThreadId thread) {
   }
   int64_t entered = std::clamp(call.entered, started_, latest_time) - started_;
   int64_t left = std::clamp(call.left, started_ + entered, latest_time) - started_;
-  return {thread, entry->second, entered, left, std::max<uint64_t>(call.count, 1),
+  return {thread,
+          entry->second,
+          entered,
+          left,
+          std::max<uint64_t>(call.count, 1),
           std::clamp<int64_t>(call.inside, 0, left - entered)};
 }
 
@@ -215,8 +221,9 @@ StackId MpiRank::place(const wire::Sample& sample, StackId stack) {
     return stack;
   LocationId function = functions_[call->function].frame;
   // Until the agent has the call's stack, the sample's own has no frames of the library.
-  return call->stack == 0 ? recording_.stacks.of_call(stack, function)
-                          : recording_.stacks.of_sample(stack, decoder_.named(call->stack), function);
+  return call->stack == 0
+             ? recording_.stacks.of_call(stack, function)
+             : recording_.stacks.of_sample(stack, decoder_.named(call->stack), function);
 }
 
 }  // namespace strata

@@ -71,7 +71,7 @@ class MpiRank {
   absl::flat_hash_map<int32_t, Caller> callers_;
   absl::flat_hash_map<std::pair<uint64_t, uint16_t>, StackId> stacks_;
   Communicators communicators_;
-  Trace trace_;
+  RankTrace trace_;
   Requests requests_;
 };
 

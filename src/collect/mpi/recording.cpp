@@ -24,7 +24,8 @@ void MpiRecording::join(ProcessId id, int32_t rank, int32_t size, std::string na
   if (job == jobs_.end())
     job = jobs_.insert(job, {name, size});
   job->ranks.insert(rank);
-  auto earlier = std::count_if(jobs_.begin(), job, [&](auto& each) { return each.given_name == name; });
+  auto earlier =
+      std::count_if(jobs_.begin(), job, [&](auto& each) { return each.given_name == name; });
 
   Process& process = builder.profile().processes[id];
   process.rank = rank;

@@ -11,10 +11,14 @@ namespace strata {
 
 class MpiRecording {
  public:
-  /// `budget` is as for `Trace`; without it, a job's size decides. The run `started` by
+  /// `budget` is as for `RankTrace`; without it, a job's size decides. The run `started` by
   /// CLOCK_MONOTONIC.
   MpiRecording(ProfileBuilder& builder, std::optional<int64_t> budget, int64_t started)
-      : builder(builder), rows(builder.profile()), stacks(builder), budget_(budget), started_(started) {}
+      : builder(builder),
+        rows(builder.profile()),
+        stacks(builder),
+        budget_(budget),
+        started_(started) {}
 
   ProfileBuilder& builder;
   MpiRows rows;

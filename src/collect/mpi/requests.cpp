@@ -20,20 +20,23 @@ Requests::Pending Requests::start(const Step& step, const Communicators::Pointer
   // Between two groups, nobody waits for the members of their own.
   bool is_between_groups = is_collective(step.pattern) && communicator->is_inter();
   trace_.add_bytes(step.sent, step.received);
-  Trace::Ticket ticket = trace_.start(
-      {.kind = is_between_groups ? TransferKind::neighbours : static_cast<TransferKind>(step.pattern),
-       .communicator = key,
-       .peer = communicator->job_rank(step.peer),
-       .tag = step.tag,
-       .sent = step.sent,
-       .received = step.received});
-  return {ticket, step.peer == wire::mpi_records::any_peer ? communicator : nullptr, step.is_second};
+  RankTrace::Ticket ticket =
+      trace_.start({.kind = is_between_groups ? TransferKind::neighbours
+                                              : static_cast<TransferKind>(step.pattern),
+                    .communicator = key,
+                    .peer = communicator->job_rank(step.peer),
+                    .tag = step.tag,
+                    .sent = step.sent,
+                    .received = step.received});
+  return {ticket, step.peer == wire::mpi_records::any_peer ? communicator : nullptr,
+          step.is_second};
 }
 
 /// Ranks may start persistent collectives in different orders, so each has an order of its own.
 void Requests::prepare(const Step& step) {
   const Communicators::Pointer& communicator = communicators_.find(step.communicator);
-  prepared_[step.request] = {step, is_collective(step.pattern) ? communicator->copy() : communicator};
+  prepared_[step.request] = {step,
+                             is_collective(step.pattern) ? communicator->copy() : communicator};
 }
 
 void Requests::complete(const Pending& pending, const Step& step) {
@@ -104,7 +107,7 @@ bool Requests::take(const Step& step) {
       trace_.add_bytes(step.sent, step.received);
       return true;
     case Action::lose_track:
-      trace_.stop_matching(Trace::Stop::failed);
+      trace_.stop_matching(RankTrace::Stop::failed);
       return true;
   }
   return false;

@@ -4,13 +4,13 @@
 #include <absl/container/inlined_vector.h>
 
 #include "collect/mpi/communicators.h"
-#include "collect/mpi/trace.h"
+#include "collect/mpi/rank_trace.h"
 
 namespace strata {
 
 class Requests {
  public:
-  Requests(Profile& profile, const Communicators& communicators, Trace& trace)
+  Requests(Profile& profile, const Communicators& communicators, RankTrace& trace)
       : profile_(profile), communicators_(communicators), trace_(trace) {}
 
   /// A step of the trace's latest call. False if it is malformed.
@@ -25,7 +25,7 @@ class Requests {
   using Step = wire::mpi_records::Step;
 
   struct Pending {
-    Trace::Ticket ticket{};
+    RankTrace::Ticket ticket{};
     Communicators::Pointer unresolved;  ///< the communicator, if the source is a wildcard
     bool is_second = false;
   };
@@ -42,7 +42,7 @@ class Requests {
 
   Profile& profile_;
   const Communicators& communicators_;
-  Trace& trace_;
+  RankTrace& trace_;
   /// One thread may be given a handle before another has reported completing its last use, so each
   /// has a queue.
   absl::flat_hash_map<uint64_t, absl::InlinedVector<Pending, 1>> pending_;

@@ -29,8 +29,8 @@ std::optional<StackId> Sleepers::blocked_stack(RemoteProcess& process, Watched& 
     return thread.stack;
   StackId walked =
       walk_blocked(walker_, process, thread.probe.tid(), *blocked, thread.python_state).stack;
-  if (thread.probe.schedule() != schedule)
-    return std::nullopt;
+  if (thread.probe.schedule() != schedule)  // it woke during the walk
+    return namer_.add_frames(process, builder_.cut_stack(), blocked->call);
   thread.walked_at = schedule;
   thread.stack = stacks_.outside_mpi(walked);
   if (thread.stack)

@@ -38,7 +38,8 @@ long connect_to_recorder(const wire::Settings& settings) {
   TextBuffer name(std::span(address.sun_path).subspan(1));
   (name << "strata-").number(settings.socket, 16);
   long link = system_call(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-  system_call(SYS_connect, link, &address, offsetof(sockaddr_un, sun_path) + 1 + name.view().size());
+  system_call(SYS_connect, link, &address,
+              offsetof(sockaddr_un, sun_path) + 1 + name.view().size());
   return link;
 }
 

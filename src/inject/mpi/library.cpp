@@ -77,9 +77,8 @@ void notice_library(const void* address) {
   STRATA_MPI_QUERIES(STRATA_FIND)
 #undef STRATA_FIND
   library.function_count = 0;
-  agent::redirect(address, [](std::string_view name, uint64_t /*original*/) {
-    return replacement_for(name);
-  });
+  agent::redirect(
+      address, [](std::string_view name, uint64_t /*original*/) { return replacement_for(name); });
 }
 
 }  // namespace strata::mpi

@@ -77,14 +77,16 @@ void report_joining(uint16_t function, const Arguments& arguments) {
   if (is_session)
     return;
   post(records::NewCommunicator{.origin = Origin::world, .function = function, .handle = world});
-  post(records::NewCommunicator{
-      .origin = Origin::self, .function = function, .handle = library.predefined(library.abi.self)});
+  post(records::NewCommunicator{.origin = Origin::self,
+                                .function = function,
+                                .handle = library.predefined(library.abi.self)});
 }
 
 void report_communicator(uint16_t function, const Arguments& arguments) {
-  records::NewCommunicator record{.function = function,
-                                  .tag = arguments.has(Role::tag) ? arguments.integer(Role::tag) : 0,
-                                  .handle = arguments.handle_at(Role::created)};
+  records::NewCommunicator record{
+      .function = function,
+      .tag = arguments.has(Role::tag) ? arguments.integer(Role::tag) : 0,
+      .handle = arguments.handle_at(Role::created)};
   for (Role parent : {Role::communicator, Role::parent}) {
     if (arguments.has(parent))
       record.parent = arguments.handle(parent);

@@ -13,7 +13,6 @@
 
 enum { rounds = 2, length = 1 << 16 };
 static int rank;
-static int other;
 static double data[length];
 static double more[length];
 static double arrived;
@@ -114,11 +113,14 @@ OPERATION killed(void) {
 
 OPERATION balanced(void) { MPI_Barrier(reversed); }
 
-OPERATION hurry(long exchanges) {
-  for (MPI_Request requests[2]; exchanges > 0; --exchanges) {
-    post_exchange(requests);
-    MPI_Waitall(2, requests, statuses);
+OPERATION hurry(long messages) {
+  for (; messages > 0; --messages) {
+    if (rank == 0)
+      MPI_Send(data, 1, MPI_DOUBLE, 1, 7, MPI_COMM_WORLD);
+    else
+      MPI_Recv(data, 1, MPI_DOUBLE, 0, 7, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
   }
+  MPI_Barrier(MPI_COMM_WORLD);
 }
 
 // clang-format off
@@ -146,19 +148,19 @@ static void plant(const char* name) {
   }
 }
 
-/// An argument that is a number asks for that many quick exchanges.
+/// An argument that is a number asks for that many quick messages.
 int main(int count, char** arguments) {
   MPI_Init(&count, &arguments);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  other = 1 - rank;
+  int other = 1 - rank;
   MPI_Comm split;
   MPI_Comm_split(MPI_COMM_WORLD, 0, other, &split);
   MPI_Comm_dup(split, &reversed);
   MPI_Intercomm_create(MPI_COMM_SELF, 0, MPI_COMM_WORLD, other, 9, &between);
   for (int index = 1; index < count; ++index) {
-    long exchanges = strtol(arguments[index], NULL, 10);
-    if (exchanges > 0)
-      hurry(exchanges);
+    long messages = strtol(arguments[index], NULL, 10);
+    if (messages > 0)
+      hurry(messages);
     else
       plant(arguments[index]);
   }

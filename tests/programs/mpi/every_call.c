@@ -29,13 +29,13 @@ static void blocking(void) {
   MPI_Type_commit(&pair);
   MPI_Send(out, 2, pair, next, 3, WORLD);  // MPI_Send 48 0
   MPI_Type_free(&pair);
-  MPI_Probe(last, 3, WORLD, &status);                     // MPI_Probe 0 0
+  MPI_Probe(last, 3, WORLD, &status);                    // MPI_Probe 0 0
   MPI_Recv(in, many, MPI_INT, last, 3, WORLD, &status);  // MPI_Recv 0 48
 }
 
 static void post(MPI_Request* requests, int count) {
   for (int i = 0; i < count; ++i) {
-    MPI_Irecv(&in[i], 1, MPI_INT, MPI_ANY_SOURCE, 4, WORLD, &requests[i]);   // MPI_Irecv 0 0
+    MPI_Irecv(&in[i], 1, MPI_INT, MPI_ANY_SOURCE, 4, WORLD, &requests[i]);  // MPI_Irecv 0 0
     MPI_Issend(&out[i], 1, MPI_INT, next, 4, WORLD, &requests[count + i]);  // MPI_Issend 1320 0
   }
 }
@@ -95,15 +95,15 @@ static void collectives(void) {
   MPI_Datatype off_root = rank == 0 ? NO_TYPE : MPI_INT;
   void* own = rank == 0 ? MPI_IN_PLACE : out;
   const int* counts = rank == 0 ? rising : NULL;
-  MPI_Bcast(in, 2, MPI_INT, 1, WORLD);                                   // MPI_Bcast 8 16
-  MPI_Reduce(own, in, 2, MPI_INT, MPI_SUM, 0, WORLD);                    // MPI_Reduce 24 8
-  MPI_Gather(own, 1, off_root, in, 1, at_root, 0, WORLD);                // MPI_Gather 12 12
+  MPI_Bcast(in, 2, MPI_INT, 1, WORLD);                                         // MPI_Bcast 8 16
+  MPI_Reduce(own, in, 2, MPI_INT, MPI_SUM, 0, WORLD);                          // MPI_Reduce 24 8
+  MPI_Gather(own, 1, off_root, in, 1, at_root, 0, WORLD);                      // MPI_Gather 12 12
   MPI_Gatherv(out, rank + 1, MPI_INT, in, counts, places, at_root, 0, WORLD);  // MPI_Gatherv 24 24
-  MPI_Scatter(in, 2, at_root, own, 2, off_root, 0, WORLD);               // MPI_Scatter 24 24
-  MPI_Allgather(MPI_IN_PLACE, 9, NO_TYPE, in, 1, MPI_INT, WORLD);        // MPI_Allgather 12 36
+  MPI_Scatter(in, 2, at_root, own, 2, off_root, 0, WORLD);                     // MPI_Scatter 24 24
+  MPI_Allgather(MPI_IN_PLACE, 9, NO_TYPE, in, 1, MPI_INT, WORLD);  // MPI_Allgather 12 36
   MPI_Allgatherv(out, rank + 1, MPI_INT, in, rising, places, MPI_INT, WORLD);
   // MPI_Allgatherv 24 72
-  MPI_Alltoall(MPI_IN_PLACE, 9, NO_TYPE, in, 2, MPI_INT, WORLD);         // MPI_Alltoall 72 72
+  MPI_Alltoall(MPI_IN_PLACE, 9, NO_TYPE, in, 2, MPI_INT, WORLD);  // MPI_Alltoall 72 72
   MPI_Datatype types[size] = {MPI_SHORT, MPI_SHORT, MPI_SHORT};
   MPI_Alltoallw(out, ones, places, types, in, ones, places, types, WORLD);  // MPI_Alltoallw 18 18
   MPI_Reduce_scatter(out, in, rising, MPI_INT, MPI_SUM, WORLD);  // MPI_Reduce_scatter 72 24

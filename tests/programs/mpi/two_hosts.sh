@@ -5,6 +5,7 @@ set -e
 mount -t tmpfs none /run
 printf '127.0.0.1 localhost\n10.77.0.1 near\n10.77.0.2 far\n' > /run/hosts
 mount --bind /run/hosts /etc/hosts
+mount -t sysfs none /sys
 hostname near
 ip netns add far
 ip link add wire type veth peer name wire netns far

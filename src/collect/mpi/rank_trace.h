@@ -13,7 +13,7 @@ namespace strata {
 /// The first `budget` calls get a row each. After that only those stretches of calls do in which
 /// one was long or came after a long gap, since these are the two sides of a wait. What counts as
 /// long rises as they use up more rows. The rest are summed up, so totals stay exact.
-class Trace {
+class RankTrace {
  public:
   /// A transfer that has not completed.
   enum class Ticket : uint32_t {};
@@ -21,7 +21,7 @@ class Trace {
   /// Why transfers are no longer matched.
   enum class Stop : uint8_t { full, failed, lost, zeroed };
 
-  explicit Trace(MpiRows& rows) : rows_(&rows) {}
+  explicit RankTrace(MpiRows& rows) : rows_(&rows) {}
 
   void set_budget(uint64_t budget) { budget_ = budget; }
   uint64_t budget() const { return budget_; }

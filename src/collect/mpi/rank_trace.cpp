@@ -1,4 +1,4 @@
-#include "collect/mpi/trace.h"
+#include "collect/mpi/rank_trace.h"
 
 #include <algorithm>
 
@@ -14,7 +14,7 @@ constexpr uint64_t threshold_steps = 8;
 
 }  // namespace
 
-int64_t Trace::threshold() const {
+int64_t RankTrace::threshold() const {
   int64_t threshold = first_threshold;
   uint64_t steps = spent_ > budget_ ? (spent_ - budget_) * 4 / budget_ : 0;
   for (steps = std::min(steps, threshold_steps); steps > 0; --steps)
@@ -22,7 +22,7 @@ int64_t Trace::threshold() const {
   return threshold;
 }
 
-void Trace::add_call(const MpiCall& call) {
+void RankTrace::add_call(const MpiCall& call) {
   if (open_count_ == 0 || calls_.size() >= longest_stretch)
     settle();
   int64_t longest = std::max(call.entered - latest_, call.left - call.entered);
@@ -32,12 +32,12 @@ void Trace::add_call(const MpiCall& call) {
   calls_.push_back({call});
 }
 
-void Trace::add_bytes(uint64_t sent, uint64_t received) {
+void RankTrace::add_bytes(uint64_t sent, uint64_t received) {
   calls_.back().row.sent += sent;
   calls_.back().row.received += received;
 }
 
-Trace::Ticket Trace::start(Transfer transfer) {
+RankTrace::Ticket RankTrace::start(Transfer transfer) {
   if (next_order_ == UINT32_MAX)
     stop_matching(Stop::full);
   if (stopped_)
@@ -59,7 +59,7 @@ Trace::Ticket Trace::start(Transfer transfer) {
   return Ticket{index};
 }
 
-void Trace::end(Ticket ticket, State state) {
+void RankTrace::end(Ticket ticket, State state) {
   auto index = static_cast<uint32_t>(ticket);
   Slot& slot = slots_[index];
   slot.state = state;
@@ -70,12 +70,12 @@ void Trace::end(Ticket ticket, State state) {
     older_ended_.push_back(index);
 }
 
-void Trace::restart() {
-  *this = Trace(*rows_);
+void RankTrace::restart() {
+  *this = RankTrace(*rows_);
   stop_matching(Stop::zeroed);
 }
 
-uint32_t Trace::sum_call(const MpiCall& call) {
+uint32_t RankTrace::sum_call(const MpiCall& call) {
   auto [entry, is_new] = call_sums_.try_emplace({call.thread, call.stack});
   MpiCall* sum = is_new ? nullptr : rows_->calls.find(entry->second);
   if (!sum)
@@ -88,7 +88,7 @@ uint32_t Trace::sum_call(const MpiCall& call) {
   return entry->second;
 }
 
-void Trace::sum_transfer(const Transfer& transfer) {
+void RankTrace::sum_transfer(const Transfer& transfer) {
   auto [entry, is_new] =
       transfer_sums_.try_emplace({transfer.started_by, transfer.completed_by, transfer.kind,
                                   transfer.communicator, transfer.peer, transfer.tag});
@@ -102,7 +102,7 @@ void Trace::sum_transfer(const Transfer& transfer) {
   sum->received += transfer.received;
 }
 
-void Trace::write_ended(Slot& slot, bool may_sum) {
+void RankTrace::write_ended(Slot& slot, bool may_sum) {
   Transfer& transfer = slot.transfer;
   transfer.completed_by =
       slot.state == State::released ? transfer.started_by : calls_[transfer.completed_by].position;
@@ -115,12 +115,12 @@ void Trace::write_ended(Slot& slot, bool may_sum) {
 }
 
 /// A sum takes consecutive places in its channel's order, so none may span a single transfer.
-void Trace::close_sums() {
+void RankTrace::close_sums() {
   spent_ += transfer_sums_.size();
   transfer_sums_.clear();
 }
 
-void Trace::settle() {
+void RankTrace::settle() {
   if (calls_.empty())
     return;
   is_thinned_ |= !is_notable_;
@@ -163,7 +163,7 @@ void Trace::settle() {
   is_notable_ = false;
 }
 
-void Trace::finish() {
+void RankTrace::finish() {
   settle();
   for (Slot& slot : slots_) {
     Transfer& transfer = slot.transfer;
