@@ -30,6 +30,9 @@ class ExportOutput {
   /// An empty path is standard output.
   explicit ExportOutput(std::string path) : path_(std::move(path)) {}
 
+  /// For a format of many files, which it writes itself.
+  const std::string& path() const { return path_; }
+
   /// Buffered, so small pieces are cheap. A failure is kept for `finish`.
   void write(std::string_view bytes);
   Result<> finish();
