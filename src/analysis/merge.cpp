@@ -7,6 +7,7 @@
 #include <set>
 
 #include "analysis/estimated_stacks.h"
+#include "analysis/mpi/clock_alignment.h"
 #include "analysis/mpi/job_files.h"
 #include "base/file.h"
 #include "model/builder.h"
@@ -374,6 +375,7 @@ Profile merge(std::vector<Profile> profiles) {
     profile = {};
   }
   drop_repeated(merged.communicators);
+  align_clocks(merged);
   return merged;
 }
 
