@@ -16,6 +16,7 @@
 #include "views/text/overview.h"
 #include "views/text/probes.h"
 #include "views/text/ranks.h"
+#include "views/text/region_table.h"
 #include "views/text/tree.h"
 
 namespace strata {
@@ -153,7 +154,8 @@ class Report : public Command {
     if (is_flat)
       sections.push_back(probes_section(view));
     if (is_flat && !grouping())
-      sections.insert(sections.end(), {heap_table(view), job_sections(view), spread_section(view)});
+      sections.insert(sections.end(), {heap_table(view), job_sections(view), region_table(view),
+                                       spread_section(view)});
     if (is_flat || graph_ || !call_graph_.empty())
       sections.push_back(table(view));
     if (tree_)
