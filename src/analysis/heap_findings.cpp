@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <span>
 
-#include "analysis/heap_sites.h"
-#include "analysis/names.h"
+#include "analysis/heap_faults.h"
+#include "analysis/heap_phrases.h"
+#include "analysis/heap_use_findings.h"
 #include "analysis/ownership.h"
 #include "analysis/units.h"
 
@@ -22,10 +23,10 @@ std::string bytes(Cost amount) { return format_cost(amount, "bytes"); }
 
 class HeapAnswers {
  public:
-  explicit HeapAnswers(const Selection& selection)
+  HeapAnswers(const Selection& selection, const HeapSites& heap)
       : profile_(selection.profile),
         metric_(selection.metric),
-        heap_(heap_sites(selection)),
+        heap_(heap),
         own_(own_functions(profile_)) {}
 
   std::vector<Finding> list() {
@@ -50,19 +51,9 @@ class HeapAnswers {
   }
 
  private:
-  /// At most `most` sites, the dearest first, that have some of the amount and `least` of the
-  /// total.
   template <class Amount>
   std::vector<const AllocationSite*> top(Amount amount, size_t most, double least) const {
-    auto of = [&](const AllocationSite* site) { return std::invoke(amount, site->figures); };
-    std::vector<const AllocationSite*> sites;
-    for (const AllocationSite& site : heap_.sites) {
-      if (of(&site) > 0 && of(&site) >= least * std::invoke(amount, heap_.total))
-        sites.push_back(&site);
-    }
-    std::ranges::stable_sort(sites, std::greater(), of);
-    sites.resize(std::min(sites.size(), most));
-    return sites;
+    return top_sites(heap_, amount, most, least);
   }
 
   void add(const char* kind, std::string text, const AllocationSite& site) {
@@ -70,42 +61,16 @@ class HeapAnswers {
         {kind, std::move(text), site.place.function, site.place.file, site.place.line});
   }
 
-  std::string name(FunctionId function) const { return short_name(profile_.functions[function]); }
   bool is_python(const AllocationSite& site) const {
     return profile_.functions[site.place.function].language == Language::python;
   }
 
-  /// `at mesh.cpp:11 in Mesh::add (in std::vector::push_back), called from solve.py:4`.
   std::string at(const AllocationSite& site, Figure figure) const {
-    const Place& place = site.place;
-    std::string function = name(place.function);
-    std::string from = origin(profile_, place.function);
-    std::string text =
-        place.line == 0 ? "in " + function +
-                              (from.empty() || function.starts_with(from) ? "" : " (" + from + ")")
-        : function == "<module>"
-            ? "at " + brief_place(profile_, place)
-            : fmt::format("at {} in {}", brief_place(profile_, place), function);
-    Cost all = site.figures.*figure;
-    auto by_figure = [&](const auto& entry) { return entry.second.*figure; };
-    if (auto inside = std::ranges::max_element(site.inside, {}, by_figure);
-        inside->first != FunctionId::none && by_figure(*inside) > all / 2)
-      text += is_importer(inside->first) ? " (by what it imports)"
-                                         : fmt::format(" (through {})", name(inside->first));
-    if (auto caller = std::ranges::max_element(site.callers, {}, by_figure);
-        caller->first && by_figure(*caller) > all / 2)
-      text += fmt::format(", {}called from {}", by_figure(*caller) < 0.9 * all ? "mostly " : "",
-                          brief_place(profile_, caller->first));
-    return text;
+    return site_phrase(profile_, site, figure);
   }
-
-  /// Whether the figure comes from importing libraries, which no change to the line would help.
   bool is_import(const AllocationSite& site, Figure figure) const {
-    return std::ranges::any_of(site.inside, [&](const auto& entry) {
-      return is_importer(entry.first) && entry.second.*figure > site.figures.*figure / 2;
-    });
+    return comes_from_import(profile_, site, figure);
   }
-  bool is_importer(FunctionId function) const { return name(function) == "_find_and_load"; }
 
   void live() {
     for (const AllocationSite* site : top(&HeapFigures::left, 2, 0.1)) {
@@ -261,7 +226,7 @@ class HeapAnswers {
 
   const Profile& profile_;
   const Metric& metric_;
-  HeapSites heap_;
+  const HeapSites& heap_;
   Table<FunctionId, bool> own_;
   std::vector<Finding> found_;
 };
@@ -269,6 +234,12 @@ class HeapAnswers {
 std::string_view kind_about(std::string_view metric) {
   if (metric == "allocated" || metric == "allocations")
     return "volume";
+  if (metric == "never-read" || metric == "never-used")
+    return metric;
+  if (metric == "read" || metric == "written")
+    return "traffic";
+  if (metric == "lost" || metric == "lost-blocks")
+    return "leak";
   if (metric == "short-lived")
     return "churn";
   if (metric == "regrown" || metric == "copied")
@@ -279,7 +250,10 @@ std::string_view kind_about(std::string_view metric) {
 }  // namespace
 
 std::vector<Finding> heap_findings(const Selection& selection) {
-  std::vector<Finding> found = HeapAnswers(selection).list();
+  HeapSites heap = heap_sites(selection);
+  std::vector<Finding> found = fault_findings(selection);
+  std::ranges::move(use_findings(selection, heap), std::back_inserter(found));
+  std::ranges::move(HeapAnswers(selection, heap).list(), std::back_inserter(found));
   std::ranges::stable_partition(found, [&](const Finding& finding) {
     return finding.kind == kind_about(selection.metric.name);
   });

@@ -6,7 +6,8 @@
 
 namespace strata {
 
-/// Lost blocks come first, however small, unless the selected metric is about something else.
+/// Faults come first, then what was learnt of accesses, then lost blocks, however small; unless the
+/// selected metric is about something else.
 std::vector<Finding> heap_findings(const Selection& selection);
 
 }  // namespace strata

@@ -1,5 +1,7 @@
 #include "analysis/heap_sites.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <bit>
 
@@ -24,7 +26,11 @@ constexpr std::pair<std::string_view, Figure> metric_figures[] = {
     {"lost-blocks", &HeapFigures::lost_blocks},
     {"regrown", &HeapFigures::regrown},
     {"copied", &HeapFigures::copied},
-    {"mapped-peak", &HeapFigures::mapped_peak}};
+    {"mapped-peak", &HeapFigures::mapped_peak},
+    {"read", &HeapFigures::read},
+    {"written", &HeapFigures::written},
+    {"never-read", &HeapFigures::never_read},
+    {"never-used", &HeapFigures::never_used}};
 
 /// Who is to answer for a stack. The frames are the profile's own.
 struct Trail {
@@ -33,7 +39,18 @@ struct Trail {
   const SourceFrame* python = nullptr;
   FunctionId inside{};
   uint8_t rank = 0;  ///< of `place`
+  bool is_in_wrapper = false;
 };
+
+/// Whether the name is that of a function that only passes requests on to the allocator. The user's
+/// own must have one of the customary names, since `grow_by_realloc` does real work.
+bool is_wrapper_name(const std::string& name, bool is_own) {
+  static const RE2 customary(
+      "(?i)(x|e|z|g_|(my|safe|checked|must|mem)_?)(m|c|re)alloc0?|(x|e|z|g_|my_?)strn?dup|(re)?"
+      "palloc0?");
+  static const RE2 of_library("(?i).*((m|c|re|z)alloc|strn?dup)(_?(raw|zero|nn|n|array|\\d+))*");
+  return RE2::FullMatch(name, customary) || (!is_own && RE2::FullMatch(name, of_library));
+}
 
 Place place_of(const SourceFrame* frame) {
   return frame ? Place{frame->function, frame->file, frame->line} : Place{};
@@ -45,10 +62,14 @@ class Trails {
       : profile_(profile),
         roles_(roles(profile)),
         ranks_(profile.functions.size()),
+        wrappers_(profile.functions.size()),
         trails_(profile.stacks.size()) {
     Table<FunctionId, bool> own = own_functions(profile);
-    for (FunctionId id : profile.functions.ids())
+    for (FunctionId id : profile.functions.ids()) {
       ranks_[id] = own[id] ? own_code : rank_of_library(id);
+      wrappers_[id] =
+          roles_[id] == Role::native && is_wrapper_name(short_name(profile.functions[id]), own[id]);
+    }
     for (StackId id : profile.stacks.ids()) {
       const StackNode& node = profile.stacks[id];
       trails_[id] = trails_[node.parent];
@@ -75,7 +96,9 @@ class Trails {
   void enter(Trail& trail, const SourceFrame& frame) const {
     const Function& function = profile_.functions[frame.function];
     Role role = roles_[frame.function];
-    if (ranks_[frame.function] < trail.rank) {
+    trail.is_in_wrapper = (wrappers_[frame.function] && trail.rank != runtime) ||
+                          (trail.is_in_wrapper && function.kind == FunctionKind::unnamed);
+    if (ranks_[frame.function] < trail.rank || trail.is_in_wrapper) {
       bool has_name =
           function.kind == FunctionKind::named || function.kind == FunctionKind::builtin;
       if (trail.inside == FunctionId::none && has_name && role != Role::plumbing &&
@@ -98,6 +121,7 @@ class Trails {
   const Profile& profile_;
   Table<FunctionId, Role> roles_;
   Table<FunctionId, Rank> ranks_;
+  Table<FunctionId, bool> wrappers_;
   Table<StackId, Trail> trails_;
 };
 
@@ -162,7 +186,8 @@ HeapFigures& HeapFigures::operator+=(const HeapFigures& other) {
 HeapSites heap_sites(const Selection& selection) {
   const Profile& profile = selection.profile;
   HeapSites result{.is_snapshot = !find_metric(profile, "leaked"),
-                   .knows_lost = find_metric(profile, "lost") != nullptr};
+                   .knows_lost = find_metric(profile, "lost") != nullptr,
+                   .knows_use = find_metric(profile, "never-used") != nullptr};
   std::vector<std::pair<const Column*, Figure>> columns = {
       {&selection.metric.samples, &HeapFigures::selected}};
   for (auto [name, figure] : metric_figures) {
@@ -191,13 +216,25 @@ HeapSites heap_sites(const Selection& selection) {
       *sum += figures;
   }
   for (const Distribution& spread : profile.distributions) {
-    if (site_of[spread.stack] != SIZE_MAX)
-      add_distribution(result.sites[site_of[spread.stack]], spread);
+    if (site_of[spread.stack] == SIZE_MAX)
+      continue;
+    add_distribution(result.sites[site_of[spread.stack]], spread);
+    if (result.knows_use)
+      add_to_layouts(result.sites[site_of[spread.stack]].layouts, spread);
   }
   std::ranges::stable_sort(result.sites, std::greater(), [](const AllocationSite& site) {
     return std::pair(site.figures.selected, site.figures.allocated);
   });
   return result;
+}
+
+std::vector<StackPlace> places_of(const Profile& profile, const std::vector<StackId>& stacks) {
+  Trails trails(profile);
+  std::vector<StackPlace> places;
+  places.reserve(stacks.size());
+  for (StackId stack : stacks)
+    places.push_back({place_of(trails[stack].place), trails[stack].inside});
+  return places;
 }
 
 std::string usual_sizes(const AllocationSite& site) {
@@ -227,11 +264,6 @@ std::string usual_lifetime(const AllocationSite& site) {
     limit /= 1000;
   }
   return fmt::format("under {} s", limit);
-}
-
-std::string brief_place(const Profile& profile, const Place& place) {
-  return place.line != 0 ? position(profile, place.file, place.line)
-                         : short_name(profile.functions[place.function]);
 }
 
 const Level* highest_level(const Profile& profile, std::string_view name) {

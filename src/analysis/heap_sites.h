@@ -1,11 +1,14 @@
 // A heap profile by the line that asked for the memory, with all its figures side by side.
 #pragma once
 
+#include <algorithm>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
 
 #include "analysis/blame.h"
+#include "analysis/heap_layout.h"
 
 namespace strata {
 
@@ -25,6 +28,10 @@ struct HeapFigures {
   Cost regrown = 0;
   Cost copied = 0;
   Cost mapped_peak = 0;
+  Cost read = 0;
+  Cost written = 0;
+  Cost never_read = 0;
+  Cost never_used = 0;
   Cost selected = 0;  ///< by the selection's metric
 
   HeapFigures& operator+=(const HeapFigures& other);
@@ -41,6 +48,7 @@ struct AllocationSite {
   std::vector<Bucket> sizes;                 ///< in order
   std::vector<Bucket> lifetimes;             ///< of the blocks that were freed
   int64_t longest_chain = 0;
+  std::map<int64_t, BlockLayout> layouts;  ///< by size
 };
 
 struct HeapSites {
@@ -48,18 +56,39 @@ struct HeapSites {
   HeapFigures total;
   bool is_snapshot = false;
   bool knows_lost = false;
+  bool knows_use = false;  ///< accesses were counted
 };
 
 HeapSites heap_sites(const Selection& selection);
+
+/// Where a stack is charged, as an `AllocationSite` is.
+struct StackPlace {
+  Place place;
+  FunctionId inside{};  ///< the library function that it called, if any
+};
+
+std::vector<StackPlace> places_of(const Profile& profile, const std::vector<StackId>& stacks);
+
+/// At most `most` sites, the dearest first, that have some of the amount and `least` of the total.
+template <class Amount>
+std::vector<const AllocationSite*> top_sites(const HeapSites& heap, Amount amount, size_t most,
+                                             double least) {
+  auto of = [&](const AllocationSite* site) { return std::invoke(amount, site->figures); };
+  std::vector<const AllocationSite*> sites;
+  for (const AllocationSite& site : heap.sites) {
+    if (of(&site) > 0 && of(&site) >= least * std::invoke(amount, heap.total))
+      sites.push_back(&site);
+  }
+  std::ranges::stable_sort(sites, std::greater(), of);
+  sites.resize(std::min(sites.size(), most));
+  return sites;
+}
 
 /// `48 B` or `16 B-4.0 KiB`: the sizes of all but the rarest of its blocks.
 std::string usual_sizes(const AllocationSite& site);
 
 /// `<10 µs`: how long half of its blocks lived; `to the end` if most were never freed.
 std::string usual_lifetime(const AllocationSite& site);
-
-/// `mesh.cpp:11`, or the function's name where there is no line.
-std::string brief_place(const Profile& profile, const Place& place);
 
 /// The highest point of the curve of that name, or null.
 const Level* highest_level(const Profile& profile, std::string_view name);

@@ -1,6 +1,4 @@
 // strata heap: where does the memory go?
-#include "collect/heap/heap.h"
-
 #include <absl/strings/ascii.h>
 
 #include <charconv>
@@ -9,11 +7,12 @@
 #include "analysis/units.h"
 #include "cli/collecting.h"
 #include "cli/command.h"
+#include "collect/translator/translated_heap.h"
 
 namespace strata {
 namespace {
 
-constexpr int leak_status = 3;
+constexpr int verdict_status = 3;
 constexpr uint64_t longest_period = 1 << 30;
 
 /// `524288`, `512K`, `512KiB` or `1M`.
@@ -37,6 +36,12 @@ class Heap final : public Command, Collecting {
                   "Track one block in this many bytes, such as 512K, and estimate the rest");
     options.flag("--fail-on-leak", fail_on_leak_,
                  "Exit with 3 if the command succeeds but loses memory");
+    options.flag("--access", plan_.counts,
+                 "Count reads and writes too: which blocks and fields are never used?");
+    options.flag("--check", plan_.checks,
+                 "Find accesses outside blocks or after their free, and wrong frees");
+    options.flag("--fail-on-fault", fail_on_fault_,
+                 "--check, and exit with 3 if the command succeeds but has such a fault");
     options.value("--argv0", first_word_, "WORD", "The name that the program is to see as its own");
     options.hidden();
   }
@@ -44,45 +49,69 @@ class Heap final : public Command, Collecting {
   Result<int> run() override {
     if (sample_)
       period_ = TRY(parse_period(*sample_));
-    if (sample_ && fail_on_leak_)
-      return fail("--fail-on-leak needs every block, so it cannot be used with --sample");
+    plan_.checks |= fail_on_fault_;
+    const char* exact = fail_on_leak_    ? "--fail-on-leak"
+                        : fail_on_fault_ ? "--fail-on-fault"
+                        : plan_.checks   ? "--check"
+                        : plan_.counts   ? "--access"
+                                         : nullptr;
+    if (sample_ && exact)
+      return fail("{} needs every block, so it cannot be used with --sample", exact);
     int status = TRY(run_collection());
-    if (status != 0 || !fail_on_leak_)
-      return status;
-    if (run_.lost > 0) {
-      tell(fmt::format("{} was lost; see 'strata report --metric lost'",
-                       format_cost(run_.lost, "bytes")));
-      return leak_status;
-    }
-    if (!run_.knows_all_lost)
-      return fail(
-          "not all of the command's memory could be checked for leaks; the report says why");
-    return 0;
+    return status != 0 ? status : verdict();
   }
 
  private:
   Result<> check_program(const std::string& program) override {
-    return check_heap_can_enter(program);
+    is_translated_ = TRY(needs_translator(program, plan_));
+    return {};
   }
 
   Result<Outcome> collect(const Collection& collection) override {
     std::vector<std::string> command = collection.command;
     command.front() = first_word_.value_or(command.front());
+    if (is_translated_)
+      return TRY(profile_translated_heap(collection.program, command, plan_, collection.writer))
+          .map([&](const TranslatedHeapRun& run) { return (run_ = run).wait_status; });
     return TRY(profile_heap(collection.program, command, period_, collection.writer))
-        .map([&](const HeapRun& run) { return (run_ = run).wait_status; });
+        .map([&](const HeapRun& run) { return (run_ = {run}).wait_status; });
+  }
+
+  /// The exit status for a command that has succeeded.
+  Result<int> verdict() const {
+    bool has_faults = fail_on_fault_ && run_.faults > 0;
+    bool has_leaks = fail_on_leak_ && run_.lost > 0;
+    if (has_faults)
+      tell(fmt::format("found {}; see 'strata report'", plural(run_.faults, "heap fault")));
+    if (has_leaks)
+      tell(fmt::format("{} was lost; see 'strata report --metric lost'",
+                       format_cost(run_.lost, "bytes")));
+    if (has_faults || has_leaks)
+      return verdict_status;
+    if (fail_on_fault_ && !run_.knows_all_faults)
+      return fail("not all of the command's heap could be checked for faults; the report says why");
+    if (fail_on_leak_ && !run_.knows_all_lost)
+      return fail(
+          "not all of the command's memory could be checked for leaks; the report says why");
+    return 0;
   }
 
   std::optional<std::string> sample_;
   std::optional<std::string> first_word_;
   bool fail_on_leak_ = false;
+  bool fail_on_fault_ = false;
   uint64_t period_ = 0;
-  HeapRun run_;
+  AccessPlan plan_;
+  bool is_translated_ = false;
+  TranslatedHeapRun run_;
 };
 
 const bool registered = register_command<Heap>(
     {"heap", CommandGroup::collect, "Where does the memory go?",
      "  strata heap -- python3 script.py\n"
      "  strata heap --fail-on-leak -- ./unit_tests\n"
+     "  strata heap --access -- ./solver\n"
+     "  strata heap --check --fail-on-fault -- ./unit_tests\n"
      "  strata heap --sample 512K -- ./server      then: strata control PID dump\n"});
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "analysis/heap_sites.h"
+#include "analysis/heap_phrases.h"
 
 namespace strata::page {
 namespace {

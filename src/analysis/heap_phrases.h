@@ -1,0 +1,22 @@
+// Says in words where blocks were allocated.
+#pragma once
+
+#include "analysis/heap_sites.h"
+
+namespace strata {
+
+/// `mesh.cpp:11`, or the function's name where there is no line.
+std::string brief_place(const Profile& profile, const Place& place);
+
+/// `at mesh.cpp:11 in Mesh::add (through std::vector::push_back)`.
+std::string place_phrase(const Profile& profile, const StackPlace& where);
+
+/// The same, and `, called from solve.py:4`, as far as those hold for most of the figure.
+std::string site_phrase(const Profile& profile, const AllocationSite& site,
+                        Cost HeapFigures::*figure);
+
+/// Whether the figure comes from importing libraries, which no change to the line would help.
+bool comes_from_import(const Profile& profile, const AllocationSite& site,
+                       Cost HeapFigures::*figure);
+
+}  // namespace strata

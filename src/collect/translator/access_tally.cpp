@@ -1,0 +1,101 @@
+#include "collect/translator/access_tally.h"
+
+#include <algorithm>
+#include <span>
+
+namespace strata {
+namespace {
+
+/// Calls `visit(offset, count)` for each byte. A thread that is running may be halfway through an
+/// access.
+template <class Visit>
+void each_byte(std::span<const uint64_t> differences, Visit visit) {
+  uint64_t count = 0;
+  for (size_t offset = 0; offset < differences.size(); ++offset) {
+    count += differences[offset];
+    visit(offset, static_cast<uint64_t>(std::max<int64_t>(static_cast<int64_t>(count), 0)));
+  }
+}
+
+uint64_t total(std::span<const uint64_t> differences) {
+  uint64_t sum = 0;
+  each_byte(differences, [&](size_t /*offset*/, uint64_t count) { sum += count; });
+  return sum;
+}
+
+/// Neighbours with equal counts share a bucket.
+void add_counts(std::vector<Bucket>& buckets, std::span<const uint64_t> differences) {
+  std::vector<Bucket> sums;
+  auto old = buckets.begin();
+  each_byte(differences, [&](size_t index, uint64_t count) {
+    auto offset = static_cast<int64_t>(index);
+    old += old != buckets.end() && old->high < offset;
+    count += old != buckets.end() ? old->count : 0;
+    if (sums.empty() || sums.back().count != count)
+      sums.push_back({offset, offset, count});
+    sums.back().high = offset;
+  });
+  buckets = std::move(sums);
+}
+
+Metric new_metric(const Profile& profile, const char* name, const char* unit) {
+  return {name, unit, {std::vector<Cost>(profile.samples.size())}};
+}
+
+}  // namespace
+
+void AccessTally::add(const HeapSite& site, const wire::HeapWindow& window, bool is_uniform,
+                      const ThreadCounters::Sums& sums) {
+  std::span reads(&sums.reads[window.start], window.length() - 1);
+  std::span writes(&sums.writes[window.start], window.length() - 1);
+  Figures& figures = figures_[{site.stack, site.thread}];
+  figures.read += total(reads);
+  figures.written += total(writes);
+  figures.in_read_blocks += sums.reads[window.tally()];
+  figures.in_used_blocks += sums.writes[window.tally()];
+  if (is_uniform && window.layout != 0) {
+    Layout& layout = layouts_[site.stack];
+    add_counts(layout.reads, reads.first(window.layout));
+    add_counts(layout.writes, writes.first(window.layout));
+  }
+}
+
+void AccessTally::add_uses_to(Profile& profile) const {
+  std::array metrics = {
+      new_metric(profile, "read", "bytes"), new_metric(profile, "written", "bytes"),
+      new_metric(profile, "never-read", "bytes"), new_metric(profile, "never-used", "bytes")};
+  const Column& allocated = find_metric(profile, "allocated")->samples;
+  for (size_t row = 0; row < profile.samples.size(); ++row) {
+    auto found = figures_.find({profile.samples[row].stack, profile.samples[row].thread});
+    Figures figures = found != figures_.end() ? found->second : Figures{};
+    Cost used = std::min<Cost>(figures.in_used_blocks, allocated[row]);
+    metrics[0].samples.add(row, figures.read);
+    metrics[1].samples.add(row, figures.written);
+    metrics[2].samples.add(row, used - std::min<Cost>(figures.in_read_blocks, used));
+    metrics[3].samples.add(row, allocated[row] - used);
+  }
+  std::ranges::move(metrics, std::back_inserter(profile.metrics));
+
+  for (size_t i = 0, count = profile.distributions.size(); i < count; ++i) {
+    const Distribution& sizes = profile.distributions[i];
+    if (sizes.name != "size" || sizes.buckets.front().low != sizes.buckets.back().high)
+      continue;
+    if (auto layout = layouts_.find(sizes.stack); layout != layouts_.end()) {
+      const auto& [stack, counts] = *layout;
+      profile.distributions.push_back({"reads-by-offset", "bytes", stack, counts.reads});
+      profile.distributions.push_back({"writes-by-offset", "bytes", stack, counts.writes});
+    }
+  }
+}
+
+void AccessTally::add_faults_to(Profile& profile) const {
+  Metric metric = new_metric(profile, "faults", "count");
+  for (const Fault& fault : faults_) {
+    metric.samples.add(profile.samples.size(), fault.count);
+    profile.samples.push_back({fault.access, fault.thread});
+  }
+  profile.metrics.push_back(std::move(metric));
+  profile.faults = faults_;
+}
+
+}  // namespace strata

@@ -1,0 +1,42 @@
+// Adds up how the blocks of any number of processes were used, and turns that into a profile's
+// rows.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <vector>
+
+#include "collect/heap/tally.h"
+#include "collect/translator/thread_counters.h"
+
+namespace strata {
+
+class AccessTally {
+ public:
+  /// `is_uniform` says that all of the site's blocks have had one size.
+  void add(const HeapSite& site, const wire::HeapWindow& window, bool is_uniform,
+           const ThreadCounters::Sums& sums);
+  void add(const Fault& fault) { faults_.push_back(fault); }
+
+  // Each adds to a profile that has the usual heap metrics.
+  void add_uses_to(Profile& profile) const;
+  void add_faults_to(Profile& profile) const;
+
+ private:
+  struct Figures {
+    uint64_t read = 0;
+    uint64_t written = 0;
+    uint64_t in_read_blocks = 0;
+    uint64_t in_used_blocks = 0;
+  };
+  struct Layout {
+    std::vector<Bucket> reads;
+    std::vector<Bucket> writes;
+  };
+
+  absl::flat_hash_map<std::pair<StackId, ThreadId>, Figures> figures_;
+  absl::flat_hash_map<StackId, Layout> layouts_;
+  std::vector<Fault> faults_;
+};
+
+}  // namespace strata

@@ -1,0 +1,61 @@
+#include "collect/translator/thread_counters.h"
+
+#include <sys/mman.h>
+#include <sys/sysinfo.h>
+
+#include <algorithm>
+
+namespace strata {
+namespace {
+
+constexpr size_t page_size = 4096;
+constexpr size_t page_counters = page_size / sizeof(uint64_t);
+
+/// To read a page of shared memory is to allocate it, and each thread has touched few. Only one
+/// that is swapped out is absent and yet has counts.
+void add_touched(const uint64_t* counters, std::vector<uint64_t>& sums) {
+  std::vector<unsigned char> present((sums.size() + page_counters - 1) / page_counters, 1);
+  if (struct sysinfo system{}; sysinfo(&system) == 0 && system.freeswap == system.totalswap)
+    mincore(const_cast<uint64_t*>(counters), present.size() * page_size, present.data());
+  for (size_t page = 0; page < present.size(); ++page) {
+    size_t end = present[page] & 1 ? std::min(sums.size(), (page + 1) * page_counters) : 0;
+    for (size_t i = page * page_counters; i < end; ++i)
+      sums[i] += counters[i];
+  }
+}
+
+}  // namespace
+
+bool ThreadCounters::add_slot(uint32_t slot) {
+  if (slot == 0 || slot >= wire::count::slot_count)
+    return false;
+  slots_.push_back(slot);
+  return true;
+}
+
+bool ThreadCounters::extend_to(uint64_t end) {
+  if (end > wire::AccessCounters::capacity)
+    return false;
+  size_ = std::max(size_, end);
+  return true;
+}
+
+ThreadCounters::Sums ThreadCounters::read() const {
+  Sums sums{std::vector<uint64_t>(size_), std::vector<uint64_t>(size_)};
+  for (uint32_t slot : slots_) {
+    const auto& counters = wire::count::slot_at<wire::AccessCounters>(*session_, slot);
+    add_touched(counters.reads.data(), sums.reads);
+    add_touched(counters.writes.data(), sums.writes);
+  }
+  return sums;
+}
+
+void ThreadCounters::free_slots() {
+  for (uint32_t slot : slots_) {
+    madvise(&wire::count::slot_at<char>(*session_, slot), wire::count::slot_size, MADV_REMOVE);
+    session_->slots[slot] = wire::count::SlotState::free;
+  }
+  slots_.clear();
+}
+
+}  // namespace strata

@@ -1,0 +1,220 @@
+#include "collect/translator/translated_heap.h"
+
+#include <cstring>
+#include <map>
+
+#include "binary/elf_file.h"
+#include "collect/heap/heap_tool.h"
+#include "collect/translator/access_tally.h"
+#include "collect/translator/session.h"
+
+namespace strata {
+namespace {
+
+constexpr std::string_view no_allocator =
+    "is statically linked and has no symbol for a known malloc, so strata cannot find its "
+    "allocator; if it was stripped, profile a build that is not";
+
+/// What the tool has said of one process, since its last exec or fork.
+struct Image {
+  ThreadCounters counters;
+  wire::HeapImage facts{.has_allocator = true};
+  std::vector<wire::HeapWindow> windows;
+  std::vector<wire::HeapFault> faults;
+};
+
+/// The sites of an image, whose blocks its children of fork may misuse.
+struct Ancestor {
+  wire::HeapImage facts;
+  const std::vector<HeapSite>* sites;
+  std::vector<HeapSite> kept_sites;  ///< once it is retired
+};
+
+class Translator final : public HeapTool {
+ public:
+  Translator(const TranslatorSession& session, AccessPlan plan) : session_(session), plan_(plan) {}
+
+  const std::string& fatal_message() const { return fatal_; }
+  uint64_t faults() const { return faults_; }
+  bool is_whole() const { return is_whole_; }
+
+ private:
+  std::string method() const override;
+  Launched<Child> start(const std::string& program, const std::vector<std::string>& command,
+                        const wire::Settings& settings) override;
+  bool read_record(const HeapProcess& process, uint32_t kind,
+                   std::span<const uint8_t> payload) override;
+  void retire(const HeapProcess& process, HeapNotes& notes) override;
+  void zero() override { retired_ = {}; }
+  void add_to(ProfileBuilder& builder, const std::list<HeapProcess>& running) override;
+
+  Image& image_of(const HeapProcess& process) {
+    return images_.try_emplace(&process, Image{ThreadCounters(session_.shared())}).first->second;
+  }
+  HeapSite site_of(uint32_t serial, uint32_t number) const;
+  void harvest(const HeapProcess& process, AccessTally& tally);
+
+  const TranslatorSession& session_;
+  AccessPlan plan_;
+  std::map<const HeapProcess*, Image> images_;
+  std::map<uint32_t, Ancestor> ancestors_;  // by serial
+  AccessTally retired_;
+  std::string fatal_;
+  uint64_t faults_ = 0;
+  bool is_whole_ = true;
+};
+
+std::string Translator::method() const {
+  if (!plan_.counts && !plan_.checks)
+    return ", through the translator";
+  return fmt::format(", and every access {}", !plan_.checks   ? "counted"
+                                              : !plan_.counts ? "checked"
+                                                              : "counted and checked");
+}
+
+Launched<Child> Translator::start(const std::string& program,
+                                  const std::vector<std::string>& command,
+                                  const wire::Settings& settings) {
+  auto& shared = static_cast<wire::HeapSession&>(session_.shared());
+  shared.link = settings;
+  shared.counts_accesses = plan_.counts;
+  shared.checks_accesses = plan_.checks;
+  return session_.start(program, command);
+}
+
+bool Translator::read_record(const HeapProcess& process, uint32_t kind,
+                             std::span<const uint8_t> payload) {
+  auto take = [&](auto& record) {
+    return payload.size() == sizeof record && std::memcpy(&record, payload.data(), sizeof record);
+  };
+  Image& image = image_of(process);
+  if (wire::HeapImage facts; kind == wire::heap_image && take(facts)) {
+    bool is_new = facts.parent < facts.serial && image.facts.serial == 0 &&
+                  ancestors_.try_emplace(facts.serial, Ancestor{facts, &process.sites()}).second;
+    image.facts = is_new ? facts : image.facts;
+    return is_new;
+  }
+  if (wire::HeapThread thread; kind == wire::heap_thread && take(thread))
+    return image.counters.add_slot(thread.slot);
+  if (wire::HeapWindow window; kind == wire::heap_window && take(window)) {
+    bool is_sound = window.layout <= wire::largest_layout &&
+                    window.site - image.facts.first_site < process.sites().size() &&
+                    image.counters.extend_to(uint64_t{window.start} + window.length());
+    if (is_sound)
+      image.windows.push_back(window);
+    return is_sound;
+  }
+  if (wire::HeapFault fault; kind == wire::heap_fault && take(fault)) {
+    bool is_sound = fault.kind <= wire::HeapFault::mismatched_free &&
+                    image.counters.extend_to(uint64_t{fault.counter} + 1);
+    if (is_sound)
+      image.faults.push_back(fault);
+    return is_sound;
+  }
+  return false;
+}
+
+/// Its stack is the root if there is no such site.
+HeapSite Translator::site_of(uint32_t serial, uint32_t number) const {
+  for (auto found = ancestors_.find(serial); found != ancestors_.end();
+       found = ancestors_.find(found->second.facts.parent)) {
+    const Ancestor& image = found->second;
+    if (size_t row = number - image.facts.first_site; number >= image.facts.first_site)
+      return row < image.sites->size() ? (*image.sites)[row] : HeapSite{};
+  }
+  return {};
+}
+
+void Translator::harvest(const HeapProcess& process, AccessTally& tally) {
+  if (process.is_stale())
+    return;
+  const Image& image = image_of(process);
+  ThreadCounters::Sums sums = image.counters.read();
+  uint32_t first_kept = image.facts.first_site + process.header().first_site;
+  for (const wire::HeapWindow& window : image.windows) {
+    size_t row = window.site - image.facts.first_site;
+    const wire::SiteCounters& blocks = process.counters()[row];
+    if (window.site >= first_kept)
+      tally.add(process.sites()[row], window, ~blocks.smallest_inverted == blocks.largest, sums);
+  }
+  for (const wire::HeapFault& fault : image.faults) {
+    auto site = [&](uint32_t number) { return site_of(image.facts.serial, number); };
+    if (fault.access < first_kept)
+      continue;
+    tally.add({.kind = static_cast<FaultKind>(fault.kind),
+               .thread = site(fault.access).thread,
+               .access = site(fault.access).stack,
+               .allocation = site(fault.allocation).stack,
+               .release = site(fault.release).stack,
+               .count = sums.reads[fault.counter],
+               .size = fault.size,
+               .offset = fault.offset,
+               .block_size = fault.block_size,
+               .detail = {fault.detail.data(), strnlen(fault.detail.data(), fault.detail.size())}});
+  }
+}
+
+void Translator::retire(const HeapProcess& process, HeapNotes& notes) {
+  harvest(process, retired_);
+  Image& image = image_of(process);
+  const wire::HeapHeader& header = process.header();
+  if (!image.facts.has_allocator)
+    notes.incomplete("no-allocator", fmt::format("{} {}", process.name(), no_allocator));
+  is_whole_ &= image.facts.has_allocator && !header.own_allocator && !header.gave_up;
+  if (auto found = ancestors_.find(image.facts.serial); found != ancestors_.end())
+    found->second.sites = &(found->second.kept_sites = process.sites());
+  if (process.has_ended())
+    image.counters.free_slots();
+  images_.erase(&process);
+}
+
+void Translator::add_to(ProfileBuilder& builder, const std::list<HeapProcess>& running) {
+  AccessTally so_far = running.empty() ? AccessTally() : retired_;
+  for (const HeapProcess& process : running)
+    harvest(process, so_far);
+  const AccessTally& tally = running.empty() ? retired_ : so_far;
+  Profile& profile = builder.profile();
+  if (plan_.counts)
+    tally.add_uses_to(profile);
+  // A bad free is seen whether accesses are checked or not.
+  tally.add_faults_to(profile);
+  faults_ = static_cast<uint64_t>(profile.metrics.back().total());
+  if (!plan_.checks && faults_ == 0)
+    profile.metrics.pop_back();
+  fatal_ = session_.note_messages("heap", builder);
+}
+
+}  // namespace
+
+Result<bool> needs_translator(const std::string& program, AccessPlan plan) {
+  wire::Obstacle obstacle = wire::obstacle_in(program.c_str());
+  if (obstacle == wire::Obstacle::none)
+    return plan.counts || plan.checks;
+  Result<ElfFile> file = ElfFile::open(program);  // a script's interpreter is left to the tool
+  bool is_other_machine = obstacle == wire::Obstacle::foreign && !(file && file->is_x86_64());
+  if (obstacle == wire::Obstacle::privileged || is_other_machine)
+    return fail("cannot profile the heap of {}: it {}; profile a plain x86-64 build of it", program,
+                describe(obstacle));
+  if (obstacle == wire::Obstacle::is_static && file && !file->find_symbol("malloc"))
+    return fail("cannot profile the heap of {}: it {}", program, no_allocator);
+  return true;
+}
+
+Result<Launched<TranslatedHeapRun>> profile_translated_heap(const std::string& program,
+                                                            const std::vector<std::string>& command,
+                                                            AccessPlan plan,
+                                                            ProfileWriter& writer) {
+  TranslatorSession session = TRY(TranslatorSession::create("strata-heap-translator"));
+  Translator tool(session, plan);
+  Result<Launched<HeapRun>> run = profile_heap(program, command, 0, writer, &tool);
+  session.shared().closed = true;
+  if (std::optional<LaunchError> error = session.launch_error(program))
+    return Launched<TranslatedHeapRun>(tl::unexpected(*error));
+  if (!tool.fatal_message().empty())
+    return fail("{}", tool.fatal_message());
+  return TRY(std::move(run)).map([&](const HeapRun& heap) {
+    return TranslatedHeapRun{heap, tool.faults(), tool.is_whole()};
+  });
+}
+
+}  // namespace strata

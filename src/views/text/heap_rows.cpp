@@ -1,0 +1,47 @@
+#include "views/text/heap_rows.h"
+
+#include "analysis/heap_phrases.h"
+#include "analysis/names.h"
+
+namespace strata {
+
+std::string site_table(const TextView& view, const HeapSites& heap,
+                       const std::vector<Cost HeapFigures::*>& figures,
+                       const std::vector<SiteColumn>& columns) {
+  constexpr size_t usual_rows = 15;
+  auto weight = [&](const AllocationSite* site) {
+    double most = 2 * percent(site->figures.selected, heap.total.selected);
+    for (auto figure : figures)
+      most = std::max(most, percent(site->figures.*figure, heap.total.*figure));
+    return most;
+  };
+  std::vector<const AllocationSite*> shown;
+  for (const AllocationSite& site : heap.sites) {
+    if (site.figures.allocations > 0 && weight(&site) >= view.options.threshold.value_or(0.5))
+      shown.push_back(&site);
+  }
+  std::ranges::stable_sort(shown, std::greater(), weight);
+  size_t limit = view.options.limit.value_or(usual_rows);
+  shown.resize(limit == 0 ? shown.size() : std::min(shown.size(), limit));
+  std::ranges::sort(shown);
+  if (shown.empty())
+    return "";
+
+  std::vector<GridColumn> headings;
+  std::ranges::transform(columns, std::back_inserter(headings), &SiteColumn::column);
+  headings.insert(headings.end(), {{"Allocated at", CellKind::name}, {"", CellKind::aside}});
+  Grid grid(headings);
+  for (const AllocationSite* site : shown) {
+    std::vector<std::string> cells;
+    std::ranges::transform(columns, std::back_inserter(cells),
+                           [&](const SiteColumn& column) { return column.cell(*site); });
+    const Place& place = site->place;
+    cells.push_back(brief_place(view.profile, place));
+    cells.push_back(place.line != 0 ? short_name(view.profile.functions[place.function])
+                                    : origin(view.profile, place.function));
+    grid.add(std::move(cells));
+  }
+  return grid.render(view.style);
+}
+
+}  // namespace strata

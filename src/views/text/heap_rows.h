@@ -1,0 +1,30 @@
+// What the tables of allocation sites share: the choice of rows, and the last two columns.
+#pragma once
+
+#include "analysis/heap_sites.h"
+#include "analysis/units.h"
+#include "views/text/grid.h"
+#include "views/text/text_view.h"
+
+namespace strata {
+
+struct SiteColumn {
+  GridColumn column;
+  std::string (*cell)(const AllocationSite& site);
+};
+
+/// A site has a row if it has enough of any of `figures`, so that a leak or a churner has one too.
+std::string site_table(const TextView& view, const HeapSites& heap,
+                       const std::vector<Cost HeapFigures::*>& figures,
+                       const std::vector<SiteColumn>& columns);
+
+template <Cost HeapFigures::*figure>
+std::string bytes_cell(const AllocationSite& site) {
+  return site.figures.*figure == 0 ? "" : format_cost(site.figures.*figure, "bytes");
+}
+
+inline std::string blocks_cell(const AllocationSite& site) {
+  return format_count(site.figures.allocations);
+}
+
+}  // namespace strata
