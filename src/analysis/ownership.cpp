@@ -48,7 +48,7 @@ bool is_library_path(std::string_view path) {
 
 bool is_c_library(std::string_view path) {
   return starts_with_any(base_name(path), {"libc.so", "libc-2", "libm.so", "libm-2", "ld-linux",
-                                           "ld-2", "libpthread", "[vdso]"});
+                                           "ld-2", "libpthread", "libstrata-strings", "[vdso]"});
 }
 
 bool is_interpreter_code(const Profile& profile, const Function& function) {

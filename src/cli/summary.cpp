@@ -19,7 +19,7 @@ void print_summary(const Profile& profile, const std::string& path) {
                 {.style = style_for(STDERR_FILENO), .threshold = 1, .limit = 5});
   std::string table = probes_section(view, 3);
   if (table.empty())
-    table = heap_table(view);
+    table = heap_summary(view);
   if (table.empty())
     table = job_in_brief(view);
   if (table.empty())

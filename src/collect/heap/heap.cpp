@@ -233,16 +233,6 @@ Result<HeapRun> Recorder::finish(int wait_status) {
 
 }  // namespace
 
-Result<> check_heap_can_enter(const std::string& program) {
-  wire::Obstacle obstacle = wire::obstacle_in(program.c_str());
-  if (obstacle == wire::Obstacle::none)
-    return {};
-  return fail("cannot profile the heap of {}: it {}, so strata's agent cannot enter it; {}",
-              program, describe(obstacle),
-              obstacle == wire::Obstacle::is_static ? "link it dynamically"
-                                                    : "profile a plain x86-64 glibc build of it");
-}
-
 Result<Launched<HeapRun>> profile_heap(const std::string& program,
                                        const std::vector<std::string>& command, uint64_t period,
                                        ProfileWriter& writer, HeapTool* tool) {

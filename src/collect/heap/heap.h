@@ -17,8 +17,6 @@ struct HeapRun {
   bool knows_all_lost = false;  ///< every process that ended was searched
 };
 
-Result<> check_heap_can_enter(const std::string& program);
-
 /// One block in every `period` bytes is tracked, or all if that is 0. Without a `tool`, the agent
 /// is preloaded.
 Result<Launched<HeapRun>> profile_heap(const std::string& program,
