@@ -59,7 +59,7 @@ def run(folder: Path) -> None:
             continue
         time_once([f"mpicc.{family}", "-O2", "-g", ROOT / "bench/programs/mpi_load.c", "-o", "load"],
                   folder)
-        ratio, _ = compare(family, ["./load", "stencil", "800"], folder, rounds=7)
+        ratio, _ = compare(family, ["./load", "stencil", "600"], folder, rounds=7)
         show(f"{family}: slowdown of a stencil, 1024 x 1024 a rank", 100 * (ratio - 1), "%", at_most=3)
         # Few enough calls that each gets a row of its own, which is the costly case.
         _, added = compare(family, ["./load", "exchange", "160000"], folder, rounds=3)

@@ -8,11 +8,13 @@
 #include <cerrno>
 #include <ctime>
 #include <filesystem>
+#include <thread>
 
 #include "cli/command.h"
 #include "cli/loading.h"
 #include "cli/rank_output.h"
 #include "cli/summary.h"
+#include "wire/mpi.h"
 
 namespace strata {
 namespace {
@@ -97,6 +99,8 @@ Result<int> Collecting::run_collection() {
     summarize(path);
   else if (!quiet_ && is_regular_file(path) && launched->rank == 0)
     point_to_ranks(output_, path);
+  if (is_one_of_many && *outcome != 0)
+    std::this_thread::sleep_for(std::chrono::nanoseconds(wire::mpi_records::time_to_save));
   return end_as(*outcome);
 }
 

@@ -10,6 +10,10 @@ enum class Type : uint8_t { function, joined, communicator, renamed, call, stall
 
 constexpr uint16_t function_limit = 512;
 
+/// When one rank fails, its launcher may kill every recorder at once. So the news is held back for
+/// this many nanoseconds, in which they all save what they have.
+constexpr int64_t time_to_save = 400'000'000;
+
 // A peer is a rank of the communicator, or one of these.
 constexpr int32_t any_peer = -1;
 constexpr int32_t no_peer = -2;
@@ -53,6 +57,7 @@ struct Call {
     returned,  ///< one call, or `count` tests from one stack that found nothing
     partial,   ///< only the first steps of the thread's next call
     polling,   ///< such tests so far; a later record replaces it
+    last,  ///< it will never return
     sampled,   ///< the thread's next sample, whose time is `left`, lies within this call
   };
   Type type = Type::call;

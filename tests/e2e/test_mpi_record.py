@@ -42,6 +42,11 @@ def test_a_killed_rank_leaves_all_readable(family, record, tmp_path):
     assert texts(report, "cut-ranks")
 
 
+def test_an_abort_keeps_its_status_and_is_named(tmp_path):
+    path, _ = record_all(tmp_path, "mpich", build("delays.c", "mpich"), "aborted", status=7)
+    assert "rank 0 ended in MPI_Abort" in texts(report_json(path), "cut-ranks")[0]
+
+
 @each_family
 def test_a_job_of_which_one_rank_is_recorded(family, tmp_path):
     job = [build("delays.c", family), 5, "barrier"]

@@ -42,14 +42,10 @@ MpiRank::MpiRank(MpiRecording& recording, const AgentLink& link, ProcessId proce
 
 MpiRank::~MpiRank() {
   for (const auto& [tid, caller] : callers_) {
-    if (caller.polling) {
+    if (caller.polling)
       trace_.add_call(row_for(*caller.polling, caller.id));
-    } else if (caller.unreturned) {
-      MpiCall row = row_for(*caller.unreturned, caller.id);
-      row.inside = row.left - row.entered;
-      row.left = no_time;
-      trace_.add_call(row);
-    }
+    else if (caller.unreturned)
+      add_unreturned(*caller.unreturned, caller.id);
   }
   trace_.finish();
   if (has_joined_)
@@ -176,6 +172,13 @@ MpiCall MpiRank::row_for(const Call& call, ThreadId thread) {
           std::clamp<int64_t>(call.inside, 0, left - entered)};
 }
 
+void MpiRank::add_unreturned(const Call& call, ThreadId thread) {
+  MpiCall row = row_for(call, thread);
+  row.inside = row.left - row.entered;
+  row.left = no_time;
+  trace_.add_call(row);
+}
+
 bool MpiRank::take_steps(Bytes steps) {
   for (records::Step step{}; steps.size() >= sizeof step; steps = steps.subspan(sizeof step)) {
     std::memcpy(&step, steps.data(), sizeof step);
@@ -201,6 +204,10 @@ bool MpiRank::on(const Call& record, Bytes rest) {
     case State::partial:
       caller.early_steps.insert(caller.early_steps.end(), rest.begin(), rest.end());
       return caller.early_steps.size() <= most_early_steps;
+    case State::last:
+      caller.unreturned = caller.polling = std::nullopt;
+      add_unreturned(record, caller.id);
+      return true;
     case State::returned:
       caller.unreturned = caller.polling = std::nullopt;
       trace_.add_call(row_for(record, caller.id));

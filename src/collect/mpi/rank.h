@@ -55,6 +55,7 @@ class MpiRank {
   bool on(const Call& record, Bytes rest);
   Caller& caller_of(int32_t tid);
   MpiCall row_for(const Call& call, ThreadId thread);
+  void add_unreturned(const Call& call, ThreadId thread);
   bool take_steps(Bytes steps);
   void add_notes();
 

@@ -127,6 +127,13 @@ void Caller::leave_poll() {
   return_slot_.store(nullptr, std::memory_order_relaxed);
 }
 
+void Caller::report_last() {
+  stop_clock();
+  report_steps(State::last);
+  timespec pause{0, records::time_to_save};
+  agent::system_call(SYS_nanosleep, &pause, nullptr);
+}
+
 void Caller::report_sample(int64_t time) const {
   records::Call call = call_;
   call.state = State::sampled;

@@ -36,6 +36,9 @@ class Caller {
   /// Ends a call that found nothing. Those from one stack are summed up until another kind comes.
   void leave_poll();
 
+  /// Reports a call that is about to end the job, and waits until that has been saved.
+  void report_last();
+
   /// For the sampler's signal handler.
   void report_sample(int64_t time) const;
 

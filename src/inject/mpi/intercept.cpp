@@ -50,6 +50,8 @@ extern "C" uint64_t strata_mpi_call(uint16_t number, Words& words) {
   Steps steps(number, {function.signature, words}, *caller);
   caller->enter(number, return_slot);
   steps.before_call();
+  if (function.signature.job == Job::abort)
+    caller->report_last();
   uint64_t result = call_library(function, words);
   caller->stop_clock();
   auto error = static_cast<int32_t>(result);

@@ -27,6 +27,7 @@ constexpr Row rows[] = {
     {"Init_thread", "....", initialize},
     {"Session_init", "..x", initialize},
     {"Finalize", "", finalize},
+    {"Abort", "..", Job::abort},
 
     {"Send", "bntpgc", message},
     {"Bsend", "bntpgc", message},
@@ -122,7 +123,7 @@ constexpr Row rows[] = {
 
 /// The beginnings of the names of other functions that may wait, or take long.
 constexpr char timed_names[][20] = {
-    "Abort",      "Buffer_detach", "Cancel",           "Comm_agree",       "Comm_disconnect",
+    "Buffer_detach", "Cancel",           "Comm_agree",       "Comm_disconnect",
     "Comm_free",  "Fetch_and_op",  "Compare_and_swap", "File_close",       "File_delete",
     "File_iread", "File_iwrite",   "File_open",        "File_preallocate", "File_read",
     "File_seek",  "File_set_size", "File_set_view",    "File_sync",        "File_write",

@@ -20,6 +20,7 @@ enum class Job : uint8_t {
   poll,   ///< the same, but its calls are always summed up
   initialize,
   finalize,
+  abort,
   message,
   probe,
   receive_probed,

@@ -186,6 +186,7 @@ void Steps::after_success() {
       return report_name(arguments_);
     case Job::access:
       return add_access();
+    case Job::abort:
     case Job::timed:
     case Job::poll:
       return;

@@ -111,6 +111,12 @@ OPERATION killed(void) {
   MPI_Barrier(MPI_COMM_WORLD);
 }
 
+OPERATION aborted(void) {
+  if (rank == 0)
+    MPI_Abort(MPI_COMM_WORLD, 7);
+  MPI_Barrier(MPI_COMM_WORLD);
+}
+
 OPERATION balanced(void) { MPI_Barrier(reversed); }
 
 OPERATION hurry(long messages) {
@@ -131,7 +137,7 @@ static const struct {
 } operations[] = {
     NAMED(late_sender), NAMED(late_receiver), NAMED(barrier), NAMED(allreduce), NAMED(broadcast),
     NAMED(reduce), NAMED(nonblocking), NAMED(polling), NAMED(nonblocking_collective),
-    NAMED(persistent), NAMED(probing), NAMED(killed), NAMED(balanced)};
+    NAMED(persistent), NAMED(probing), NAMED(killed), NAMED(aborted), NAMED(balanced)};
 // clang-format on
 
 static void plant(const char* name) {
