@@ -13,6 +13,8 @@
 namespace strata::agent::openmp {
 namespace {
 
+constinit thread_local uint32_t unmeasured_starts = 0;
+
 std::optional<Entry> entry_named(std::string_view name) {
   auto is = [&](auto... names) { return ((name == names) || ...); };
   if (name.starts_with("GOMP_parallel_loop_") || name.starts_with("GOMP_parallel_sections") ||
@@ -48,66 +50,63 @@ std::optional<Entry> entry_named(std::string_view name) {
   return std::nullopt;
 }
 
-void join(const Launch& launch) {
-  join_team(*launch.team, launch.queries->member(), launch.queries->size());
+void join(Team& team) {
+  const TeamQueries& queries = *launch_of(team).queries;
+  join_team(team, queries.member(), queries.size());
 }
 
-void arrive_at_the_end() {
+void arrive() {
   if (Member* member = current_member())
-    member->arrive(0, now());
+    member->turn_to(Activity::barrier, now());
 }
 
-void run_body(void* argument) {
-  const auto& launch = *static_cast<Launch*>(argument);
-  join(launch);
+void run_body(Team* team) {
+  Launch launch = launch_of(*team);
+  join(*team);
   launch.body(launch.data);
-  arrive_at_the_end();
+  arrive();
 }
 
 /// Before GCC 4.9 the opening thread starts the team, calls the body itself and ends the team.
 uint64_t open_region(const Binding& binding, Call& call) {
-  uint64_t& body = call.arguments[0];
-  uint64_t& data = call.arguments[1];
-  Team* team = open_team(body);
-  if (!team)
-    return call.pass_to(binding.original);
-  Launch& launch = launch_of(*team);
-  launch = {binding.entry == Entry::parallel_reductions ? *reinterpret_cast<uint64_t*>(data) : 0,
-            reinterpret_cast<void (*)(void*)>(body),
-            reinterpret_cast<void*>(data),
-            &binding.queries,
-            team,
-            binding.entry == Entry::parallel_start};
-  body = reinterpret_cast<uint64_t>(run_body);
-  data = reinterpret_cast<uint64_t>(&launch);
+  auto* body = reinterpret_cast<void (*)(void*)>(call.arguments[0]);
+  auto* data = reinterpret_cast<uint64_t*>(call.arguments[1]);
+  uint64_t first_word = binding.entry == Entry::parallel_reductions ? *data : 0;
+  Team* team = open_team({first_word, body, data, &binding.queries});
+  if (team) {
+    call.arguments[0] = reinterpret_cast<uint64_t>(run_body);
+    call.arguments[1] = reinterpret_cast<uint64_t>(team);
+  }
   uint64_t result = call.pass_to(binding.original);
-  if (binding.entry == Entry::parallel_start)
-    join(launch);
-  else
+  if (binding.entry != Entry::parallel_start)
     close_team(team);
+  else if (team)
+    join(*team);
+  else
+    ++unmeasured_starts;
   return result;
 }
 
 uint64_t end_region(const Binding& binding, const Call& call) {
-  Team* team = current_team();
-  if (!team || !launch_of(*team).is_split)
+  if (unmeasured_starts > 0) {
+    --unmeasured_starts;
     return call.pass_to(binding.original);
-  arrive_at_the_end();
+  }
+  arrive();
   uint64_t result = call.pass_to(binding.original);
-  close_team(team);
+  close_team(current_team());
   return result;
 }
 
 uint64_t pass_barrier(const Binding& binding, const Call& call) {
-  if (Member* member = current_member())
-    member->arrive(call.place(), now());
+  arrive();
   uint64_t result = call.pass_to(binding.original);
   if (Member* member = current_member()) {
     // The thread that is to provide the copy reaches the barrier later.
     if (binding.entry == Entry::barrier_for_copy && result == 0)
       member->turn_to(Activity::work, now());
     else
-      member->leave_barrier(now());
+      member->leave_barrier(call.place(), now());
   }
   return result;
 }

@@ -41,7 +41,7 @@ uint64_t place_of(uint64_t return_address) { return return_address - (return_add
 
 void on_parallel_begin(Data* /*task*/, const void* /*frame*/, Data* region, unsigned /*threads*/,
                        unsigned flags, uint64_t /*return_address*/) {
-  region->team = flags & region_is_league ? nullptr : open_team(0);
+  region->team = flags & region_is_league ? nullptr : open_team();
 }
 
 void on_parallel_end(Data* region, Data* /*task*/, unsigned /*flags*/,
@@ -72,9 +72,9 @@ void on_wait(int kind, int endpoint, Data* region, Data* task, uint64_t return_a
   if (for_tasks)
     member->turn_to(begins ? Activity::tasks : Activity::work, now());
   else if (begins)
-    member->arrive(place_of(return_address), now());
+    member->turn_to(Activity::barrier, now());
   else
-    member->leave_barrier(now());
+    member->leave_barrier(place_of(return_address), now());
 }
 
 void on_task_schedule(Data* /*prior*/, int /*status*/, Data* next) {

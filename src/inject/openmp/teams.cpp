@@ -27,13 +27,12 @@ struct Here {
 }  // namespace
 
 struct Team {
-  // What the workers read.
+  // What the workers read, in one cache line.
+  Launch launch;
   std::atomic<uint64_t> run;  ///< odd while it runs
   uint64_t opener;
-  uint64_t body;
   uint64_t opened;
   uint32_t level;
-  Launch launch;
 
   Arrivals arrivals;
 
@@ -45,6 +44,7 @@ struct Team {
 
   std::array<Member, largest_team> members;
 };
+static_assert(offsetof(Team, launch) == 0 && offsetof(Team, arrivals) == 64);
 
 namespace {
 
@@ -99,7 +99,7 @@ Situation situation() {
   return {here.opener, errand != Activity::none && activity == Activity::work ? errand : activity};
 }
 
-Team* open_team(uint64_t body) {
+Team* open_team(const Launch& launch) {
   wire::OpenMpTallies* shared = is_halted() ? nullptr : tallies();
   uint64_t opener = shared ? name_stack() : 0;
   Team* team = opener != 0 ? take_team() : nullptr;
@@ -110,7 +110,7 @@ Team* open_team(uint64_t body) {
   team->outer = is_in_team() ? here : Here{};
   team->level = team->outer.team ? team->outer.team->level + 1 : 0;
   team->opener = opener;
-  team->body = body;
+  team->launch = launch;
   team->size = 0;
   team->opened = now();
   team->serial_time = 0;
@@ -121,26 +121,22 @@ Team* open_team(uint64_t body) {
   return team;
 }
 
-Launch& launch_of(Team& team) { return team.launch; }
+const Launch& launch_of(const Team& team) { return team.launch; }
 
 void join_team(Team& team, uint32_t member, uint32_t size) {
   if (!tallies())
     return;
   wire::PartTally* part = nullptr;
   if (size <= largest_team && member < size) {
-    part = part_tally({team.opener, team.body, member, static_cast<uint16_t>(size),
-                       static_cast<uint16_t>(team.level)});
+    part = part_tally({team.opener, reinterpret_cast<uint64_t>(team.launch.body), member,
+                       static_cast<uint16_t>(size), static_cast<uint16_t>(team.level)});
   }
   Member* measured = part ? &team.members[member] : nullptr;
   if (measured) {
-    uint64_t time = now();
-    uint64_t starting = time - std::min(time, team.opened);
-    measured->begin(*part, team.arrivals, current_thread ? current_thread->tid : 0, time);
-    add(part->sums[wire::PartTally::starting], starting);
-    if (member == 0) {
-      add(part->sums[wire::PartTally::elapsed], starting);
+    if (member == 0)
       add(part->sums[wire::PartTally::serial], team.serial_time);
-    }
+    measured->begin(*part, team.arrivals, current_thread ? current_thread->tid : 0, team.opened,
+                    now());
   } else {
     count_missed();
   }
@@ -152,12 +148,16 @@ void join_team(Team& team, uint32_t member, uint32_t size) {
 void close_team(Team* team) {
   if (!team || team->run.load(relaxed) % 2 == 0)
     return;  // a child of fork has no share in its parent's teams
-  uint64_t time = now();
-  if (Member* own = current_member(); own && own->activity() == Activity::work)
-    own->arrive(0, time);
+  std::span members = std::span(team->members).first(team->size);
+  for (const Member& member : members)
+    __builtin_prefetch(&member);
   team->run.store(team->run.load(relaxed) + 1, relaxed);
-  for (Member& member : std::span(team->members).first(team->size))
-    member.end(time);
+  uint64_t time = now();
+  // A team of one may have no last barrier.
+  if (here.team == team && here.member && here.member->activity() == Activity::work)
+    here.member->turn_to(Activity::barrier, time);
+  for (const Member& member : members)
+    member.end(team->opened, time);
   if (team->level == 0) {
     tallies()->serial_since.store(time, relaxed);
     --tallies()->open_regions;

@@ -9,19 +9,18 @@ namespace strata::agent::openmp {
 /// One run of a region. Its memory is used again, but never unmapped.
 struct Team;
 
-/// What libgomp hands to each member in place of the program's own data.
+/// How a member of a libgomp team starts its work. The runtime is given the `Team`, which begins
+/// with this, in place of the program's own data.
 struct Launch {
   uint64_t first_word;  ///< of that data: GOMP_parallel_reductions reads it
   void (*body)(void*);
   void* data;
   const TeamQueries* queries;
-  Team* team;
-  bool is_split;  ///< a call of its own ends the region
 };
 
 /// The calling thread is about to start a team; null if it cannot be measured.
-Team* open_team(uint64_t body);
-Launch& launch_of(Team& team);
+Team* open_team(const Launch& launch = {});
+const Launch& launch_of(const Team& team);
 
 /// Each thread of the team does this before it works, the one that opened it too.
 void join_team(Team& team, uint32_t member, uint32_t size);

@@ -2,31 +2,16 @@
 // the waiting of all its threads and what equal work would save.
 #include <omp.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "../record/burn.h"
 
 enum { rounds = 10, most_threads = 64 };
 
 static double waited, gain;
 
-static double read_clock(clockid_t clock) {
-  struct timespec time;
-  clock_gettime(clock, &time);
-  return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
-
-static double now(void) { return read_clock(CLOCK_MONOTONIC); }
-
-// Uses that much CPU time, however loaded the machine is.
-static inline __attribute__((always_inline)) void burn(double seconds) {
-  for (double end = read_clock(CLOCK_THREAD_CPUTIME_ID) + seconds;
-       read_clock(CLOCK_THREAD_CPUTIME_ID) < end;) {
-    for (volatile int i = 0; i < 10000; ++i) {
-    }
-  }
-}
+static double now(void) { return omp_get_wtime(); }
 
 __attribute__((noinline)) void common_work(void) { burn(0.004); }
 __attribute__((noinline)) void extra_work(void) { burn(0.016); }
@@ -62,7 +47,7 @@ __attribute__((noinline)) void at_barriers(int in_turn, int count) {
       gain += 0.016 * (team - 1) / team;
     }
     double arrived = now();
-#pragma omp barrier
+#pragma omp barrier  // barrier
     waited += now() - arrived;
   }
 }
@@ -70,9 +55,8 @@ __attribute__((noinline)) void at_barriers(int in_turn, int count) {
 __attribute__((noinline)) void hold(omp_lock_t* lock, volatile int* is_held) {
   omp_set_lock(lock);  // holder
   *is_held = 1;
-  usleep(20000);
+  usleep(40000);
   omp_unset_lock(lock);
-  *is_held = 0;
 }
 
 // Thread 1 holds a lock while the others want it.
@@ -84,7 +68,6 @@ __attribute__((noinline)) void at_a_lock(void) {
 #pragma omp parallel reduction(+ : waited)  // lock
     if (omp_get_thread_num() == 1) {
       hold(&lock, &is_held);
-      is_held = 1;
     } else {
       while (!is_held)
         usleep(100);
@@ -99,12 +82,12 @@ __attribute__((noinline)) void at_a_lock(void) {
 // All the work is in a critical section.
 __attribute__((noinline)) void at_a_critical_section(void) {
 #pragma omp parallel reduction(+ : waited)  // critical
-  for (int round = 0; round < rounds; ++round) {
+  for (int round = 0; round < rounds / 2; ++round) {
     double asked = now();
 #pragma omp critical
     {
       waited += now() - asked;
-      usleep(10000);
+      usleep(30000);
     }
 #pragma omp barrier
   }
