@@ -18,7 +18,7 @@ enum class StepKind : uint8_t {
   untaken_branch,
   taken_branch,
   indirect_branch,  ///< `word` holds its target
-  plan,             ///< begins a plan; `address` is the number of its trace
+  plan,             ///< begins a plan; `address` is its trace, and `word` the size of its records
 };
 
 struct Step {
@@ -43,9 +43,9 @@ enum class Notice : uint32_t {
   repeated,    ///< followed by a `Repetition` of the operand's plan
 };
 constexpr uint32_t first_plan = 8;
-constexpr uint32_t max_plans = 1U << 24;
+constexpr uint32_t max_plans = 1U << 23;
 
-/// The low half of a header. `words` counts the header too.
+/// `words` counts the header too.
 constexpr uint32_t header_of(uint32_t plan, unsigned words) { return plan << 8 | words; }
 constexpr uint64_t header_of(Notice notice, uint32_t operand, unsigned words = 1) {
   return uint64_t{operand} << 32 | header_of(static_cast<uint32_t>(notice), words);

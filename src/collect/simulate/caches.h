@@ -1,9 +1,11 @@
 // Caches that evict the line least recently used, and allocate on a write.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "collect/simulate/geometry.h"
@@ -11,72 +13,131 @@
 
 namespace strata::simulating {
 
+/// Set in the address of a fetch, so that one table serves both first-level caches.
+constexpr uint64_t fetch_mark = uint64_t{1} << 62;
+
 /// Finds a line's set. Some processors have a number of sets that is no power of two.
 class Sets {
  public:
   explicit Sets(const Geometry& geometry)
       : count_(geometry.sets()),
         ways_(geometry.ways),
-        line_bits_(std::countr_zero(geometry.line_size)) {}
+        line_bits_(std::countr_zero(geometry.line_size)),
+        set_bits_(std::bit_width(count_) - 1) {}
 
   uint32_t ways() const { return ways_; }
-  unsigned line_bits() const { return line_bits_; }
-  uint64_t first_way(uint64_t line) const {
+  uint64_t line_size() const { return uint64_t{1} << line_bits_; }
+  uint64_t line_of(uint64_t address) const { return address & -line_size(); }
+  uint64_t first_way(uint64_t address) const {
+    uint64_t line = address >> line_bits_;
     return ways_ * (count_ & (count_ - 1) ? line % count_ : line & (count_ - 1));
   }
+  /// Tells the lines of one set apart.
+  uint64_t tag_of(uint64_t address) const { return address >> line_bits_ >> set_bits_; }
 
  private:
   uint64_t count_;
   uint32_t ways_;
   unsigned line_bits_;
+  unsigned set_bits_;
 };
 
 /// A thread's caches of instructions and data.
 ///
 /// Nearly every access hits, so a hit searches no set and reorders none: a table of hints says
-/// which way held the line last, and each way keeps the time of its last use.
+/// which way held the address last, and each way keeps the time of its last use.
 class FirstLevel {
  public:
-  enum Side : uint8_t { instructions, data };
-  static constexpr uint32_t hints_per_side = 8192;
-
-  struct Way {
-    uint64_t line = UINT64_MAX;
-    uint64_t used = 0;
-  };
+  /// Time goes by in steps of this, which leaves room for the number of a way.
+  static constexpr uint64_t tick = most_ways;
 
   explicit FirstLevel(const Hierarchy& caches);
+  FirstLevel(const FirstLevel&) = delete;
 
-  /// The quick test, which may fail for a line that is there. `first_hint` is the side's.
-  bool surely_hits(uint32_t first_hint, uint64_t line, uint64_t last_line, uint64_t now) {
-    Way& way = ways_[hints_[first_hint + line % hints_per_side]];
-    if ((way.line ^ line) | (line ^ last_line)) [[unlikely]]
+  /// The quick test, which may fail for a line that is there. `room` is the line size less the size
+  /// of the access.
+  bool surely_hits(uint64_t address, uint64_t room, uint64_t now) {
+    Way& way = *hints_[hint_of(address)];
+    if (address - way.line > room) [[unlikely]]
       return false;
     way.used = now;
     return true;
   }
 
-  /// Whether any line of the bytes from `first` to `last` was missing.
-  bool misses(Side side, uint64_t first, uint64_t last, uint64_t now);
+  /// Whether either line of the bytes from `first` to `last` was missing.
+  bool misses(uint64_t first, uint64_t last, uint64_t now) {
+    const Side& side = sides_[(first & fetch_mark) != 0];
+    bool missed = false;
+    for (uint64_t address = first;; address = last) {
+      missed |= touch(side, address, now);
+      if ((address ^ last) < side.sets.line_size()) [[likely]]
+        return missed;
+    }
+  }
 
  private:
-  std::array<uint16_t, size_t{2} * hints_per_side> hints_{};
-  std::vector<Way> ways_;  // the first is never used, and hints begin there
-  std::array<Sets, 2> sets_;
-  std::array<uint32_t, 2> first_ways_;
+  struct Way {
+    uint64_t line = uint64_t{1} << 63;
+    uint64_t used = 0;
+  };
+  struct Side {
+    Sets sets;
+    Way* ways;
+  };
+
+  static constexpr size_t hint_count = 8192;
+  static size_t hint_of(uint64_t address) { return address / 64 % hint_count; }
+
+  /// Returns the way that holds the line, or else the one to evict. That takes no branch that
+  /// depends on the times.
+  static Way* find(Way* set, uint32_t ways, uint64_t line) {
+    uint64_t least = UINT64_MAX;
+#pragma GCC unroll 8
+    for (uint32_t i = 0; i < ways; ++i) {
+      if (set[i].line == line) [[unlikely]]
+        return set + i;
+      least = std::min(least, set[i].used + i);
+    }
+    return set + least % tick;
+  }
+
+  bool touch(const Side& side, uint64_t address, uint64_t now) {
+    constexpr uint32_t usual_ways = 8;
+    uint64_t line = side.sets.line_of(address);
+    Way* set = side.ways + side.sets.first_way(address & ~fetch_mark);
+    Way* way = side.sets.ways() == usual_ways ? find(set, usual_ways, line)
+                                              : find(set, side.sets.ways(), line);
+    hints_[hint_of(address)] = way;
+    way->used = now;
+    return std::exchange(way->line, line) != line;
+  }
+
+  std::array<Way*, hint_count> hints_;
+  std::vector<Way> ways_;
+  std::array<Side, 2> sides_;  // data first
 };
 
 /// The cache that a process's threads share. Each set is in order of use.
 class LastLevel {
  public:
-  explicit LastLevel(const Geometry& geometry) : sets_(geometry), lines_(geometry.lines()) {}
+  explicit LastLevel(const Geometry& geometry);
 
-  /// As in `FirstLevel`.
-  bool misses(uint64_t first, uint64_t last);
+  /// The tags are themselves far too many for the processor's nearer caches.
+  void prefetch(uint64_t address) const { __builtin_prefetch(&tags_[sets_.first_way(address)], 1); }
+
+  /// As in `FirstLevel`, but without `fetch_mark`.
+  bool misses(uint64_t first, uint64_t last) {
+    bool missed = touch(first);
+    if ((first ^ last) >= sets_.line_size()) [[unlikely]]
+      missed |= touch(last);
+    return missed;
+  }
 
  private:
+  bool touch(uint64_t address);
+
   Sets sets_;
-  SparseArray<uint64_t> lines_;  // each plus one
+  SparseArray<uint32_t> tags_;  // 0 in an empty way
 };
 
 }  // namespace strata::simulating

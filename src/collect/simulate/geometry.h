@@ -25,8 +25,7 @@ struct Hierarchy {
   bool is_guessed = false;  ///< in part, since the kernel does not describe this machine's
 };
 
-/// The most lines that a first-level cache may have.
-constexpr uint64_t most_first_level_lines = 16384;
+constexpr uint32_t most_ways = 1024;
 
 /// Each is `SIZE,WAYS,LINE` as for `--I1`, `--D1` and `--LL`, or empty for this machine's.
 Result<Hierarchy> choose_hierarchy(std::string_view instructions, std::string_view data,

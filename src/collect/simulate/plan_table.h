@@ -12,14 +12,21 @@ namespace strata::simulating {
 
 /// A fetch, read or write.
 struct Probe {
-  uint64_t address;
-  uint16_t first_hint;  ///< see `FirstLevel`
-  uint8_t line_bits;
-  uint8_t word;
-  int8_t word_mask;  ///< 0 if the address is constant, else -1
-  uint8_t reach;     ///< its size less one
+  uint64_t address;  ///< less the word; for a constant one, that is the header
   wire::count::StepKind kind;
   uint8_t instruction;
+  uint8_t word;
+  uint8_t size;
+};
+
+/// The quick test of a probe. It also covers some before it, which lie between it and the last
+/// that was tested, as a run of pushes does: if both ends hit, so did they.
+struct Check {
+  uint64_t address;
+  uint32_t probe;
+  uint16_t room;  ///< see `FirstLevel::surely_hits`
+  uint8_t word;
+  uint8_t covered;  ///< how far back those go, among which fetches have their own checks
 };
 
 struct Branch {
@@ -29,28 +36,47 @@ struct Branch {
 };
 
 struct Plan {
-  uint32_t first_probe;
+  uint64_t header;
+  uint64_t accesses;  ///< as in `Progress`
+  uint32_t first_check;
+  uint32_t end_check;
   uint32_t first_branch;  ///< an indirect one follows the rest
-  uint16_t probes;
   uint8_t branches;
   uint8_t target_word;  ///< 0 unless it ends in an indirect branch
-  uint16_t reads;
-  uint16_t writes;
 };
 
-struct PlanTable {
+class PlanTable {
+ public:
+  /// What the inner loops do not need of a plan.
+  struct Origin {
+    uint32_t trace;
+    uint32_t first_probe;
+    uint32_t end_probe;
+  };
+
   std::vector<Plan> plans = std::vector<Plan>(wire::count::first_plan);
-  std::vector<uint32_t> traces = std::vector<uint32_t>(wire::count::first_plan);  ///< by plan
+  std::vector<Origin> origins = std::vector<Origin>(wire::count::first_plan);  ///< by plan
   std::vector<Probe> probes;
+  std::vector<Check> checks;
   std::vector<Branch> branches;
-  uint32_t steps_read = 0;
 
   /// Adds the plans that are new.
   void read(const wire::count::Plans& written, const Hierarchy& caches);
 
-  std::span<const Probe> probes_of(const Plan& plan) const {
-    return {probes.data() + plan.first_probe, plan.probes};
+  std::span<const Probe> probes_of(size_t plan) const {
+    return {probes.data() + origins[plan].first_probe, probes.data() + origins[plan].end_probe};
   }
+
+ private:
+  void add_probe(const wire::count::Step& step, const Hierarchy& caches);
+  void add_data_check(Check check, uint32_t line_size);
+
+  uint32_t steps_read_ = 0;
+  // The run of data probes that the next may go on with.
+  uint32_t run_first_ = 0;
+  uint32_t run_last_ = 0;
+  uint32_t run_check_ = 0;  // of the last
+  bool has_run_ = false;
 };
 
 }  // namespace strata::simulating

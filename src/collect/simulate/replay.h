@@ -4,7 +4,7 @@
 #include <map>
 #include <span>
 
-#include "collect/simulate/caches.h"
+#include "collect/simulate/backlog.h"
 #include "collect/simulate/predictor.h"
 #include "collect/simulate/tally.h"
 
@@ -30,14 +30,16 @@ class Replayer {
   bool replay(std::span<const uint64_t> records);
 
  private:
+  template <bool predicts>
   const uint64_t* replay_plans(const uint64_t* record, const uint64_t* end, Tally& tally);
-  void predict(const Plan& plan, const uint64_t* record, Tally& tally);
-  void repeat(uint32_t plan, const wire::count::Repetition& repetition, Tally& tally);
-  void search(const Probe& probe, uint64_t address, uint64_t now, Tally& tally);
+  void predict(const Plan& plan, const uint64_t* record, Tally& tally, Progress& progress);
+  void repeat(uint32_t number, const wire::count::Repetition& repetition, Tally& tally);
+  void recheck(const Check& check, uint64_t address, Backlog& backlog);
+  void search(const Probe& probe, uint64_t address, Backlog& backlog);
 
   Program& program_;
   uint32_t slot_ = 0;
-  uint64_t now_ = 0;  // counts accesses
+  uint64_t now_ = 0;
   FirstLevel first_level_;
   Predictor predictor_;
 };

@@ -15,9 +15,10 @@ Simulated Tally::take(const PlanTable& table) {
     const Plan& plan = table.plans[number];
     auto add = [&](uint8_t instruction, unsigned event, uint64_t count) {
       if (count)
-        taken.own.push_back({table.traces[number], instruction, static_cast<Event>(event), count});
+        taken.own.push_back(
+            {table.origins[number].trace, instruction, static_cast<Event>(event), count});
     };
-    for (const Probe& probe : table.probes_of(plan)) {
+    for (const Probe& probe : table.probes_of(number)) {
       auto kind = static_cast<unsigned>(probe.kind);
       if (probe.kind != StepKind::fetch)
         add(probe.instruction, probe.kind == StepKind::read ? reads : writes, times);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <utility>
 
 #include "inject/translator/simulate/open_record.h"
 #include "inject/translator/simulate/plans.h"
@@ -23,6 +22,7 @@ constexpr uint32_t spill_offset = place_offset + offsetof(StreamPlace, spill);
 constexpr uint32_t flags_spill_offset = place_offset + offsetof(StreamPlace, flags_spill);
 
 constexpr unsigned store_opcode = 0x89;
+constexpr unsigned store_constant_opcode = 0xc7;
 constexpr unsigned load_opcode = 0x8b;
 constexpr unsigned lea_opcode = 0x8d;
 
@@ -36,7 +36,7 @@ struct Known {
 struct Draft {
   uint8_t cursor;  ///< the register; 0 between traces
   Mark record;
-  uint64_t fetched_line;
+  uint64_t fetched_until;
   bool must_test_room;
   std::array<Known, 16> known;
 } draft;
@@ -66,14 +66,14 @@ void emit_on_word(Assembler& code, unsigned opcode, unsigned reg, unsigned curso
   }
 }
 
-void emit_store_half(Assembler& code, unsigned cursor, unsigned offset, uint32_t half) {
-  code.bytes({0x40 | cursor >> 3, 0xc7, 0x40 | (cursor & 7), offset});
-  code.value(half);
-}
-
 /// Leaves the register at the next record.
-void emit_commit(Assembler& code, unsigned cursor, uint32_t header) {
-  emit_store_half(code, cursor, 0, header);
+void emit_commit(Assembler& code, unsigned cursor, uint64_t header) {
+  emit_on_word(code, store_constant_opcode, 0, cursor, 0);
+  code.value<uint32_t>(header);
+  if (header >> 32) {
+    code.bytes({0x40 | cursor >> 3, store_constant_opcode, 0x40 | (cursor & 7), 4});
+    code.value<uint32_t>(header >> 32);
+  }
   emit_on_word(code, lea_opcode, cursor, cursor, header & 0xff);
   code.store(cursor_offset, cursor);
 }
@@ -111,6 +111,9 @@ void begin_trace(Assembler& code, const Trace& trace, const DecodedTrace& decode
   marks.push_back(draft.record);
   code.store(spill_offset, draft.cursor);
   code.load(draft.cursor, cursor_offset);
+  // The simulator's processor has read this memory, and is slow to give it back.
+  code.bytes({0x40U | draft.cursor >> 3, 0x0f, 0x0d, 0x88U | (draft.cursor & 7)});  // prefetchw
+  code.value<uint32_t>(1024);
 }
 
 void on_full(Thread&, uint64_t) { make_room(own_place()); }
@@ -197,8 +200,7 @@ void emit_accesses(Assembler& code, const Trace& trace, const Effects& effects, 
 /// Ends the record, and begins a `Repetition`, which `emit_after_repeat` ends.
 void emit_before_repeat(Assembler& code, const Trace& trace, const Effects& effects,
                         unsigned index) {
-  emit_commit(code, draft.cursor,
-              shared::header_of(add_plan(trace, draft.record), draft.record.words));
+  emit_commit(code, draft.cursor, add_record(trace, draft.record));
   std::array<Step, 2> repeated;
   for (unsigned i = 0; i < effects.count; ++i) {
     repeated[i] = step_of(effects.slots[i], index, effects.slots[i].size);
@@ -225,9 +227,13 @@ void follow_registers(const Instruction& in, const Effects& effects) {
 
 /// Fetching from the line that was last fetched from changes nothing.
 void add_fetch(const Instruction& in, unsigned index) {
-  uint64_t last_line = (in.next() - 1) / session().simulating.fetch_line_size;
-  if (std::exchange(draft.fetched_line, last_line) != last_line)
-    add_step({in.address, StepKind::fetch, static_cast<uint8_t>(index), 0, in.length});
+  uint64_t line_size = session().simulating.fetch_line_size;
+  uint64_t start = std::max(in.address, draft.fetched_until);
+  if (start >= in.next())
+    return;
+  add_step({start, StepKind::fetch, static_cast<uint8_t>(index), 0,
+            static_cast<uint8_t>(in.next() - start)});
+  draft.fetched_until = (in.next() + line_size - 1) & -line_size;
 }
 
 }  // namespace
@@ -288,9 +294,9 @@ void emit_after_repeat(Assembler& code, const Trace& trace, unsigned index) {
   unsigned cursor = simulate::layouts[trace.number].cursor;
   simulate::emit_on_word(code, simulate::store_opcode, mark.repeat_base, cursor,
                          shared::repetition_words - 1);
-  simulate::emit_store_half(code, cursor, 4, mark.repeat_plan);
-  simulate::emit_commit(code, cursor,
-                        shared::header_of(shared::Notice::repeated, 0, shared::repetition_words));
+  simulate::emit_commit(
+      code, cursor,
+      shared::header_of(shared::Notice::repeated, mark.repeat_plan, shared::repetition_words));
 }
 
 void emit_leaving(Assembler& code, const Trace& trace, const Leaving& leaving) {
@@ -298,11 +304,9 @@ void emit_leaving(Assembler& code, const Trace& trace, const Leaving& leaving) {
     return;
   const simulate::Mark& mark = simulate::mark_at(trace, leaving.executed);
   unsigned cursor = simulate::layouts[trace.number].cursor;
-  unsigned words = mark.words;
   if (leaving.is_indirect && session().simulating.branches)
-    simulate::emit_on_word(code, simulate::store_opcode, r11, cursor, words++);
-  simulate::emit_commit(code, cursor,
-                        shared::header_of(simulate::add_plan(trace, mark, leaving), words));
+    simulate::emit_on_word(code, simulate::store_opcode, r11, cursor, mark.words);
+  simulate::emit_commit(code, cursor, simulate::add_record(trace, mark, leaving));
   code.load(cursor, simulate::spill_offset);
 }
 

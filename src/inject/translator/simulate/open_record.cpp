@@ -11,7 +11,7 @@ namespace strata::translator {
 namespace simulate {
 namespace {
 
-NumberMap stop_plans;  // by mark
+NumberMap stop_headers;  // by mark
 
 uint64_t repetition_header(uint32_t plan) {
   return shared::header_of(shared::Notice::repeated, plan, shared::repetition_words);
@@ -28,9 +28,9 @@ unsigned finish_record(uint64_t* record, Position position, bool has_begun, Regi
     return shared::repetition_words;
   }
   uint64_t key = &mark - marks.begin();
-  if (!stop_plans.find(key))
-    stop_plans.set(key, add_plan(*position.trace, mark));
-  record[0] = shared::header_of(stop_plans.find(key), mark.words);
+  if (!stop_headers.find(key))
+    stop_headers.set(key, add_record(*position.trace, mark));
+  record[0] = stop_headers.find(key);
   return mark.words;
 }
 

@@ -17,8 +17,8 @@ uint32_t next_plan = shared::first_plan;
 /// The recorder sees none of it before `finish`.
 class PlanWriter {
  public:
-  explicit PlanWriter(const Trace& trace) : plans_(current_log().plans), size_(plans_.size) {
-    add({trace.number, StepKind::plan});
+  PlanWriter(const Trace& trace, uint8_t words) : plans_(current_log().plans), size_(plans_.size) {
+    add({trace.number, StepKind::plan, 0, words});
   }
 
   void add(const Step& step) {
@@ -40,17 +40,18 @@ class PlanWriter {
 }  // namespace
 
 uint32_t add_plan(const Trace& trace, std::span<const Step> own_steps) {
-  PlanWriter plan(trace);
+  PlanWriter plan(trace, shared::repetition_words);
   for (const Step& step : own_steps)
     plan.add(step);
   return plan.finish();
 }
 
-uint32_t add_plan(const Trace& trace, const Mark& mark, const tool::Leaving& leaving) {
+uint32_t add_record(const Trace& trace, const Mark& mark, const tool::Leaving& leaving) {
   constexpr uint8_t jump_size = 6;
   const shared::Simulating& simulating = session().simulating;
   uint8_t last = leaving.executed - 1;
-  PlanWriter plan(trace);
+  bool has_target = leaving.is_indirect && simulating.branches;
+  PlanWriter plan(trace, mark.words + has_target);
   for (Step step : std::span(&steps[mark.first_step], mark.end_step - mark.first_step)) {
     if (leaving.is_taken && step.kind == StepKind::untaken_branch && step.instruction == last)
       step.kind = StepKind::taken_branch;
@@ -61,11 +62,11 @@ uint32_t add_plan(const Trace& trace, const Mark& mark, const tool::Leaving& lea
     plan.add({stub.jump, StepKind::fetch, last, 0, jump_size});
     plan.add({stub.pointer, StepKind::read, last, 0, sizeof(uint64_t)});
   }
-  if (leaving.is_indirect && simulating.branches) {
+  if (has_target) {
     plan.add({stub.pointer ? stub.jump : trace.address_at(last), StepKind::indirect_branch, last,
               mark.words});
   }
-  return plan.finish();
+  return shared::header_of(plan.finish(), mark.words + has_target);
 }
 
 }  // namespace simulate

@@ -35,9 +35,10 @@ inline Mark& mark_at(const Trace& trace, unsigned index) {
   return marks[layouts[trace.number].first_mark + index];
 }
 
-/// Each returns the number of a new plan.
+/// Returns the number of a new plan, for a `Repetition`.
 uint32_t add_plan(const Trace& trace, std::span<const wire::count::Step> own_steps);
-/// For the record as it is at `mark`. An indirect branch's target follows its words.
-uint32_t add_plan(const Trace& trace, const Mark& mark, const tool::Leaving& leaving = {});
+/// Returns the header for the record as it is at `mark`, with a new plan. An indirect branch's
+/// target follows its words.
+uint32_t add_record(const Trace& trace, const Mark& mark, const tool::Leaving& leaving = {});
 
 }  // namespace strata::translator::simulate
