@@ -7,6 +7,7 @@
 #include "analysis/quality.h"
 #include "base/file.h"
 #include "views/json/job_json.h"
+#include "views/json/heap_json.h"
 #include "views/json/json.h"
 
 namespace strata {
@@ -97,6 +98,7 @@ std::string report_json(const Selection& selection, std::optional<Grouping> grou
   if (profile.run.tool == "probe")
     json.objects("distributions", profile.distributions,
                  [&](const Distribution& spread) { write_distribution(json, profile, spread); });
+  write_heap_members(json, selection);
   json.objects("findings", findings(whole, graph, job.get()), [&](const Finding& finding) {
     json.text("kind", finding.kind);
     json.text("text", finding.text);
