@@ -57,7 +57,7 @@ struct Call {
     returned,  ///< one call, or `count` tests from one stack that found nothing
     partial,   ///< only the first steps of the thread's next call
     polling,   ///< such tests so far; a later record replaces it
-    last,  ///< it will never return
+    last,      ///< it will never return
     sampled,   ///< the thread's next sample, whose time is `left`, lies within this call
   };
   Type type = Type::call;

@@ -34,19 +34,19 @@ def build(source, family, *flags):
     """One of tests/programs/mpi, built once."""
     compiler = {".c": "mpicc", ".cpp": "mpicxx", ".F90": "mpif90"}[Path(source).suffix]
     output = Path(tempfile.mkdtemp(dir=BUILT.name)) / Path(source).stem
-    run(tool(compiler, family), "-O1", "-g", PROGRAMS / "mpi" / source, "-o", output, *flags,
-        cwd=output.parent)
+    run(tool(compiler, family), "-O1", "-g", "-DOMPI_SKIP_MPICXX", "-DMPICH_SKIP_MPICXX",
+        PROGRAMS / "mpi" / source, "-o", output, *flags, cwd=output.parent)
     return output
 
 
-def environment(folder, **more):
+def environment(**more):
     # Two jobs of Open MPI that start at once race to make its shared temporary directory.
-    return os.environ | SETTINGS | {"OMPI_MCA_orte_tmpdir_base": tempfile.mkdtemp(dir=BUILT.name),
-                                    "PWD": str(folder)} | more
+    own_folder = {"OMPI_MCA_orte_tmpdir_base": tempfile.mkdtemp(dir=BUILT.name)}
+    return os.environ | SETTINGS | own_folder | more
 
 
 def launch(folder, *command, **how):
-    return run(*command, cwd=folder, env=environment(folder), **how)
+    return run(*command, cwd=folder, env=environment(), **how)
 
 
 def record_each(folder, family, *command, ranks=2, options=(), **how):

@@ -63,6 +63,6 @@ def test_a_program_without_mpi_finds_none(tmp_path):
 def test_a_library_that_is_loaded_privately_and_twice_is_recorded(tmp_path):
     tool("mpirun", "mpich")
     path, result = record(tmp_path, compile_program("mpi/probing.c", tmp_path / "probing"),
-                          "libmpich.so.12", env=environment(tmp_path))
+                          "libmpich.so.12", env=environment())
     assert result.stdout == "0 0 0\n0 0 0\n0 1 1\n"
     assert totals(report_json(path), "calls") == {"MPI_Init": [1], "MPI_Finalize": [1]}

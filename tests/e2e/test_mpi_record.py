@@ -1,6 +1,7 @@
 """What `strata record` writes for an MPI job, and how it behaves under a launcher."""
 import os
 import re
+import shutil
 
 import pytest
 
@@ -62,6 +63,12 @@ def test_calls_are_counted_after_an_error_handler_has_thrown(tmp_path):
     report = report_json(path)
     assert totals(report, "calls")["MPI_Wait"] == [200]
     assert "failed" in texts(report, "mpi-limit")[0]
+
+
+def test_a_program_that_is_deleted_at_once_still_has_its_names(tmp_path):
+    shutil.copy(build("delays.c", "mpich"), tmp_path / "brief")
+    path, _ = record_each(tmp_path, "mpich", "sh", "-c", "./brief barrier && rm -f brief")
+    assert "barrier" in [site["function"] for site in report_json(path)["mpi"]["sites"]]
 
 
 def record_as(folder, variables, *options):

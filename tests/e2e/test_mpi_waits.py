@@ -114,7 +114,7 @@ def test_two_hosts_whose_clocks_and_calendars_differ(family, tmp_path):
     result = run(*isolated, PROGRAMS / "mpi/two_hosts.sh", tool("mpirun", family),
                  *(login if word == "LOGIN" else word for word in ACROSS[family]), "-n", 2,
                  STRATA, "record", "-o", "ranks", "--", build("delays.c", family), *operations,
-                 cwd=tmp_path, env=environment(tmp_path, LOGIN=login, FAR_PRELOAD=str(calendar)))
+                 cwd=tmp_path, env=environment(LOGIN=login, FAR_PRELOAD=str(calendar)))
     report = report_json(tmp_path / "ranks")
     assert [rank["host"] for rank in report["mpi"]["ranks"]] == ["near", "far"]
     assert report["mpi"]["elapsed"] < 500e9

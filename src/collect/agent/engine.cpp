@@ -100,7 +100,7 @@ Result<Descriptor> Recorder::choose_clock() {
 
 void Recorder::describe_ranks_rate() {
   if (recording_.mpi.has_ranks() && !recording_.ranks_have_perf)
-    profile_.run.method = by_tick(std::min(tick_rate(), plan_.frequency));
+    profile_.run.method = "MPI ranks " + by_tick(std::min(tick_rate(), plan_.frequency));
 }
 
 void Recorder::drain() {
@@ -149,7 +149,7 @@ Result<> Recorder::follow(Child& child) {
     if (!run_.serve() || child_ended ||
         (plan_.duration && recording_.elapsed > *plan_.duration * second))
       return finish(child_ended, namer);
-    if (!recording_.mpi.defers_names(recording_.elapsed))
+    if (!recording_.mpi.defer_names(recording_.elapsed))
       namer.exchange();
     for (FollowedProcess& process : processes_)
       process.tend_timers();

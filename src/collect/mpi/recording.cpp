@@ -1,8 +1,11 @@
 #include "collect/mpi/recording.h"
 
+#include <fcntl.h>
+
 #include <algorithm>
 
 #include "collect/mpi/host_clock.h"
+#include "symbols/held_files.h"
 
 namespace strata {
 namespace {
@@ -50,8 +53,15 @@ void MpiRecording::look_for_sleepers(int64_t now) {
     sleepers_->look(now);
 }
 
-bool MpiRecording::defers_names(int64_t now) const {
-  return (is_rank_ || has_ranks()) && now < time_without_names;
+bool MpiRecording::defer_names(int64_t now) {
+  if (!(is_rank_ || ranks_run()) || now > time_without_names)
+    return false;
+  for (const auto& modules = builder.profile().modules; modules_held_ < modules.size();) {
+    const Module& module = modules[ModuleId{modules_held_++}];
+    if (Descriptor file(open(module.path.c_str(), O_PATH | O_CLOEXEC)); file)
+      hold_file(module, std::move(file));
+  }
+  return true;
 }
 
 void MpiRecording::conclude() {

@@ -36,9 +36,10 @@ class MpiRecording {
   // that the recorder does while they run slows the whole job.
 
   /// Whether it should wake only now and then.
-  bool is_busy() const { return sleepers_ && !sleepers_->has_seen_any(); }
-  /// Whether naming addresses, which reads much debug information, should wait.
-  bool defers_names(int64_t now) const;
+  bool is_busy() const { return ranks_run() && !sleepers_->has_seen_any(); }
+  /// Whether naming addresses, which reads much debug information, should wait. If so, it holds the
+  /// modules' files open, since the command may delete them.
+  bool defer_names(int64_t now);
 
   /// Adds notes on what is missing. The profile's addresses must have their names.
   void conclude();
@@ -50,9 +51,12 @@ class MpiRecording {
     std::set<int32_t> ranks;
   };
 
+  bool ranks_run() const { return sleepers_ && sleepers_->is_watching(); }
+
   std::optional<int64_t> budget_;
   int64_t started_;
   bool is_rank_ = launched_rank().has_value();
+  uint32_t modules_held_ = 1;
   std::vector<Job> jobs_;
   std::optional<Sleepers> sleepers_;
 };

@@ -19,6 +19,8 @@ class Sleepers {
   void watch(pid_t pid, pid_t tid, ThreadId thread);
   void forget(pid_t pid) { processes_.erase(pid); }
 
+  bool is_watching() const { return !processes_.empty(); }
+
   /// Takes one sample of each thread that is blocked. Times are as in `Sample`.
   void look(int64_t now);
   /// Whether any has been of late.

@@ -123,13 +123,13 @@ constexpr Row rows[] = {
 
 /// The beginnings of the names of other functions that may wait, or take long.
 constexpr char timed_names[][20] = {
-    "Buffer_detach", "Cancel",           "Comm_agree",       "Comm_disconnect",
-    "Comm_free",  "Fetch_and_op",  "Compare_and_swap", "File_close",       "File_delete",
-    "File_iread", "File_iwrite",   "File_open",        "File_preallocate", "File_read",
-    "File_seek",  "File_set_size", "File_set_view",    "File_sync",        "File_write",
-    "Pready",     "Precv_init",    "Psend_init",       "Session_finalize", "Win_complete",
-    "Win_flush",  "Win_free",      "Win_lock",         "Win_post",         "Win_start",
-    "Win_unlock", "Win_wait"};
+    "Buffer_detach", "Cancel",           "Comm_agree",       "Comm_disconnect", "Comm_free",
+    "Fetch_and_op",  "Compare_and_swap", "File_close",       "File_delete",     "File_iread",
+    "File_iwrite",   "File_open",        "File_preallocate", "File_read",       "File_seek",
+    "File_set_size", "File_set_view",    "File_sync",        "File_write",      "Pready",
+    "Precv_init",    "Psend_init",       "Session_finalize", "Win_complete",    "Win_flush",
+    "Win_free",      "Win_lock",         "Win_post",         "Win_start",       "Win_unlock",
+    "Win_wait"};
 
 /// The first letter is compared apart, since `Isend` is a form of `Send`.
 const Row* find_row(char first, std::string_view rest) {

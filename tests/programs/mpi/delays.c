@@ -104,10 +104,8 @@ OPERATION probing(void) {
 /// Rank 0 dies while the other waits for it, in the last round.
 OPERATION killed(void) {
   static int round;
-  if (++round == rounds && rank == 0) {
-    sleep(1);
+  if (++round == rounds && rank == 0)
     raise(SIGKILL);
-  }
   MPI_Barrier(MPI_COMM_WORLD);
 }
 

@@ -1,7 +1,6 @@
 // Two OpenMP threads in each rank exchange messages at once, and then one of rank 0's is late.
 // Before that, an error handler throws through the library, and a reduction takes its time.
 #include <mpi.h>
-#include <omp.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -68,11 +67,11 @@ int main(int count, char** /*arguments*/) {
   MPI_Op sum = MPI_OP_NULL;
   MPI_Op_create(slow_sum, 1, &sum);
   MPI_Allreduce(MPI_IN_PLACE, &level, 1, MPI_INT, sum, MPI_COMM_WORLD);
-#pragma omp parallel num_threads(2)
-  {
+#pragma omp parallel for num_threads(2) schedule(static)
+  for (int thread = 0; thread < 2; ++thread) {
     for (int round = 0; round < 50; ++round)
-      exchange(omp_get_thread_num());
-    if (omp_get_thread_num() == 1)
+      exchange(thread);
+    if (thread == 1)
       late();
   }
   MPI_Finalize();

@@ -15,6 +15,10 @@ for link in lo wire; do
   ip link set $link up
   ip -n far link set $link up
 done
+# The kernel takes up to a second to report the carrier, without which UCX ignores a link.
+until ip link show wire | grep -q 'state UP' && ip -n far link show wire | grep -q 'state UP'; do
+  sleep 0.05
+done
 
 cat > "$LOGIN" <<'SCRIPT'
 #!/bin/sh
