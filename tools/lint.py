@@ -34,7 +34,8 @@ def tidy_commands(sources: list[str]) -> list[list[str]]:
     (ROOT / "build/lint/compile_commands.json").write_text(database)
     built = {entry["file"] for entry in json.loads(database)}
     tidy = ["clang-tidy-22", "--quiet", "--extra-arg=-Wno-unknown-warning-option"]
-    defaults = ["-D_GNU_SOURCE", "-Iinclude", "-Isrc", "-isystem", "/usr/include/python3.11"]
+    defaults = ["-D_GNU_SOURCE", "-Iinclude", "-Isrc", "-isystem", "/usr/include/python3.11",
+                "-isystem", "/usr/include/x86_64-linux-gnu/mpich"]
     commands = []
     for source in sources:
         if str(ROOT / source) in built:
