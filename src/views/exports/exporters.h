@@ -54,6 +54,7 @@ class ExportOutput {
 enum class ExportKind {
   text,     ///< for programs: nothing is folded
   binary,   ///< the same, and never written to a terminal
+  archive,  ///< the same, in many files that it writes itself
   picture,  ///< for people: plumbing is folded unless `--raw` is given
 };
 
