@@ -67,7 +67,7 @@ struct Frame {
 };
 
 /// What a thread of an OpenMP team is doing.
-enum class Activity : uint8_t { none, work, barrier, lock, tasks, starting, idle };
+enum class Activity : uint8_t { none, work, barrier, lock, tasks, starting, measuring, idle };
 
 /// Followed by the frames, outermost first, that come after the first `kept` of the workspace's
 /// previous sample.

@@ -21,6 +21,8 @@ const char* marker_name(Activity activity) {
       return "[OpenMP task wait]";
     case Activity::starting:
       return "[OpenMP team start]";
+    case Activity::measuring:
+      return "[measuring OpenMP]";
     case Activity::idle:
       return "[OpenMP idle]";
     default:
@@ -38,9 +40,10 @@ RegionStacks::Code RegionStacks::code_at(LocationId location) {
     auto is = [&](auto... stems) {
       return ((name.starts_with(stems) && name.find_first_of(".-") == std::strlen(stems)) || ...);
     };
-    modules_.add(is("libgomp", "libomp", "libomp5", "libiomp5")       ? Code::runtime
-                 : is("libc", "libpthread", "ld") || name == "[vdso]" ? Code::c_library
-                                                                      : Code::program);
+    modules_.add(is("libgomp", "libomp", "libomp5", "libiomp5") ? Code::runtime
+                 : is("libc", "libpthread", "ld")               ? Code::c_library
+                 : name == "[vdso]"                             ? Code::vdso
+                                                                : Code::program);
   }
   return modules_[profile.locations[location].module];
 }
@@ -73,9 +76,12 @@ StackId RegionStacks::of_call(StackId root, bool is_worker, std::span<const Loca
 
 StackId RegionStacks::of_sample(StackId root, bool is_worker, std::span<const LocationId> frames,
                                 Activity activity) {
+  bool is_measuring = activity == Activity::measuring;
+  while (is_measuring && !frames.empty() && code_at(frames.back()) == Code::vdso)
+    frames = frames.first(frames.size() - 1);
   size_t start = start_of_runtime_call(frames);
   StackId stack = add_program(root, is_worker, frames.first(start));
-  if (const char* name = marker_name(activity); name && start < frames.size()) {
+  if (const char* name = marker_name(activity); name && (is_measuring || start < frames.size())) {
     LocationId& known = markers_[static_cast<size_t>(activity)];
     if (known == LocationId::none)
       known = marker(builder_, name);

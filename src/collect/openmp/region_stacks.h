@@ -26,7 +26,7 @@ class RegionStacks {
   bool is_waiting(StackId stack) const;
 
  private:
-  enum class Code : uint8_t { program, runtime, c_library };
+  enum class Code : uint8_t { program, runtime, c_library, vdso };
 
   Code code_at(LocationId location);
   size_t start_of_runtime_call(std::span<const LocationId> frames);

@@ -3,8 +3,8 @@
 #include <string_view>
 
 #include "inject/common/loaded_modules.h"
+#include "inject/common/quick_clock.h"
 #include "inject/common/redirect.h"
-#include "inject/openmp/clock.h"
 #include "inject/openmp/locks.h"
 #include "inject/openmp/runtimes.h"
 #include "inject/openmp/tallies.h"

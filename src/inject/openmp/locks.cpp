@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "inject/openmp/clock.h"
+#include "inject/common/quick_clock.h"
 #include "inject/openmp/teams.h"
 
 namespace strata::agent::openmp {

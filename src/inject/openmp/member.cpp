@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "inject/openmp/clock.h"
+#include "inject/openmp/starvation.h"
 #include "inject/openmp/tallies.h"
 
 namespace strata::agent::openmp {

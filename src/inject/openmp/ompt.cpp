@@ -4,8 +4,8 @@
 
 #include <cstdlib>
 
+#include "inject/common/quick_clock.h"
 #include "inject/common/redirect.h"
-#include "inject/openmp/clock.h"
 #include "inject/openmp/locks.h"
 #include "inject/openmp/runtimes.h"
 #include "inject/openmp/teams.h"

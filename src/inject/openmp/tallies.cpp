@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "inject/common/kernel.h"
-#include "inject/openmp/clock.h"
+#include "inject/common/quick_clock.h"
 #include "inject/sampler/named_stacks.h"
 #include "walk/fingerprint.h"
 
@@ -81,7 +81,7 @@ void use_tallies(wire::OpenMpTallies* tallies) {
 bool prepare_tallies() {
   if (directory || !offered)
     return directory != nullptr;
-  prepare_clock();
+  find_quick_clock();
   directory = static_cast<Directory*>(map_for_this_process(sizeof(Directory)));
   if (directory)
     connect();

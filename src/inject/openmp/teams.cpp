@@ -4,7 +4,7 @@
 
 #include "inject/common/hooks.h"
 #include "inject/common/kernel.h"
-#include "inject/openmp/clock.h"
+#include "inject/common/quick_clock.h"
 #include "inject/openmp/openmp.h"
 #include "inject/openmp/tallies.h"
 #include "inject/sampler/named_stacks.h"

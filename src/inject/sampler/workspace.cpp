@@ -1,5 +1,7 @@
 #include "inject/sampler/workspace.h"
 
+#include <sys/auxv.h>
+
 #include <algorithm>
 #include <new>
 
@@ -20,6 +22,18 @@ namespace {
 
 using wire::Frame;
 using wire::Sample;
+
+bool is_agent(const walk::CodeModule* module) {
+  return module && module->contains(reinterpret_cast<uint64_t>(&take_sample));
+}
+
+/// Whether the thread is running the agent's own code, or reading the clock for it.
+bool is_measuring(std::span<const walk::NativeFrame> frames) {
+  auto caller = std::ranges::find_if(frames, [](const walk::NativeFrame& frame) {
+    return !frame.module || !frame.module->contains(getauxval(AT_SYSINFO_EHDR));
+  });
+  return caller != frames.end() && is_agent(caller->module);
+}
 
 /// It must lie in zeroed memory, of which it touches only what it needs.
 class Workspace {
@@ -71,8 +85,8 @@ bool Workspace::add_native(const walk::CodeModule* module, uint64_t address) {
     add(Frame::make(Frame::generated, 0, address));
     return true;
   }
-  if (module->contains(reinterpret_cast<uint64_t>(&take_sample)))
-    return true;  // one of the agent's wrappers
+  if (is_agent(module))
+    return true;
   std::optional<uint16_t> id = space_.id_of(*module, announced_);
   if (id)
     add(Frame::make(Frame::native, *id, address - module->bias));
@@ -126,6 +140,8 @@ void Workspace::sample() {
     sample.flags |= Sample::cut;
   if (native.searched)
     sample.flags |= Sample::searched;
+  if (sample.activity != wire::Activity::none && is_measuring(native.frames))
+    sample.activity = wire::Activity::measuring;
 
   std::span<walk::PythonFrame> frames;
   walk::PythonRuntime* python = one_frame ? nullptr : space_.python();

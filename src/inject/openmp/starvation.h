@@ -1,15 +1,9 @@
-// The time, and how much of it a working thread spent without a processor.
+// Measures how long a working thread was without a processor.
 #pragma once
 
 #include <cstdint>
 
 namespace strata::agent::openmp {
-
-/// Finds the kernel's own clock function, which a program that fakes the time does not replace.
-void prepare_clock();
-
-/// CLOCK_MONOTONIC, in nanoseconds.
-uint64_t now();
 
 /// A thread that was preempted is late without having had more to do. Asking the kernel is slow, so
 /// it is asked only about stretches of work that are long enough to have been preempted.

@@ -1,6 +1,5 @@
-#include "inject/openmp/clock.h"
+#include "inject/openmp/starvation.h"
 
-#include <sys/auxv.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -8,26 +7,8 @@
 
 #include "inject/common/hooks.h"
 #include "inject/common/kernel.h"
-#include "inject/common/loaded_modules.h"
 
 namespace strata::agent::openmp {
-namespace {
-
-constinit decltype(&clock_gettime) get_time = clock_gettime;
-
-}  // namespace
-
-void prepare_clock() {
-  const auto* vdso = reinterpret_cast<const void*>(getauxval(AT_SYSINFO_EHDR));
-  if (uint64_t found = library_export(vdso, "__vdso_clock_gettime").start)
-    get_time = reinterpret_cast<decltype(get_time)>(found);
-}
-
-uint64_t now() {
-  timespec time;
-  get_time(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * uint64_t{1'000'000'000} + time.tv_nsec;
-}
 
 StarvationWatch::Reading StarvationWatch::read(uint64_t time) {
   if (is_halted())

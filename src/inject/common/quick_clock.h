@@ -1,0 +1,28 @@
+// The time without a system call, and without glibc, whose function the program may have replaced.
+#pragma once
+
+#include <sys/auxv.h>
+
+#include "inject/common/kernel.h"
+#include "inject/common/loaded_modules.h"
+
+namespace strata::agent {
+
+inline constinit int (*vdso_clock)(clockid_t, timespec*) = nullptr;
+
+inline void find_quick_clock() {
+  const auto* vdso = reinterpret_cast<const void*>(getauxval(AT_SYSINFO_EHDR));
+  vdso_clock =
+      reinterpret_cast<decltype(vdso_clock)>(library_export(vdso, "__vdso_clock_gettime").start);
+}
+
+/// CLOCK_MONOTONIC, in nanoseconds.
+inline uint64_t now() {
+  if (!vdso_clock)
+    return read_clock(CLOCK_MONOTONIC);
+  timespec time;
+  vdso_clock(CLOCK_MONOTONIC, &time);
+  return time.tv_sec * uint64_t{1'000'000'000} + time.tv_nsec;
+}
+
+}  // namespace strata::agent
