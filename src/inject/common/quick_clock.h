@@ -8,7 +8,7 @@
 
 namespace strata::agent {
 
-inline constinit int (*vdso_clock)(clockid_t, timespec*) = nullptr;
+inline int (*vdso_clock)(clockid_t, timespec*) = nullptr;
 
 inline void find_quick_clock() {
   const auto* vdso = reinterpret_cast<const void*>(getauxval(AT_SYSINFO_EHDR));
