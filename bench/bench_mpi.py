@@ -7,6 +7,7 @@ from pathlib import Path
 
 from measure import PYTHON, ROOT, STRATA, Command, show, skip, time_in_turns, time_once
 
+SOURCE = ROOT / "bench/programs/mpi_load.c"
 # Both libraries keep to shared memory and the loopback interface.
 SETTINGS = ["env", "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
             "OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,vader", "OMPI_MCA_oob_tcp_if_include=lo",
@@ -39,8 +40,8 @@ main(MPI.COMM_WORLD, int(sys.argv[1]))
 def compare(family: str, job: Command, folder: Path, rounds: int) -> tuple[float, float]:
     """The median ratio of the times that the job measured, and the seconds added to each call."""
     launcher = [*SETTINGS, *LAUNCHERS[family], "-n", "2"]
-    timings = time_in_turns({"plain": [*launcher, *job],
-                             "strata": [*launcher, STRATA, "record", "-q", "-o", "ranks", "--", *job]},
+    recorder: Command = [STRATA, "record", "-q", "-o", "ranks", "--"]
+    timings = time_in_turns({"plain": [*launcher, *job], "strata": [*launcher, *recorder, *job]},
                             folder, rounds)
     plain, recorded = ([float(timing.output.split()[0]) for timing in timings[name]]
                        for name in ("plain", "strata"))
@@ -57,15 +58,16 @@ def run(folder: Path) -> None:
         if not shutil.which(f"mpicc.{family}"):
             skip(family, "it is not installed")
             continue
-        time_once([f"mpicc.{family}", "-O2", "-g", ROOT / "bench/programs/mpi_load.c", "-o", "load"],
-                  folder)
+        time_once([f"mpicc.{family}", "-O2", "-g", SOURCE, "-o", "load"], folder)
         ratio, _ = compare(family, ["./load", "stencil", "600"], folder, rounds=7)
-        show(f"{family}: slowdown of a stencil, 1024 x 1024 a rank", 100 * (ratio - 1), "%", at_most=3)
+        show(f"{family}: slowdown of a stencil, 1024 x 1024 a rank", 100 * (ratio - 1), "%",
+             at_most=3)
         # Few enough calls that each gets a row of its own, which is the costly case.
         _, added = compare(family, ["./load", "exchange", "160000"], folder, rounds=3)
         show(f"{family}: added to each call, the recorder's work included", added * 1e6, "µs",
              at_most=1)
-    if shutil.which("mpirun.openmpi") and subprocess.run([PYTHON, "-c", "import mpi4py"]).returncode == 0:
+    has_module = subprocess.run([PYTHON, "-c", "import mpi4py"], capture_output=True)
+    if shutil.which("mpirun.openmpi") and has_module.returncode == 0:
         _, added = compare("openmpi", [PYTHON, "-c", PYTHON_EXCHANGE, "160000"], folder, rounds=3)
         show("mpi4py: added to each call", added * 1e6, "µs", at_most=1)
     else:

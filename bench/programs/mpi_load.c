@@ -9,7 +9,7 @@ static double grids[2][rows + 2][columns];
 static int rank;
 static int size;
 
-__attribute__((noipa)) static double relax(double (*from)[columns], double (*to)[columns]) {
+static double relax(double (*from)[columns], double (*to)[columns]) {
   double change = 0;
   for (int i = 1; i <= rows; ++i) {
     for (int j = 1; j < columns - 1; ++j)

@@ -61,13 +61,13 @@ def record_all(folder, family, *command, ranks=2, options=(), **how):
                                          "--", tool("mpirun", family), "-n", ranks, *command, **how)
 
 
-def true_waits(output):
-    """For each operation, the nanoseconds by which rank 1 was there before rank 0."""
+def true_waits(output, late=0):
+    """For each operation, the nanoseconds by which the other rank was there before `late`."""
     times = {tuple(line.split()[:3]): float(line.split()[3]) for line in output.splitlines()}
     waits = Counter()
     for (operation, rank, turn), time in times.items():
-        if rank == "0":
-            waits[operation] += max(time - times[operation, "1", turn], 0) * 1e9
+        if rank == str(late):
+            waits[operation] += max(time - times[operation, str(1 - late), turn], 0) * 1e9
     return waits
 
 

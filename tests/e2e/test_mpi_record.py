@@ -26,8 +26,8 @@ def test_every_call_has_its_bytes(family, tmp_path):
     assert len(expected) > 30
     assert {name: measured.get(name) for name in expected} == expected
     assert totals(report, "calls")["MPI_Issend"] == [330]
-    assert {(pair["from"], pair["to"]) for pair in report["mpi"]["messages"]} == {(0, 1), (1, 2),
-                                                                                 (2, 0)}
+    pairs = {(pair["from"], pair["to"]) for pair in report["mpi"]["messages"]}
+    assert pairs == {(0, 1), (1, 2), (2, 0)}
     assert not texts(report, "mpi-unmatched") + texts(report, "mpi-limit")
 
 
@@ -37,8 +37,8 @@ def test_a_killed_rank_leaves_all_readable(family, record, tmp_path):
     path, result = record(tmp_path, family, build("delays.c", family), "killed", status=None)
     assert result.returncode != 0
     report = report_json(path)
-    assert [(rank["rank"], rank["finished"]) for rank in report["mpi"]["ranks"]] == [(0, False),
-                                                                                    (1, False)]
+    finished = {rank["rank"]: rank["finished"] for rank in report["mpi"]["ranks"]}
+    assert finished == {0: False, 1: False}
     assert totals(report, "calls")["MPI_Barrier"][0] >= 2
     assert texts(report, "cut-ranks")
 

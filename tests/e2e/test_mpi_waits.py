@@ -3,7 +3,8 @@ import re
 
 import pytest
 
-from harness import PROGRAMS, STRATA, SYSTEM_PYTHON, compile_program, folded, report_json, run, share
+from harness import (PROGRAMS, STRATA, SYSTEM_PYTHON, compile_program, folded, report_json, run,
+                     share)
 from mpi_runs import (assert_wait, build, each_family, environment, record_all, record_each, texts,
                       tool, totals, true_waits, waits_in)
 
@@ -39,14 +40,15 @@ def test_each_kind_of_wait(family, record, tmp_path):
 
 @each_family
 def test_a_balanced_job_has_no_culprit(family, tmp_path):
-    for _ in range(8):
-        path, result = record_each(tmp_path, family, build("delays.c", family), *["balanced"] * 3)
-        findings = texts(report_json(path), "mpi-wait")
-        # On a loaded machine, one rank may really have overslept.
-        if not findings:
+    for _ in range(5):
+        path, result = record_each(tmp_path, family, build("delays.c", family), "balanced")
+        if sum(true_waits(result.stdout, late)["balanced"] for late in (0, 1)) < 8e6:
             break
-    assert not findings
-    assert totals(report_json(path), "calls")["MPI_Barrier"] == [12]
+    else:
+        pytest.skip("the machine is too busy for two ranks to sleep equally long")
+    report = report_json(path)
+    assert not texts(report, "mpi-wait")
+    assert totals(report, "calls")["MPI_Barrier"] == [4]
 
 
 def test_long_waits_are_found_beyond_the_limit(tmp_path):
