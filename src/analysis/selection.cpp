@@ -11,6 +11,8 @@ Result<Selection> select(const Profile& profile, std::string_view metric, Detail
     return Selection{profile, profile.metrics.empty() ? nothing : profile.metrics.front(), detail};
   if (const Metric* found = find_metric(profile, metric))
     return Selection{profile, *found, detail};
+  if (metric == "Ir" && find_metric(profile, "instructions"))  // callgrind's name
+    return select(profile, "instructions", detail);
   std::string names;
   for (const Metric& known : profile.metrics)
     names += (names.empty() ? "" : ", ") + known.name;
