@@ -25,8 +25,9 @@ class Count final : public Command, Collecting {
                   "Count only inside FUNC, native or Python, which may hold * and ?; repeatable");
     options.flag("--python", plan_.python, "With =no, count CPython as a plain C program");
     options.flag("--jumps,--collect-jumps", plan_.jumps, "Count how often each jump is taken");
-    options.flag("--cache,--simulate-cache,--cache-sim", plan_.simulation.cache,
+    options.flag("--cache", plan_.simulation.cache,
                  "Simulate the caches, and count reads, writes and misses");
+    options.choice("--cache-sim,--simulate-cache", cache_sim_, {"yes", "no"}, "As --cache");
     options.value("--I1", caches_[0], "SIZE,WAYS,LINE",
                   "The instruction cache, as in 32768,8,64; this machine's by default");
     options.value("--D1", caches_[1], "SIZE,WAYS,LINE", "The first-level data cache");
@@ -54,7 +55,8 @@ class Count final : public Command, Collecting {
     if (std::ranges::count(plan_.toggles, ""))
       return fail("--toggle-collect needs the name of a function");
     plan_.contexts = contexts_;
-    plan_.simulation.cache |= caches_ != decltype(caches_)();
+    plan_.simulation.cache |=
+        cache_sim_.empty() ? caches_ != decltype(caches_)() : cache_sim_ == "yes";
     if (plan_.simulation.cache)
       plan_.simulation.caches =
           TRY(simulating::choose_hierarchy(caches_[0], caches_[1], caches_[2]));
@@ -86,6 +88,7 @@ class Count final : public Command, Collecting {
 
   CountingPlan plan_;
   int64_t contexts_ = plan_.contexts;
+  std::string cache_sim_;
   std::array<std::string, 3> caches_;
   std::string collect_at_start_;
   std::string callgrind_file_;
