@@ -7,7 +7,8 @@
             load()
         solve()
 
-Without a run in progress, everything but `profile` does nothing.
+Without a run in progress, `region`, `pause`, `resume`, `zero` and `dump` do nothing.
+`Profile`, `run` and `runctx` stand in for those of cProfile, and need no run.
 """
 from __future__ import annotations
 
@@ -17,7 +18,9 @@ import os
 from pathlib import Path
 from typing import Iterator
 
-__all__ = ["dump", "pause", "profile", "region", "resume", "zero"]
+from .calls import Profile, run, runctx
+
+__all__ = ["Profile", "dump", "pause", "profile", "region", "resume", "run", "runctx", "zero"]
 
 # The package is installed as lib/strata/python/strata, and the library as lib/libstrata.so.
 _library = ctypes.CDLL(str(Path(__file__).resolve().parents[3] / "libstrata.so"))
