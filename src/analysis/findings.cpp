@@ -99,7 +99,7 @@ class Answers {
 
   std::string name(FunctionId function) const { return short_name(profile_.functions[function]); }
 
-  std::string at(const Place& place) const { return place_phrase(profile_, place); }
+  std::string at(const Place& place) const { return at_place(profile_, place); }
 
   std::string brief(const Place& place) const {
     return place.line != 0 ? position(profile_, place.file, place.line) : name(place.function);

@@ -4,7 +4,7 @@
 
 namespace strata {
 
-std::string place_phrase(const Profile& profile, const Place& place) {
+std::string at_place(const Profile& profile, const Place& place) {
   std::string name = short_name(profile.functions[place.function]);
   if (place.line != 0 && name == "<module>")
     return "at " + position(profile, place.file, place.line);

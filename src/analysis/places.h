@@ -8,6 +8,6 @@
 namespace strata {
 
 /// `at mesh.cpp:11 in Mesh::find`, or without a line `in Mesh::find (libmesh.so)`.
-std::string place_phrase(const Profile& profile, const Place& place);
+std::string at_place(const Profile& profile, const Place& place);
 
 }  // namespace strata

@@ -109,7 +109,7 @@ Worst find_worst(const Selection& selection, const Metric& failed, const Metric&
 std::string sentence(const Profile& profile, const Failure& failure, const Worst& worst, Cost all) {
   std::string text =
       fmt::format("{} of the {} {} are {}", format_share(worst.cost, all), format_count(all),
-                  failure.noun, place_phrase(profile, worst.place));
+                  failure.noun, at_place(profile, worst.place));
   if (worst.inside != FunctionId::none)
     return text + ", mostly inside " + short_name(profile.functions[worst.inside]);
   if (worst.attempts >= worst.cost)
