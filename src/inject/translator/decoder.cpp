@@ -179,7 +179,10 @@ struct FlagUse {
 void mark_dead_flags(DecodedTrace& trace, const std::array<FlagUse, max_trace_length>& uses) {
   uint32_t live = status_flags;
   for (unsigned i = trace.length; i-- > 0;) {
+    Operation operation = trace.instructions[i].operation;
+    bool is_barrier = operation >= Operation::call && operation <= Operation::return_;
     live = (live & ~uses[i].written) | uses[i].read;
+    live = is_barrier && trusts_calls && !trace.is_volatile ? 0 : live;
     trace.instructions[i].flags_dead = !(live & status_flags);
   }
 }

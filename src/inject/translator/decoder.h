@@ -69,6 +69,9 @@ struct DecodedTrace {
 
 /// Set by a tool that watches instructions, in `tool::start_process`.
 inline constinit bool decodes_effects = false;
+/// Set by a tool for which `Instruction::flags_dead` may rest on the calling convention, by which
+/// no flag passes a call or a return. Generated code is never trusted so.
+inline constinit bool trusts_calls = false;
 /// With it, a trace ends before it has used all of these registers; a bit for each.
 inline constinit uint16_t spare_registers = 0;
 

@@ -190,8 +190,10 @@ void deliver_held_signal(Thread& thread, SignalContext& context, uint32_t site) 
   HeldSignal& held = thread.held;
   int number = held.info.si_signo;
   thread.has_signal = false;
-  if (held.action.handler <= ignoring_handler)
+  if (held.action.handler <= ignoring_handler) {
+    tool::on_death(thread, held.info, context);
     return die_of(held.info, context);
+  }
   uint64_t frame = push_frame(thread, context);
   if (!frame)
     return die_of({.si_signo = SIGSEGV, .si_code = SI_KERNEL}, context);

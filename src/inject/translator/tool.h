@@ -10,6 +10,10 @@
 #include "inject/translator/cache.h"
 #include "inject/translator/thread.h"
 
+namespace strata::translator {
+struct SignalContext;
+}
+
 namespace strata::translator::tool {
 
 // Code for the tool's own use. The caller holds the cache's lock.
@@ -101,6 +105,9 @@ void before_syscall(Thread& thread, int64_t number, const Arguments& arguments, 
 /// With `SYSCALL_POSTPONED`, the call has not been made and will be tried again.
 void after_syscall(Thread& thread, int64_t number, const Arguments& arguments, uint64_t next,
                    int64_t result);
+
+/// The process is about to die of a signal that the translator caught. `context` is the program's.
+void on_death(Thread& thread, const siginfo_t& info, const SignalContext& context);
 
 // Around a `clone` that copies the memory, outside the cache's lock. In the child, `start_thread`
 // comes first.

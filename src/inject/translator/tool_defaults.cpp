@@ -14,6 +14,7 @@ namespace strata::translator::tool {
 [[gnu::weak]] void on_module_gone(const Module&) {}
 [[gnu::weak]] void before_syscall(Thread&, int64_t, const Arguments&, uint64_t) {}
 [[gnu::weak]] void after_syscall(Thread&, int64_t, const Arguments&, uint64_t, int64_t) {}
+[[gnu::weak]] void on_death(Thread&, const siginfo_t&, const SignalContext&) {}
 [[gnu::weak]] void before_fork(Thread&) {}
 [[gnu::weak]] void after_fork(Thread&, bool) {}
 
