@@ -15,8 +15,9 @@
 namespace strata {
 
 void print_summary(const Profile& profile, const std::string& path) {
+  bool has_regions = !profile.region_parts.empty();  // whose table takes some of the screen
   TextView view(*select(profile, {}, {.fold = true}),
-                {.style = style_for(STDERR_FILENO), .threshold = 1, .limit = 5});
+                {.style = style_for(STDERR_FILENO), .threshold = 1, .limit = has_regions ? 3 : 5});
   std::string table = probes_section(view, 3);
   if (table.empty())
     table = heap_summary(view);
@@ -24,11 +25,11 @@ void print_summary(const Profile& profile, const std::string& path) {
     table = job_in_brief(view);
   if (table.empty())
     table = flat_profile(view, {.footer = false});
-  if (std::string regions = region_table(view, true); !regions.empty())
-    table = regions + "\n" + table;
-  std::string text =
-      fmt::format("\n{}\n{}\n{}{}For more, run: strata report {}\n", heading(view, path),
-                  findings_section(view, 10), table, table.empty() ? "" : "\n", printable(path));
+  if (has_regions)
+    table = region_table(view, true) + "\n" + table;
+  std::string text = fmt::format("\n{}\n{}\n{}{}For more, run: strata report {}\n",
+                                 heading(view, path), findings_section(view, has_regions ? 8 : 10),
+                                 table, table.empty() ? "" : "\n", printable(path));
   std::fputs(text.c_str(), stderr);
 }
 
