@@ -47,7 +47,7 @@ Result<Geometry> parse(std::string_view text, uint64_t most_lines) {
 
 /// What the kernel does not describe stays empty. It lists the caches by level.
 Hierarchy this_machine() {
-  Hierarchy found;
+  Hierarchy found{{}, {}, {}};
   for (int index = 0;; ++index) {
     auto field = [&](std::string_view name) {
       return read_file(fmt::format("/sys/devices/system/cpu/cpu0/cache/index{}/{}", index, name))
@@ -77,8 +77,6 @@ std::string spelled(const Geometry& geometry) {
 
 Result<Hierarchy> choose_hierarchy(std::string_view instructions, std::string_view data,
                                    std::string_view last_level) {
-  constexpr Geometry usual_first_level{32 << 10, 8, 64};
-  constexpr Geometry usual_last_level{8 << 20, 16, 64};
   Hierarchy caches = this_machine();
   auto choose = [&](Geometry& geometry, std::string_view option,
                     std::string_view text) -> Result<> {
@@ -90,7 +88,7 @@ Result<Hierarchy> choose_hierarchy(std::string_view instructions, std::string_vi
         return fail("cannot simulate {}={}: {}", option, text, given.error().message);
       geometry = *given;
     } else if (geometry.size == 0) {
-      geometry = is_last ? usual_last_level : usual_first_level;
+      geometry = is_last ? Hierarchy().last_level : Hierarchy().data;
       caches.is_guessed = true;
     }
     return {};

@@ -18,10 +18,11 @@ struct Geometry {
   uint64_t sets() const { return lines() / ways; }
 };
 
+/// Usual ones, at first.
 struct Hierarchy {
-  Geometry instructions;
-  Geometry data;
-  Geometry last_level;
+  Geometry instructions{32 << 10, 8, 64};
+  Geometry data{32 << 10, 8, 64};
+  Geometry last_level{8 << 20, 16, 64};
   bool is_guessed = false;  ///< in part, since the kernel does not describe this machine's
 };
 

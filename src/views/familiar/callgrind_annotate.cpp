@@ -28,8 +28,7 @@ struct Events {
 };
 
 Result<size_t> find_event(const Profile& profile, const std::string& name) {
-  bool alias = name == "Ir" && !find_metric(profile, name) && find_metric(profile, "instructions");
-  return &TRY(select(profile, alias ? "instructions" : name)).metric - profile.metrics.data();
+  return &TRY(select(profile, name)).metric - profile.metrics.data();
 }
 
 Result<Events> choose_events(const Profile& profile, const CallgrindAnnotateOptions& options) {
@@ -192,7 +191,7 @@ class Annotator {
     std::vector<std::string> words;
     words.reserve(metrics.size());
     for (size_t metric : metrics)
-      words.push_back(printable(profile_.metrics[metric].name));
+      words.push_back(event_heading(profile_, profile_.metrics[metric]));
     return absl::StrJoin(words, " ");
   }
 

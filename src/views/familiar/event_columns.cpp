@@ -13,10 +13,15 @@ void add_count(Counts& counts, size_t metrics, size_t metric, Cost cost) {
   counts[metric] += cost;
 }
 
+std::string event_heading(const Profile& profile, const Metric& metric) {
+  bool is_simulated = find_metric(profile, "Dr") || find_metric(profile, "Bc");
+  return is_simulated && metric.name == "instructions" ? "Ir" : printable(metric.name);
+}
+
 EventColumns::EventColumns(const Profile& profile, std::vector<size_t> shown, bool percentages)
     : shown_(std::move(shown)), percentages_(percentages) {
   for (const Metric& metric : profile.metrics) {
-    names_.push_back(printable(metric.name));
+    names_.push_back(event_heading(profile, metric));
     totals_.push_back(metric.total());
     widths_.push_back(names_.back().size());
   }

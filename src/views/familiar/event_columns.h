@@ -13,6 +13,9 @@ using Counts = std::vector<Cost>;
 
 void add_count(Counts& counts, size_t metrics, size_t metric, Cost cost);
 
+/// The metric's name, or among callgrind's other events, callgrind's name for it.
+std::string event_heading(const Profile& profile, const Metric& metric);
+
 class EventColumns {
  public:
   /// `shown` holds positions in the profile's metrics.

@@ -1,0 +1,62 @@
+"""`strata count --cache` beside callgrind and cachegrind, and `strata.Profile` beside cProfile."""
+import json
+import shutil
+from pathlib import Path
+
+from bench_count import PYTHON_WORK, SQL_WORK
+from measure import (PYTHON, ROOT, STRATA, Command, median_seconds, show, skip, time_in_turns,
+                     time_once)
+
+GEOMETRY = ["--I1=32768,8,64", "--D1=32768,8,64", "--LL=8388608,16,64"]
+# Valgrind poses as a processor without AVX-512, so the C library is told to do without it too.
+SAME_CODE = ["env", "PYTHONHASHSEED=0",
+             "GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX512F,-AVX512VL,-AVX512BW,-RTM,-FSRM"]
+WORKLOADS: dict[str, Command] = {
+    "Python": [PYTHON, "work.py"],
+    "sqlite3": ["sqlite3", ":memory:", ".read work.sql"],
+    "xz": ["xz", "-3", "-kf", "work.bin"],
+}
+MISSES = {"I1 misses": ["I1mr"], "D1 misses": ["D1mr", "D1mw"],
+          "LL misses": ["ILmr", "DLmr", "DLmw"]}
+
+
+def totals(file: str, folder: Path) -> dict[str, float]:
+    report = json.loads(time_once([STRATA, "report", "--json", file], folder).output)
+    return {metric["name"]: metric["total"] for metric in report["metrics"]}
+
+
+def compare(name: str, command: Command, folder: Path) -> None:
+    ours: Command = [*SAME_CODE, STRATA, "count", *GEOMETRY, "-o", "ours.strata", "--", *command]
+    seconds = median_seconds(time_in_turns({"strata": ours}, folder, 3)["strata"])
+    for tool in ("callgrind", "cachegrind"):
+        theirs = time_once([*SAME_CODE, "valgrind", f"--tool={tool}", "--cache-sim=yes", *GEOMETRY,
+                            f"--{tool}-out-file=theirs", *command], folder).seconds
+        show(f"{name}: as fast as {tool} ({seconds:.2f} s, {theirs:.1f} s)", theirs / seconds,
+             "times", at_least=4)
+        found, wanted = totals("ours.strata", folder), totals("theirs", folder)
+        for label, events in MISSES.items():
+            count, reference = (sum(row[event] for event in events) for row in (found, wanted))
+            show(f"{name}: {label} differ from {tool}'s {reference:,.0f} by",
+                 100 * abs(count / reference - 1), "%", at_most=2)
+
+
+def compare_profile(folder: Path) -> None:
+    path = f"PYTHONPATH={ROOT / 'build/lib/strata/python'}"
+    timings = time_in_turns({
+        module: ["env", path, PYTHON, "-c",
+                 f"import {module}; {module}.run(open('work.py').read(), 'out.prof')"]
+        for module in ("strata", "cProfile")}, folder, 3)
+    show("strata.Profile: as fast as cProfile",
+         median_seconds(timings["cProfile"]) / median_seconds(timings["strata"]), "times")
+
+
+def run(folder: Path) -> None:
+    (folder / "work.py").write_text(PYTHON_WORK)
+    (folder / "work.sql").write_text(SQL_WORK)
+    (folder / "work.bin").write_bytes(Path(PYTHON).read_bytes()[:1_500_000])
+    compare_profile(folder)
+    if not shutil.which("valgrind"):
+        skip("cache", "valgrind is not installed")
+        return
+    for name, command in WORKLOADS.items():
+        compare(name, command, folder)
