@@ -105,9 +105,10 @@ CallGraph graph_from_arcs(const Selection& selection) {
 /// What the arcs say of recursion, where they tell nested calls from the others.
 class Nesting {
  public:
-  Nesting(const CallGraph& graph, const Selection& selection) : functions_(graph.functions.size()) {
+  Nesting(const CallGraph& graph, const Selection& selection)
+      : functions_(graph.functions.size(), {.is_unknown = selection.metric.nested.empty()}) {
     const auto& [profile, metric, detail] = selection;
-    for (size_t row = 0; row < profile.arcs.size(); ++row) {
+    for (size_t row = 0; !metric.nested.empty() && row < profile.arcs.size(); ++row) {
       const Arc& arc = profile.arcs[row];
       FunctionId caller = enclosing_function(profile, arc.call_site);
       FunctionId callee = enclosing_function(profile, arc.callee);
@@ -117,10 +118,10 @@ class Nesting {
         nested_edges_.insert({caller, callee});
       // Machine code of one name, such as a class's destructors, is told apart by address.
       uint64_t address = profile.locations[arc.callee].address;
-      uint64_t known = std::exchange(functions_[callee].entry, address);
+      uint64_t known = address ? std::exchange(functions_[callee].entry, address) : 0;
       bool has_twin =
           known && known != address && profile.functions[callee].language != Language::python;
-      functions_[callee].is_unknown |= arc.nested_calls < 0 || metric.nested.empty() || has_twin;
+      functions_[callee].is_unknown |= arc.nested_calls < 0 || has_twin;
     }
   }
 
@@ -160,8 +161,9 @@ void refine_recursion(CallGraph& graph, const Selection& selection) {
       }
       std::optional<Cost> in_callees = nesting.in_callees(member);
       Cost found = in_callees ? function.self + *in_callees : by_stack.functions[member].inclusive;
-      function.inclusive = std::min(function.inclusive, std::max(least, found));
-      function.estimated = !in_callees && unplaced > 0;
+      found = std::max(least, found);
+      function.estimated = !in_callees && unplaced > 0 && found < function.inclusive;
+      function.inclusive = std::min(function.inclusive, found);
     }
   }
   for (Edge& edge : graph.edges) {

@@ -13,7 +13,7 @@
 
 namespace strata::wire::count {
 
-enum class Tag : uint8_t { module, trace, exit, resolver, python };
+enum class Tag : uint8_t { module, trace, exit, resolver, nesting, python };
 
 /// Followed by the path and then the build id.
 struct ModuleRecord {
@@ -58,10 +58,17 @@ struct ResolverRecord {
   uint32_t trace;
 };
 
+/// From that trace on, each callee is marked where it is nested.
+struct NestingRecord {
+  Tag tag = Tag::nesting;
+  uint32_t first_trace;
+};
+
 enum class PythonKind : uint8_t {
   function,  ///< followed by its name and file; it also stands for its first line
   line,
   builtin,  ///< one that the evaluator runs without a call; followed by its name
+  inlined,  ///< a built-in's C function, where the compiler has inlined it
 };
 
 /// Comes before the first use of its number.
@@ -73,7 +80,7 @@ struct PythonRecord {
   uint16_t name_size;
   uint16_t file_size;
   uint32_t number;
-  uint32_t owner;  ///< a line's function, or a built-in's module
+  uint32_t owner;  ///< a line's function, a built-in's module, or an inlined one's trace
   uint32_t line;
 };
 

@@ -58,13 +58,14 @@ struct Frame {
   uint64_t stack_pointer;
   uint64_t return_address;
   /// Where translated code goes on. A frame that returns with the one below it has 0 after a tail
-  /// call, and for a Python line, minus the address of the interpreter's frame.
+  /// call, and for a Python line, minus the address of the interpreter's frame. A built-in that
+  /// runs without a call has 1 less than that, or -1 outside the evaluator.
   int64_t continuation;
 };
 
 /// While the evaluator stays within this, it is on the same line of the same call.
 struct PythonPlace {
-  uint64_t nowhere;  ///< always 0
+  uint64_t may_miss;  ///< 1 during a specialised call of a built-in, else 0; so never a frame
   uint64_t frame;
   uint64_t start;
   uint64_t end;

@@ -17,6 +17,22 @@ LocationId calling_line(Image& image, const std::vector<CallRow>& rows, const sh
                                                             : LocationId::none;
 }
 
+/// Puts a built-in between the caller and its C function. That is no new call if the caller is the
+/// built-in already: its wrapper, or what the compiler has inlined of it.
+void place_builtin(CodeNamer& namer, CallRow& row, bool by_jump) {
+  FunctionId function = namer.function_of(row.callee);
+  FunctionId builtin = namer.builtin_at(row.callee);
+  if (builtin != FunctionId::none && builtin != function) {
+    bool goes_on = (by_jump || row.is_from_python) && builtin == namer.builtin_at(row.site);
+    row.builtin = goes_on ? LocationId::none : namer.line(builtin, 0);
+    row.callee = row.place = namer.without_builtin(row.callee);
+  } else if (row.is_from_python && function == namer.function_of(row.site)) {
+    row.node.calls = 0;
+    row.is_nested = true;
+    row.place = LocationId::none;
+  }
+}
+
 /// A built-in can be entered in several ways, as `len` is both inline and by a call. The translator
 /// takes those for different functions.
 void find_nested_builtins(CodeNamer& namer, std::vector<CallRow>& rows) {
@@ -55,30 +71,24 @@ std::vector<CallRow> read_calls(CodeNamer& namer, Image& image, const Reading& r
       continue;
     const shared::ExitRecord& exit = image.exit(shared::exit_of(row.node.site));
     uint32_t number = shared::number_of(row.node.callee);
-    row.site = exit.trace ? image.site_of(exit) : LocationId::none;
+    row.instruction = exit.trace ? image.site_of(exit) : LocationId::none;
+    LocationId line = calling_line(image, rows, row.node);
+    row.is_from_python = line != LocationId::none;
+    row.site = row.is_from_python ? line : row.instruction;
     row.callee = row.is_python() ? image.python(number).entry : image.callee_of(number);
-    row.is_nested = row.node.callee & shared::nested_callee;
-    FunctionId caller = is_jump(exit.kind) ? namer.function_of(row.site) : FunctionId::none;
-    bool is_jump_row = row.node.parent == shared::jump_context;
-    row.is_call =
-        !is_jump_row && (caller == FunctionId::none || caller != namer.function_of(row.callee));
-    if (FunctionId builtin = namer.builtin_at(row.callee); builtin != FunctionId::none) {
-      has_builtins = true;
-      // A built-in's wrapper may end with a jump to its body.
-      bool goes_on = is_jump(exit.kind) && builtin == namer.builtin_at(row.site);
-      if (namer.function_of(row.callee) != builtin && !is_jump_row) {
-        row.builtin = goes_on ? LocationId::none : namer.line(builtin, 0);
-        row.callee = namer.without_builtin(row.callee);
-      }
-    }
     row.place = row.is_python() ? image.python(number).line : row.callee;
-    if (LocationId line = calling_line(image, rows, row.node); line != LocationId::none) {
-      row.site = line;
-      row.is_from_python = true;
-    }
+    row.knows_nesting = image.knows_nesting(row.node.callee);
+    row.is_nested = row.node.callee & shared::nested_callee;
+    if (row.node.parent == shared::jump_context)
+      continue;
+    FunctionId jumper = is_jump(exit.kind) ? namer.function_of(row.instruction) : FunctionId::none;
+    row.is_call = jumper == FunctionId::none || jumper != namer.function_of(row.callee);
+    has_builtins |= namer.builtin_at(row.callee) != FunctionId::none;
+    if (has_builtins && !row.is_python())
+      place_builtin(namer, row, is_jump(exit.kind));
     if (row.is_call)
       entries.insert(row.callee);
-    else if (exit.kind == shared::ExitKind::indirect_jump && !is_jump_row)
+    else if (exit.kind == shared::ExitKind::indirect_jump)
       inner_jumps.push_back(&row);
   }
   // A function may well call itself through a pointer.

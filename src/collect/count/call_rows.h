@@ -10,13 +10,15 @@ namespace strata::counting {
 
 struct CallRow {
   shared::Node node;
-  LocationId site;    ///< an instruction, or a line of Python
-  LocationId callee;  ///< the function's entry
-  LocationId place;   ///< what stands for it in a stack: the same, or a line of Python
+  LocationId instruction;  ///< that made the call
+  LocationId site;         ///< the same, or a line of Python
+  LocationId callee;       ///< the function's entry
+  LocationId place;        ///< what it adds to a stack: the same, a line of Python, or nothing
   /// The built-in that `callee` implements, which then stands between it and `site`.
   LocationId builtin;
   bool is_call;  ///< not so a jump to a function's own `.cold` part
   bool is_from_python;
+  bool knows_nesting;  ///< whether the next two say anything
   bool is_nested;
   bool is_builtin_nested;
 

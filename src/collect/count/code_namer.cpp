@@ -45,7 +45,7 @@ void CodeNamer::locate(ModuleId module, std::span<const uint64_t> addresses,
     locations[i] = id;
   }
   std::span ids(locations, addresses.size());
-  if (profile.modules[module].path.starts_with("[generated:")) {
+  if (is_generated(ids.front())) {
     for (; known < profile.locations.size(); ++known)
       generated_.push_back(LocationId{known});
     return;
@@ -68,6 +68,11 @@ FunctionId CodeNamer::function_of(LocationId location) const {
   auto own = std::find_if(frames.rbegin(), frames.rend(),
                           [](const SourceFrame& frame) { return !frame.inlined; });
   return own == frames.rend() ? FunctionId::none : own->function;
+}
+
+bool CodeNamer::is_generated(LocationId location) const {
+  const Profile& profile = builder_.profile();
+  return profile.modules[profile.locations[location].module].path.starts_with("[generated:");
 }
 
 FunctionId CodeNamer::builtin_at(LocationId location) const {

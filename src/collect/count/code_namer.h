@@ -32,6 +32,7 @@ class CodeNamer {
   /// The function whose machine code holds `location`.
   FunctionId function_of(LocationId location) const;
 
+  bool is_generated(LocationId location) const;
   /// The built-in that the code at `location` implements, if any.
   FunctionId builtin_at(LocationId location) const;
   /// The same instruction as a part of its C function alone.

@@ -74,18 +74,24 @@ void Harvester::add_events(Image& image, simulating::Simulated events) {
 void Harvester::add_arcs(const std::vector<CallRow>& rows) {
   std::vector<Arc>& arcs = builder_.profile().arcs;
   size_t first = arcs.size();
+  constexpr int64_t unknown = INT64_MIN / 2;  // a difference of two readings may be negative too
   absl::flat_hash_map<std::pair<LocationId, LocationId>, size_t> known;
   auto add = [&](LocationId site, LocationId callee, size_t i, bool is_nested) {
     const Node& node = rows[i].node;
     auto [entry, is_new] = known.try_emplace({site, callee}, arcs.size());
     if (is_new)
       arcs.push_back({site, callee, thread_, 0, 0});
-    arcs[entry->second].calls += node.calls;
-    arcs[entry->second].nested_calls += is_nested ? node.calls : 0;
+    Arc& arc = arcs[entry->second];
+    arc.calls += node.calls;
+    if (!rows[i].knows_nesting)
+      arc.nested_calls = unknown;
+    else if (is_nested)
+      arc.nested_calls += node.calls;
     for (const Measure& measure : measures_) {
       Cost cost = positive(measure.inclusive[i]);
       metric(measure.metric).arcs.add(entry->second, cost);
-      metric(measure.metric).nested.add(entry->second, is_nested ? cost : 0);
+      if (rows[i].knows_nesting)
+        metric(measure.metric).nested.add(entry->second, is_nested ? cost : 0);
     }
   };
   for (size_t i = 0; i < rows.size(); ++i) {
@@ -100,41 +106,56 @@ void Harvester::add_arcs(const std::vector<CallRow>& rows) {
   }
   for (Arc& arc : std::span(arcs).subspan(first)) {
     arc.calls = positive(arc.calls);
-    arc.nested_calls = std::clamp<int64_t>(arc.nested_calls, 0, arc.calls);
+    arc.nested_calls =
+        arc.nested_calls < unknown / 2 ? -1 : std::clamp<int64_t>(arc.nested_calls, 0, arc.calls);
     if (arc.calls)
       metric(calls_metric_).sites.add(site_row(arc.callee), arc.calls);
   }
 }
 
-/// A line's own cost is what it took, less what its calls took. That is the evaluator's to give.
-void Harvester::move_to_python(const Evaluator& evaluator, const std::vector<CallRow>& rows) {
-  std::vector<Site>& sites = builder_.profile().sites;
-  size_t first_line = sites.size();
-  std::vector<size_t> givers;
-  for (size_t row = first_site_; row < first_line; ++row) {
-    if (std::ranges::count(evaluator.functions, namer_.function_of(sites[row].location)))
-      givers.push_back(row);
-  }
-  for (const Measure& measure : measures_) {
-    Column& column = metric(measure.metric).sites;
-    column.costs.resize(sites.size());
-    Cost left = 0;
-    for (size_t row : givers)
-      left += std::exchange(column.costs[row], 0);
-    for (size_t i = 0; i < rows.size(); ++i) {
-      Cost cost = positive(measure.inclusive[i]);
-      if (rows[i].is_python() && cost != 0)
-        column.add(site_row(rows[i].place), cost);
-      if (rows[i].is_from_python && rows[i].is_call && cost != 0)
-        column.add(site_row(rows[i].site), -cost);
+/// A line's own cost is what it took, less what its calls took. That is its host's to give.
+void Harvester::move_to_python(const PythonHosts& hosts, const std::vector<CallRow>& rows) {
+  auto keeper_of = [&](LocationId instruction) {
+    auto host = hosts.find(namer_.function_of(instruction));
+    return host == hosts.end() ? LocationId::none : host->second;
+  };
+  auto move = [&](size_t from, size_t to, auto cost_of) {
+    for (const Measure& measure : measures_) {
+      Column& column = metric(measure.metric).sites;
+      if (Cost cost = cost_of(measure); cost != 0) {
+        column.add(from, -cost);
+        column.add(to, cost);
+      }
     }
-    for (Cost& cost : std::span(column.costs).subspan(first_line)) {
-      cost = std::max<Cost>(cost, 0);
-      left -= cost;
-    }
-    if (left > 0)
-      column.add(site_row(evaluator.entry), left);
+  };
+  const std::vector<Site>& sites = builder_.profile().sites;
+  for (size_t row = first_site_, end = sites.size(); row < end; ++row) {
+    if (LocationId keeper = keeper_of(sites[row].location); keeper != LocationId::none)
+      move(row, site_row(keeper), [&](const Measure& m) { return metric(m.metric).sites[row]; });
   }
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const CallRow& row = rows[i];
+    bool is_callee = row.is_from_python && row.is_call;
+    LocationId keeper =
+        is_callee || row.is_python() ? keeper_of(row.instruction) : LocationId::none;
+    if (keeper != LocationId::none)
+      move(site_row(is_callee ? row.site : keeper), site_row(row.is_python() ? row.place : keeper),
+           [i](const Measure& measure) { return positive(measure.inclusive[i]); });
+  }
+  for (const Measure& measure : measures_) {  // a running thread's reading is not sharp
+    std::vector<Cost>& costs = metric(measure.metric).sites.costs;
+    for (size_t row = first_site_; row < costs.size(); ++row)
+      costs[row] = std::max<Cost>(costs[row], 0);
+  }
+}
+
+void Harvester::note_python_jit(const std::vector<CallRow>& rows) {
+  if (std::ranges::any_of(rows, [&](const CallRow& row) {
+        return row.is_from_python && namer_.is_generated(row.callee);
+      }))
+    builder_.note("count-incomplete",
+                  "Python's JIT ran, and the lines and calls of Python within its code are "
+                  "missing; set PYTHON_JIT=0");
 }
 
 /// A context's own cost is what its nodes took, less what the nodes within it took.
@@ -164,9 +185,9 @@ void Harvester::add_contexts(const std::vector<CallRow>& rows) {
       calls.push_back(node.calls);
     }
     if (context == i)
-      stacks[i] = is_fold       ? folded_under(outer)
-                  : row.is_call ? builder_.stack(outer, row.place)
-                                : outer;
+      stacks[i] = is_fold                                        ? folded_under(outer)
+                  : row.is_call && row.place != LocationId::none ? builder_.stack(outer, row.place)
+                                                                 : outer;
     calls[context] += row.is_call ? node.calls : 0;
     for (size_t m = 0; m < measures_.size(); ++m) {
       own[m][context] += measures_[m].inclusive[i];
@@ -235,9 +256,10 @@ void Harvester::harvest(Image& image, const shared::Counts& counts, const Readin
   std::vector<CallRow> rows = read_calls(namer_, image, reading);
   if (jumps_)
     add_jumps(image, reading, rows);
-  if (Evaluator evaluator = find_evaluator(namer_, image, reading, rows);
-      evaluator.entry != LocationId::none)
-    move_to_python(evaluator, rows);
+  if (PythonHosts hosts = find_python_hosts(namer_, image, reading, rows); !hosts.empty()) {
+    move_to_python(hosts, rows);
+    note_python_jit(rows);
+  }
   add_arcs(rows);
   add_contexts(rows);
 }

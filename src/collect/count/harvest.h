@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collect/count/call_rows.h"
-#include "collect/count/evaluator.h"
+#include "collect/count/python_hosts.h"
 #include "collect/simulate/plan.h"
 
 namespace strata::counting {
@@ -32,7 +32,8 @@ class Harvester {
 
   void add_instructions(Image& image, const Reading& reading);
   void add_events(Image& image, simulating::Simulated events);
-  void move_to_python(const Evaluator& evaluator, const std::vector<CallRow>& rows);
+  void move_to_python(const PythonHosts& hosts, const std::vector<CallRow>& rows);
+  void note_python_jit(const std::vector<CallRow>& rows);
   void add_arcs(const std::vector<CallRow>& rows);
   void add_contexts(const std::vector<CallRow>& rows);
   void add_jumps(Image& image, const Reading& reading, const std::vector<CallRow>& rows);

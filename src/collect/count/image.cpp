@@ -36,6 +36,8 @@ Image::Image(CodeNamer& namer, const shared::Log& log, std::shared_ptr<Image> pa
       first_exit_(parent_ ? log.inherited_exits + 1 : 0) {
   if (parent_) {
     resolver_ = parent_->resolver_ < first_trace_ ? parent_->resolver_ : 0;
+    if (parent_->first_tested_trace_ <= first_trace_)
+      first_tested_trace_ = parent_->first_tested_trace_;
     return;
   }
   modules_.emplace_back();
@@ -53,20 +55,28 @@ void Image::read_python_record(std::string_view& rest) {
   };
   std::string name = text(record.name_size, record.name_width);
   std::string file = text(record.file_size, record.file_width);
-  ProfileBuilder& builder = namer_.builder();
-  if (record.kind == shared::PythonKind::line) {
-    LocationId entry = python(record.owner).entry;
-    python_[record.number] = {entry, namer_.line(namer_.function_of(entry), record.line)};
-    return;
+  FunctionId function{};
+  switch (record.kind) {
+    case shared::PythonKind::function:
+      function = python_function(namer_.builder(), std::move(name), file, record.line);
+      break;
+    case shared::PythonKind::line:
+      function = namer_.function_of(python(record.owner).entry);
+      break;
+    case shared::PythonKind::builtin:
+      function = namer_.builder().function({.name = std::move(name),
+                                            .module = module(record.owner),
+                                            .language = Language::python,
+                                            .kind = FunctionKind::builtin});
+      break;
+    default:
+      function = namer_.builtin_at(start_of(record.owner));
+      if (function == FunctionId::none)
+        function = namer_.function_of(start_of(record.owner));
   }
-  FunctionId function = record.kind == shared::PythonKind::function
-                            ? python_function(builder, std::move(name), file, record.line)
-                            : builder.function({.name = std::move(name),
-                                                .module = module(record.owner),
-                                                .language = Language::python,
-                                                .kind = FunctionKind::builtin});
-  LocationId entry = namer_.line(function, record.line);
-  python_[record.number] = {entry, entry};
+  LocationId line = namer_.line(function, record.line);
+  bool is_line = record.kind == shared::PythonKind::line;
+  python_[record.number] = {is_line ? python(record.owner).entry : line, line};
 }
 
 size_t Image::read_record(std::string_view rest) {
@@ -99,6 +109,9 @@ size_t Image::read_record(std::string_view rest) {
       break;
     case shared::Tag::resolver:
       resolver_ = take<shared::ResolverRecord>(rest).trace;
+      break;
+    case shared::Tag::nesting:
+      first_tested_trace_ = take<shared::NestingRecord>(rest).first_trace;
       break;
     case shared::Tag::python:
       read_python_record(rest);

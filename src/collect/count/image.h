@@ -11,6 +11,7 @@
 
 #include "collect/count/code_namer.h"
 #include "wire/count_log.h"
+#include "wire/count_thread.h"
 
 namespace strata::counting {
 
@@ -37,6 +38,11 @@ class Image {
   LocationId start_of(uint32_t trace);
   /// As `start_of`, but an unbound PLT stub stands for the function that binds it.
   LocationId callee_of(uint32_t trace);
+
+  /// Whether the translator has marked the nested calls of a node's callee.
+  bool knows_nesting(uint32_t callee) const {
+    return (callee & ~shared::nested_callee) >= first_tested_trace_;
+  }
 
   struct PythonCallee {
     LocationId entry{};  ///< its function's first line
@@ -69,6 +75,7 @@ class Image {
   uint32_t first_trace_;
   uint32_t first_exit_;
   uint32_t resolver_ = 0;
+  uint32_t first_tested_trace_ = shared::python_callee;
   ModuleId generated_{};
   std::vector<ModuleId> modules_;
   std::vector<Trace> traces_;

@@ -184,7 +184,6 @@ void tend_if_due(Thread& thread) {
   if (counts.total() < counts.deadline)
     return;
   simulate::make_room(thread.tool->current->counts().stream);
-  python::confirm_builtin(thread);
   thread.tool->current->tend();
   update_collection(thread);
 }

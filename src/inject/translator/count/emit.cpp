@@ -12,14 +12,16 @@ struct Routines {
   uint64_t enter_call, enter_call_with_flags, enter_tail_call, enter_tail_call_with_flags;
   uint64_t leave_call, read_return_address;
 };
-/// The second also tells the simulator of each call and return.
-extern "C" const std::array<Routines, 2> routine_sets;
+/// Every second also tells the simulator of each call and return. The last two test for nesting.
+extern "C" const std::array<Routines, 4> routine_sets;
 extern "C" const char enter_call[], routines_end[], trapping_enter_call[], return_gate[],
     jump_gate[];
 
 namespace {
 
-const Routines& routines() { return routine_sets[simulate::is_on]; }
+const Routines& routines(uint32_t callee = 0) {
+  return routine_sets[simulate::is_on + 2 * count::tests_nesting(callee)];
+}
 
 uint32_t counter_of(uint32_t site) { return COUNTS_EXITS + 8 * shared::exit_of(site); }
 /// The first total is left to calls and returns.
@@ -52,7 +54,7 @@ void emit_side_call(Assembler& code, uint64_t routine) {
 }  // namespace
 
 void emit_before(Assembler& code, const Trace& trace, const DecodedTrace& decoded, unsigned index) {
-  python::emit_before(code, trace, decoded.instructions[index]);
+  python::emit_before(code, trace, decoded, index);
   simulate::emit_before(code, trace, decoded, index);
 }
 
@@ -76,13 +78,14 @@ void emit_indirect_exit(Assembler& code, uint32_t site) {
 
 void emit_call_entry(Assembler& code, const Trace& callee) {
   emit_callee(code, callee);
-  code.call(callee.flags_dead ? routines().enter_call : routines().enter_call_with_flags);
+  const Routines& set = routines(callee.number);
+  code.call(callee.flags_dead ? set.enter_call : set.enter_call_with_flags);
 }
 
 void emit_tail_entry(Assembler& code, const Trace& callee) {
   emit_callee(code, callee);
-  emit_side_call(
-      code, callee.flags_dead ? routines().enter_tail_call : routines().enter_tail_call_with_flags);
+  const Routines& set = routines(callee.number);
+  emit_side_call(code, callee.flags_dead ? set.enter_tail_call : set.enter_tail_call_with_flags);
 }
 
 void emit_return(Assembler& code, uint32_t site, unsigned popped) {

@@ -52,25 +52,6 @@
   ADD_TOTALS
 .endm
 
-// With the top frame in r9, makes the next frame the callee's outermost, unless it is running.
-.macro TEST_NESTING nested
-  mov r8d, gs:[COUNTS_CALLEE]
-  mov r10d, gs:[r8 * 4 + COUNTS_OUTERMOST]
-  cmp r10d, r9d
-  cmova r10d, gs:[FRAME_NODE]  // 0, for the blank frame
-  mov r10d, gs:[r10 + FRAME_NODE]
-  cmp r8d, gs:[r10 + NODE_CALLEE]
-  je \nested
-  lea r10d, [r9 + FRAME_SIZE]
-  mov gs:[r8 * 4 + COUNTS_OUTERMOST], r10d
-.endm
-
-.macro MARK_NESTED tested
-  or r8d, NESTED_CALLEE
-  mov gs:[COUNTS_CALLEE], r8d
-  jmp \tested
-.endm
-
 // With the exit in r8 and the top frame in r9, begins the next frame with the call's node, and
 // counts the call. Most often that is the node which the exit had last time.
 .macro PUSH_NODE search, found
@@ -150,6 +131,31 @@
   .endif
 .endm
 
+// A second way into a routine. It marks the callee if that is running already, and otherwise makes
+// the next frame its outermost.
+.macro TEST_NESTING name, flags
+  .balign 16
+\name\()_testing:
+  mov gs:[SCRATCH_SPILLS + 8], r8
+  SAVE \flags
+  mov r9d, gs:[COUNTS_TOP]
+  mov r8d, gs:[COUNTS_CALLEE]
+  mov r10d, gs:[r8 * 4 + COUNTS_OUTERMOST]
+  cmp r10d, r9d
+  ja 1f
+  mov r10d, gs:[r10 + FRAME_NODE]
+  cmp r8d, gs:[r10 + NODE_CALLEE]
+  je 2f
+1:
+  add r9d, FRAME_SIZE
+  mov gs:[r8 * 4 + COUNTS_OUTERMOST], r9d
+  jmp \name\()_saved
+2:
+  or r8d, NESTED_CALLEE
+  mov gs:[COUNTS_CALLEE], r8d
+  jmp \name\()_saved
+.endm
+
 // Called by the callee's pad, which the site has called.
 .macro ENTER_CALL name, flags, notes, traps
   .globl \name
@@ -157,12 +163,11 @@
 \name:
   mov gs:[SCRATCH_SPILLS + 8], r8
   SAVE \flags
-  mov r9d, gs:[COUNTS_TOP]
-  TEST_NESTING 5f
-4:
+\name\()_saved:
   COUNT_EXIT r8
   cmp r10, gs:[COUNTS_DEADLINE]
   jae 9f
+  mov r9d, gs:[COUNTS_TOP]
   mov gs:[r9 + FRAME_SIZE + FRAME_ENTERED], r10
   mov r10, gs:[r8 * 8 + EXIT_RETURN_ADDRESS]
   mov gs:[r9 + FRAME_SIZE + FRAME_RETURN_ADDRESS], r10
@@ -177,13 +182,12 @@
   NOTE_ENTRY \notes
   RESTORE \flags
   FINISH \traps
-5:
-  MARK_NESTED 4b
 8:
   SEARCH 7b, 9f
 9:
   RESTORE \flags
   {disp32} jmp call_gate
+  TEST_NESTING \name, \flags
 .endm
 
 // Called on the side stack. A jump is a call only if it leaves nothing of its own on the stack.
@@ -193,13 +197,12 @@
 \name:
   mov gs:[SCRATCH_SPILLS + 8], r8
   SAVE \flags
+\name\()_saved:
   mov r9d, gs:[COUNTS_TOP]
   mov r8, gs:[SCRATCH_STACK_POINTER]
   cmp r8, gs:[r9 + FRAME_STACK_POINTER]
   jne 6f
   mov gs:[r9 + FRAME_SIZE + FRAME_STACK_POINTER], r8
-  TEST_NESTING 5f
-4:
   mov r10, gs:[COUNTS_TOTALS]
   ADD_TOTALS
   cmp r10, gs:[COUNTS_DEADLINE]
@@ -216,13 +219,12 @@
 6:
   RESTORE \flags
   FINISH \traps
-5:
-  MARK_NESTED 4b
 8:
   SEARCH 7b, 9f
 9:
   RESTORE \flags
   {disp32} jmp tail_gate
+  TEST_NESTING \name, \flags
 .endm
 
 // Jumped to in place of `ret`.
@@ -283,9 +285,9 @@ routines_end:
   ROUTINES trapping_noting_, 1, 1
 
 // A `Routines` in emit.cpp.
-.macro LIST prefix
-  .quad \prefix\()enter_call, \prefix\()enter_call_with_flags
-  .quad \prefix\()enter_tail_call, \prefix\()enter_tail_call_with_flags
+.macro LIST prefix, suffix
+  .quad \prefix\()enter_call\suffix, \prefix\()enter_call_with_flags\suffix
+  .quad \prefix\()enter_tail_call\suffix, \prefix\()enter_tail_call_with_flags\suffix
   .quad \prefix\()leave_call, \prefix\()read_return_address
 .endm
 
@@ -295,6 +297,8 @@ routines_end:
 routine_sets:
   LIST
   LIST noting_
+  LIST , _testing
+  LIST noting_, _testing
 
   .section .rodata
   .balign 8

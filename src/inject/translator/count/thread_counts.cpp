@@ -55,10 +55,19 @@ uint32_t function_of(uint32_t callee) {
 
 }  // namespace
 
+void test_nesting_from(uint32_t trace) {
+  if (tests_nesting(trace))
+    return;
+  first_tested_trace = trace;
+  shared::NestingRecord record{.first_trace = trace};
+  log_record({reinterpret_cast<const char*>(&record), sizeof record});
+}
+
 void ThreadCounts::begin(Counts& counts, uint32_t allowance) {
   counts_ = &counts;
   contexts_.clear();
-  allowance_ = python_allowance_ = allowance;
+  allowances_.fill({allowance, allowance});
+  python_depth_ = 0;
   keeps_contexts_ = allowance > 0;
   earned_until_ = 0;
   deep_ = 4 * longest_tail_chain;
@@ -91,10 +100,19 @@ uint32_t* ThreadCounts::index_cell(SiteWord site, uint32_t callee, Context paren
   }
 }
 
+bool ThreadCounts::is_in_python() const {
+  return python_depth_ <= depth() && node_of(frame(python_depth_)).callee & python_callee;
+}
+
+ThreadCounts::Allowance& ThreadCounts::allowance() {
+  return allowances_[is_in_python() &&
+                     !(python::importer && is_running(python_callee | python::importer))];
+}
+
 Context ThreadCounts::context_for(uint32_t callee, Context parent, bool is_tail) {
   if (is_folded(parent) || parent == shared::jump_context || !callee)
     return folded_context(callee);
-  --(callee & python_callee ? python_allowance_ : allowance_);
+  --allowance().of(callee);
   // A cycle of tail calls uses no stack, so it must not deepen the tree either.
   for (uint32_t d = depth(); is_tail && d > 0 && depth() - d < longest_tail_chain; --d) {
     if (function_of(node_of(frame(d)).callee) == function_of(callee))
@@ -139,6 +157,8 @@ void ThreadCounts::push_frame(uint32_t node, const Call& call, uint64_t entered)
                         call.stack_pointer,
                         call.return_address,
                         call.continuation};
+  if (call.continuation < 0 && !is_in_python())
+    python_depth_ = depth() + 1;
   counts_->top += sizeof(Frame);
   note_outermost(depth());
   simulate::note_frame(*counts_, Notice::entered, node);
@@ -157,7 +177,8 @@ bool ThreadCounts::is_running(uint32_t callee) const {
 }
 
 void ThreadCounts::note_outermost(uint32_t depth) const {
-  if (uint32_t callee = node_of(frame(depth)).callee; !(callee & nested_callee))
+  if (uint32_t callee = node_of(frame(depth)).callee;
+      tests_nesting(callee) && !(callee & nested_callee))
     counts_->outermost[function_of(callee)] = depth * sizeof(Frame);
 }
 
@@ -169,13 +190,13 @@ void ThreadCounts::push(const Call& call, uint64_t calls) {
   uint64_t now = counts_->total();
   bool is_cut = call.site == 0 && keeps_contexts_;
   bool is_python = call.callee & python_callee;
-  if (is_python && python_allowance_ > 0 && can_unfold())
+  if (is_python && can_unfold() && allowance().python > 0)
     unfold_for_python();
-  uint32_t callee = call.callee | (is_running(call.callee) ? nested_callee : 0);
+  uint32_t callee =
+      call.callee | (tests_nesting(call.callee) && is_running(call.callee) ? nested_callee : 0);
   Context parent = is_cut ? shared::cut_context : top().context;
   uint32_t node = *index_cell(call.site, callee, parent);
-  bool can_afford = (is_python ? python_allowance_ : allowance_) > 0;
-  if (!node && (is_folded(parent) || can_afford || depth() == 0))
+  if (!node && (is_folded(parent) || allowance().of(callee) > 0 || depth() == 0))
     node = add_node(call.site, callee, parent, call.continuation == 0);
   if (node) {
     push_frame(node, call, now);
@@ -246,14 +267,16 @@ void ThreadCounts::count_jump(SiteWord site, uint32_t target) {
 }
 
 bool ThreadCounts::can_unfold() const {
-  return keeps_contexts_ && is_folded(top().context) && depth() - fold_depth_ <= longest_unfolding;
+  return is_folded(top().context) && keeps_contexts_ && depth() - fold_depth_ <= longest_unfolding;
 }
 
 void ThreadCounts::unfold_for_python() {
-  int64_t native = allowance_;
+  Allowance& paying = allowance();
+  std::array<Allowance, 2> before = allowances_;
+  uint32_t known = counts_->node_count;
   unfold();
-  python_allowance_ -= native - allowance_;
-  allowance_ = native;
+  allowances_ = before;
+  paying.python -= counts_->node_count - known;
 }
 
 /// Gives contexts to the folded calls in progress, from their start. What each has spent so far
@@ -320,12 +343,12 @@ void ThreadCounts::tend() {
   if (now >= earned_until_ + interval()) {
     uint64_t earned = (now - std::exchange(earned_until_, now)) / interval();
     if (keeps_contexts_ && counts_->node_count < most_contexts) {
-      allowance_ += earned;
-      python_allowance_ += earned;
+      allowance().native += earned;
+      allowance().python += earned;
     }
   }
   counts_->deadline = earned_until_ + interval();
-  if (allowance_ > 0 && can_unfold())
+  if (can_unfold() && allowance().native > 0)
     unfold();
   if (depth() >= std::min(deep_, shared::max_frames / 2))
     drop_tail_cycles();

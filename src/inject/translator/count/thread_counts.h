@@ -2,10 +2,11 @@
 //
 // Contexts are rationed: a thread starts with an allowance and earns more as it runs. A call that
 // finds none left is folded, with all that it calls. Its arcs are still counted, in `no_context`.
-// Python's lines have an allowance of their own, which also buys the native calls that lead to
-// them.
+// Python's frames have an allowance of their own, which also buys the native calls that lead to
+// them. A Python program has a second pair, which its start-up and imports cannot use up.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 
@@ -19,6 +20,13 @@ namespace strata::translator::count {
 constexpr uint64_t no_continuation = uint64_t{1} << 62;
 constexpr uint64_t toggles_collection = uint64_t{1} << 63;
 constexpr uint64_t unmarked(uint64_t address) { return address & (no_continuation - 1); }
+
+/// Calls are told from nested ones only once Python is found. It makes nearly every function part
+/// of one cycle, and for other programs the test costs more than it tells.
+inline constinit uint32_t first_tested_trace = shared::python_callee;
+inline bool tests_nesting(uint32_t callee) { return callee >= first_tested_trace; }
+/// The caller holds the cache's lock.
+void test_nesting_from(uint32_t trace);
 
 /// A frame apart from any tree of contexts.
 struct Call {
@@ -63,6 +71,15 @@ class ThreadCounts {
   void tend();
 
  private:
+  struct Allowance {
+    int64_t native;
+    int64_t python;
+
+    int64_t& of(uint32_t callee) { return callee & shared::python_callee ? python : native; }
+  };
+
+  bool is_in_python() const;
+  Allowance& allowance();
   void replace_index(size_t size);
   uint32_t* index_cell(shared::SiteWord site, uint32_t callee, shared::Context parent) const;
   uint32_t add_node(shared::SiteWord site, uint32_t callee, shared::Context parent, bool is_tail);
@@ -84,12 +101,12 @@ class ThreadCounts {
   std::span<uint32_t> index_;
   NumberMap contexts_;
   Vector<shared::Frame> unfolding_;
-  int64_t allowance_ = 0;
-  int64_t python_allowance_ = 0;
+  std::array<Allowance, 2> allowances_{};
   bool keeps_contexts_ = false;
   uint64_t earned_until_ = 0;
   uint32_t fold_depth_ = 0;
-  uint32_t deep_ = 0;  // the depth at which to look for cycles of tail calls
+  uint32_t python_depth_ = 0;  // of the outermost Python frame, if there is one
+  uint32_t deep_ = 0;          // the depth at which to look for cycles of tail calls
 };
 
 }  // namespace strata::translator::count

@@ -1,7 +1,5 @@
 #include "inject/translator/python/calls.h"
 
-#include <utility>
-
 #include "inject/translator/count/collection.h"
 #include "inject/translator/python/names.h"
 
@@ -9,21 +7,19 @@ namespace strata::translator::python {
 namespace {
 
 using count::ThreadCounts;
+using shared::PythonPlace;
 
-uint64_t frame_of(const shared::Frame& frame) {
-  return frame.continuation < 0 ? -frame.continuation : 0;
-}
+constexpr uint64_t builtin_mark = 1;
 
 bool is_in_builtin(const ThreadCounts& counts) {
-  return frame_of(counts.top()) &&
-         callees[shared::number_of(counts.node_of(counts.top()).callee)].is_builtin;
+  return counts.top().continuation < 0 && counts.top().continuation & builtin_mark;
 }
 
-void push(Thread& thread, uint32_t callee, uint64_t frame, uint64_t calls) {
+void push(Thread& thread, uint32_t site, uint32_t callee, uint64_t frame, uint64_t calls) {
   const shared::Frame& top = thread.tool->current->top();
   count::enter(thread,
-               {thread.tool->python.site, shared::python_callee | callee, top.stack_pointer,
-                top.return_address, -static_cast<int64_t>(frame)},
+               {site, shared::python_callee | callee, top.stack_pointer, top.return_address,
+                -static_cast<int64_t>(frame)},
                callees[callee].toggles, calls);
 }
 
@@ -45,98 +41,121 @@ bool return_to(Thread& thread, uint64_t frame) {
 /// What follows a specialised bytecode. It changes each time that the specialisation misses.
 uint16_t counter_of(uint64_t instruction) { return *pointer_to<uint16_t>(instruction + 2); }
 
-void cancel_builtin(Thread& thread, bool has_called) {
-  ThreadCounts& counts = *thread.tool->current;
-  --counts.node_of(counts.top()).calls;
-  if (!has_called)
-    counts.top().entered = counts.counts().total();
-  pop(thread);
+bool has_missed(const ThreadState& state) {
+  return state.builtin_instruction &&
+         counter_of(state.builtin_instruction) != state.builtin_counter;
 }
 
 void leave_builtin(Thread& thread, uint64_t instruction) {
-  confirm_builtin(thread);
-  uint64_t begun = std::exchange(thread.tool->python.builtin_instruction, 0);
-  if (!is_in_builtin(*thread.tool->current))
-    return;
+  ThreadCounts& counts = *thread.tool->current;
+  ThreadState& state = thread.tool->python;
   // After its last miss, a bytecode is specialised anew and runs again.
-  if (instruction == begun)
-    cancel_builtin(thread, true);
-  else
-    pop(thread);
+  if (has_missed(state) || instruction == state.builtin_instruction)
+    --counts.node_of(counts.top()).calls;
+  state.builtin_instruction = counts.counts().python.may_miss = 0;
+  pop(thread);
 }
 
-}  // namespace
-
-uint64_t top_frame(const Thread& thread) { return frame_of(thread.tool->current->top()); }
-
-void enter_evaluator(Thread& thread, const Interpreter& interpreter, uint32_t site) {
-  bool takes_state = interpreter.layout.minor >= 9;
-  uint64_t frame = takes_state ? thread.registers.rsi : thread.registers.rdi;
-  thread.tool->python = {.address = takes_state ? thread.registers.rdi : 0, .site = site};
-  uint64_t code_object = interpreter.code_of(frame);
-  if (uint32_t function = describe_code(interpreter, code_object).function)
-    push(thread, function, frame, !interpreter.makes_generator(frame, code_object));
-  thread.tool->current->counts().python = {};
+/// A specialised call of a class has a shim between the caller and `__init__`.
+bool is_called_by(const Interpreter& interpreter, uint64_t frame, uint64_t caller) {
+  if (!caller || frame == caller || !interpreter.inlines_calls())
+    return false;
+  uint64_t previous = interpreter.caller_of(frame);
+  return previous == caller || (previous && interpreter.caller_of(previous) == caller);
 }
 
-void move_to(Thread& thread, const Interpreter& interpreter, uint64_t frame, uint64_t instruction) {
-  if (thread.tool->python.builtin_instruction || is_in_builtin(*thread.tool->current))
-    leave_builtin(thread, instruction);
-  uint64_t top = top_frame(thread);
-  if (frame != top && interpreter.is_entry_mark(frame))
+Code::Run& run_at(const ThreadState& state, const Interpreter& interpreter, uint64_t instruction) {
+  return state.code->run_at((instruction - state.code_start) << interpreter.pointer_shift());
+}
+
+void set_place(Thread& thread, const Interpreter& interpreter, uint64_t frame,
+               const Code::Run& run) {
+  PythonPlace& place = thread.tool->current->counts().python;
+  place.frame = frame;
+  place.start = thread.tool->python.code_start + (run.start >> interpreter.pointer_shift());
+  place.end = thread.tool->python.code_start + (run.end >> interpreter.pointer_shift());
+}
+
+void move_to_frame(Thread& thread, const Interpreter& interpreter, uint64_t frame,
+                   uint64_t instruction) {
+  if (interpreter.is_entry_mark(frame))
     return;
   uint64_t code_object = interpreter.code_of(frame);
   const Code& code = describe_code(interpreter, code_object);
   if (!code.function) {
     return_to(thread, interpreter.caller_of(frame));
-    thread.tool->current->counts().python = {};
+    thread.tool->current->counts().python.frame = 0;
     return;
   }
-  uint64_t start = interpreter.start_of(frame, code_object);
-  unsigned shift = interpreter.pointer_shift();
-  Code::Run& run = code.run_at((instruction - start) << shift);
-  uint32_t callee = line_callee(code, run);
-
-  bool is_call = false;
-  if (frame != top && interpreter.inlines_calls()) {
-    uint64_t caller = interpreter.caller_of(frame);
-    if (caller != top && caller && !interpreter.is_entry_mark(caller) &&
-        !describe_code(interpreter, interpreter.code_of(caller)).function)
-      caller = interpreter.caller_of(caller);
-    is_call = top && caller == top;
-  }
-  if (is_call) {
+  ThreadState& state = thread.tool->python;
+  state.code = &code;
+  state.code_start = interpreter.start_of(frame, code_object);
+  Code::Run& run = run_at(state, interpreter, instruction);
+  uint32_t callee = code.callee_of(run);
+  if (is_called_by(interpreter, frame, top_frame(thread))) {
     count::tend_if_due(thread);
-    push(thread, callee, frame, !interpreter.makes_generator(frame, code_object));
+    push(thread, state.site, callee, frame, !interpreter.makes_generator(frame, code_object));
   } else if (return_to(thread, frame)) {
     thread.tool->current->move_to_line(shared::python_callee | callee);
   } else {  // the C stack was exchanged for another, as greenlets do
-    push(thread, callee, frame, 0);
+    push(thread, state.site, callee, frame, 0);
   }
-  thread.tool->current->counts().python = {
-      .frame = frame, .start = start + (run.start >> shift), .end = start + (run.end >> shift)};
+  set_place(thread, interpreter, frame, run);
+}
+
+}  // namespace
+
+uint64_t top_frame(const Thread& thread) {
+  int64_t continuation = thread.tool->current->top().continuation;
+  return continuation < 0 ? -continuation & ~builtin_mark : 0;
+}
+
+void enter_evaluator(Thread& thread, const Interpreter& interpreter, uint64_t frame) {
+  uint64_t code_object = interpreter.code_of(frame);
+  if (uint32_t function = describe_code(interpreter, code_object).function)
+    push(thread, thread.tool->python.site, function, frame,
+         !interpreter.makes_generator(frame, code_object));
+  thread.tool->current->counts().python = {};
+}
+
+[[gnu::flatten]] void move_to(Thread& thread, const Interpreter& interpreter, uint64_t frame,
+                              uint64_t instruction) {
+  if (is_in_builtin(*thread.tool->current))
+    leave_builtin(thread, instruction);
+  ThreadCounts& counts = *thread.tool->current;
+  const ThreadState& state = thread.tool->python;
+  if (counts.counts().python.frame == frame && top_frame(thread) == frame) {
+    // A free-threaded frame can move to another copy of its code.
+    if (Code::Run& run = run_at(state, interpreter, instruction);
+        instruction - state.code_start < run.end) {
+      counts.move_to_line(shared::python_callee | state.code->callee_of(run));
+      return set_place(thread, interpreter, frame, run);
+    }
+  }
+  move_to_frame(thread, interpreter, frame, instruction);
 }
 
 void enter_builtin(Thread& thread, uint32_t callee, uint64_t instruction) {
-  push(thread, callee, top_frame(thread), 1);
   ThreadState& state = thread.tool->python;
+  push(thread, state.site, callee, top_frame(thread) | builtin_mark, 1);
   state.builtin_instruction = instruction;
   state.builtin_counter = counter_of(instruction);
-  state.is_builtin_confirmed = false;
-  // Whichever comes first, a call or the next bytecode, is left to C++.
-  shared::Counts& counts = thread.tool->current->counts();
-  counts.deadline = 0;
-  counts.python = {};
+  PythonPlace& place = thread.tool->current->counts().python;
+  place.may_miss = 1;
+  place.end = 0;
 }
 
-void confirm_builtin(Thread& thread) {
-  ThreadState& state = thread.tool->python;
-  if (!state.builtin_instruction || state.is_builtin_confirmed ||
-      !is_in_builtin(*thread.tool->current))
-    return;
-  state.is_builtin_confirmed = true;
-  if (counter_of(state.builtin_instruction) != state.builtin_counter)
-    cancel_builtin(thread, false);
+void enter_inlined(Thread& thread, uint32_t site, uint32_t callee) {
+  if (is_in_builtin(*thread.tool->current))
+    leave_builtin(thread, UINT64_MAX);
+  thread.tool->python.builtin_instruction = 0;
+  push(thread, site, callee, top_frame(thread) | builtin_mark, 1);
+  thread.tool->current->counts().python.end = 0;
+}
+
+void check_builtin(Thread& thread) {
+  if (is_in_builtin(*thread.tool->current) && has_missed(thread.tool->python))
+    leave_builtin(thread, UINT64_MAX);
 }
 
 }  // namespace strata::translator::python

@@ -1,9 +1,13 @@
 #include "inject/translator/python/hooks.h"
 
+#include <algorithm>
 #include <optional>
 
 #include "inject/translator/count/collection.h"
 #include "inject/translator/count/offsets.h"
+#include "inject/translator/python/arena.h"
+#include "inject/translator/python/guards.h"
+#include "inject/translator/python/light_call.h"
 #include "inject/translator/python/names.h"
 #include "inject/translator/regions.h"
 #include "inject/translator/simulate/emit.h"
@@ -16,6 +20,7 @@ using shared::PythonPlace;
 struct Entry {
   const Interpreter* interpreter;
   uint32_t site;
+  uint32_t calls;
 };
 
 /// A store at the offset of a frame's instruction pointer. Whether it is to a frame at all shows
@@ -32,6 +37,8 @@ struct Store {
   uint64_t distance;  ///< of the jump that is taken if they differ
   uint64_t passed;    ///< where the tests end
 };
+
+bool has_proved_store = false;
 
 std::optional<Store> store_of(const Interpreter& interpreter, const Instruction& in) {
   constexpr uint8_t move_to_memory = 0x89;
@@ -68,14 +75,14 @@ bool prove(Thread& thread, Store& store, uint64_t frame, uint64_t instruction) {
     store.builtin_callee = builtin_callee(interpreter, store.builtin);
   else
     *store.compared = COUNTS_PYTHON + offsetof(PythonPlace, frame);
-  return store.is_proved = true;
+  return has_proved_store = store.is_proved = true;
 }
 
-void on_store(Thread& thread, uint64_t argument) {
-  Store& store = *pointer_to<Store>(argument);
+extern "C" const char python_entry_gate[], python_store_gate[], python_counter_gate[];
+
+extern "C" void on_python_store(void* data, uint64_t frame, uint64_t instruction, Thread& thread) {
+  Store& store = *static_cast<Store*>(data);
   const Interpreter& interpreter = *store.interpreter;
-  uint64_t frame = thread.registers.numbered(store.frame);
-  uint64_t instruction = thread.registers.numbered(store.instruction);
   if (!interpreter.inlines_calls())
     instruction &= UINT32_MAX;
   if (!store.is_proved && !prove(thread, store, frame, instruction))
@@ -85,9 +92,20 @@ void on_store(Thread& thread, uint64_t argument) {
     enter_builtin(thread, store.builtin_callee, instruction);
 }
 
-void on_evaluator(Thread& thread, uint64_t argument) {
-  const Entry& entry = *pointer_to<Entry>(argument);
-  enter_evaluator(thread, *entry.interpreter, entry.site);
+extern "C" void on_python_entry(void* data, uint64_t thread_state, uint64_t frame, Thread& thread) {
+  constexpr uint32_t patience = 20;
+  Entry& entry = *static_cast<Entry*>(data);
+  if (!has_proved_store && ++entry.calls == patience) {
+    warn(Text() << "This build of Python hides its bytecodes, so Python's lines and its calls from "
+                   "one function to another are missing");
+  }
+  thread.tool->python = {.address = thread_state, .site = entry.site};
+  enter_evaluator(thread, *entry.interpreter, frame);
+}
+
+extern "C" void on_python_counter(void* /*data*/, uint64_t /*first*/, uint64_t /*second*/,
+                                  Thread& thread) {
+  check_builtin(thread);
 }
 
 void on_code_destructor(Thread& thread, uint64_t /*argument*/) {
@@ -133,11 +151,12 @@ void emit_test(Assembler& code, const Store& found, bool flags_dead) {
   constexpr unsigned compare = 0x3b;
   constexpr unsigned below = 2;
   constexpr unsigned not_below = 3;
-  Store& store = *pointer_to<Store>(address_of(keep_in(cold, found)));
+  Store& store = keep(found);
   SavedFlags flags(flags_dead, store);
   uint64_t changed = cold.here();
   flags.restore(cold);
-  simulate::emit_call_out(cold, on_store, address_of(&store));
+  emit_light_call(cold,
+                  {python_store_gate, on_python_store, &store, store.frame, store.instruction});
   uint64_t way_back = cold.jump(0);
 
   flags.save(code);
@@ -157,6 +176,27 @@ void emit_test(Assembler& code, const Store& found, bool flags_dead) {
   Assembler::retarget(way_back, code.here());
 }
 
+/// Whether it may change the counter of a specialised bytecode: `mov`, `add`, `dec` and their like,
+/// on 16 bits of memory.
+bool writes_counter(const Instruction& in) {
+  constexpr std::array<uint8_t, 5> opcodes = {0x81, 0x83, 0x89, 0xc7, 0xff};
+  return in.bytes[0] == 0x66 && in.modrm_offset >= 2 && in.modrm_offset <= 3 &&
+         in.bytes[1] != 0x0f && in.bytes[in.modrm_offset] >> 6 != 3 &&
+         std::ranges::count(opcodes, in.opcode);
+}
+
+/// Ends a built-in's call as soon as its bytecode has missed, before that calls anything else.
+void emit_miss_test(Assembler& code) {
+  code.store(SCRATCH_RCX, rcx);
+  code.load(rcx, COUNTS_PYTHON + offsetof(PythonPlace, may_miss));
+  uint64_t cannot_miss = code.skip(0xe3);  // jrcxz
+  code.jump(cold.here());
+  code.land(cannot_miss);
+  emit_light_call(cold, {python_counter_gate, on_python_counter});
+  cold.jump(code.here());
+  code.load(rcx, SCRATCH_RCX);
+}
+
 const Interpreter* interpreter_of(const Trace& trace) {
   static uint32_t last_trace = 0;
   static const Interpreter* last = nullptr;
@@ -164,23 +204,31 @@ const Interpreter* interpreter_of(const Trace& trace) {
     const Module* module = session().settings.python ? module_at(trace.address) : nullptr;
     last = module ? interpreter_in(*module) : nullptr;
     last_trace = trace.number;
+    if (last)
+      count::test_nesting_from(trace.number + 1);  // its own way in is emitted already
   }
   return last;
 }
 
 }  // namespace
 
-void emit_before(Assembler& code, const Trace& trace, const Instruction& in) {
+void emit_before(Assembler& code, const Trace& trace, const DecodedTrace& decoded, unsigned index) {
   const Interpreter* interpreter = interpreter_of(trace);
   if (!interpreter)
     return;
-  if (trace.address == interpreter->evaluator.start && in.address == trace.address) {
-    Entry entry{interpreter, add_exit(trace, {.kind = shared::ExitKind::interrupt})};
-    simulate::emit_call_out(code, on_evaluator, address_of(keep_in(cold, entry)));
+  const Instruction& in = decoded.instructions[index];
+  if (index > 0 && interpreter->inlines_calls() && writes_counter(decoded.instructions[index - 1]))
+    emit_miss_test(code);
+  if (index == 0 && in.address == interpreter->evaluator.start) {
+    Entry& entry = keep(Entry{interpreter, add_exit(trace, {.kind = shared::ExitKind::interrupt})});
+    Register frame = interpreter->layout.minor == 8 ? rdi : rsi;
+    emit_light_call(code, {python_entry_gate, on_python_entry, &entry, rdi, frame});
   } else if (in.address == interpreter->code_destructor) {
     simulate::emit_call_out(code, on_code_destructor, 0);
   } else if (std::optional<Store> store = store_of(*interpreter, in)) {
     emit_test(code, *store, in.flags_dead);
+  } else {
+    emit_guard(code, trace, index, in);
   }
 }
 

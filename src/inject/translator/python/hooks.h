@@ -8,7 +8,7 @@
 
 namespace strata::translator::python {
 
-/// Emits what must run before `in`, which mostly is nothing.
-void emit_before(Assembler& code, const Trace& trace, const Instruction& in);
+/// As `tool::emit_before`.
+void emit_before(Assembler& code, const Trace& trace, const DecodedTrace& decoded, unsigned index);
 
 }  // namespace strata::translator::python

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "inject/translator/number_map.h"
+#include "inject/translator/python/arena.h"
+#include "inject/translator/python/guards.h"
 #include "inject/translator/session.h"
 #include "walk/python_runtime.h"
 
@@ -28,9 +30,10 @@ const Interpreter* find_interpreter(const Module& module) {
     warn(Text() << "This version of Python is not supported, so only its C functions are counted");
     return nullptr;
   }
-  uint64_t code_type =
-      walk::LoadedElf(memory, module.start, module.bias).exported("PyCode_Type").start;
-  auto* interpreter = reserve_array<Interpreter>(1);
+  walk::LoadedElf elf(memory, module.start, module.bias);
+  uint64_t code_type = elf.exported("PyCode_Type").start;
+  find_builtins(module, elf.segment_at(code_type));
+  auto* interpreter = allocate<Interpreter>(1);
   interpreter->layout = *found->layout;
   interpreter->evaluator = found->evaluator;
   interpreter->code_destructor =

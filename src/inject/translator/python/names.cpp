@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "inject/translator/cache.h"
+#include "inject/translator/count/collection.h"
 #include "inject/translator/number_map.h"
+#include "inject/translator/python/arena.h"
 #include "inject/translator/python/patterns.h"
 #include "inject/translator/session.h"
 #include "walk/fingerprint.h"
@@ -16,10 +17,6 @@ namespace {
 using shared::PythonKind;
 using shared::PythonRecord;
 
-constexpr size_t arena_words = size_t{1} << 27;
-
-uint64_t* arena = nullptr;
-size_t arena_used = 1;
 uint32_t callee_count = 0;
 
 // Codes, by their position in the arena.
@@ -29,21 +26,7 @@ NumberMap by_content;
 NumberMap by_name;
 NumberMap by_line;
 NumberMap by_builtin;
-
-[[noreturn]] void too_much_code() {
-  stop(Text() << "it has run more Python code than the translator can hold; use --python=no");
-}
-
-template <class T>
-T* allocate(size_t count) {
-  if (!arena)
-    arena = reserve_array<uint64_t>(arena_words);
-  T* start = reinterpret_cast<T*>(arena + arena_used);
-  arena_used += (count * sizeof(T) + 7) / 8;
-  if (arena_used > arena_words)
-    too_much_code();
-  return start;
-}
+NumberMap by_trace;
 
 std::string_view bytes_of(walk::Extent extent) {
   return {pointer_to<char>(extent.start), extent.size};
@@ -77,6 +60,8 @@ uint32_t function_for(const walk::PythonCode& code, uint64_t print) {
                          .line = static_cast<uint32_t>(code.first_line)},
                         name.bytes, file.bytes);
     by_name.set(print, number);
+    if (name.bytes == "_find_and_load" && file.bytes == "<frozen importlib._bootstrap>")
+      importer = number;
   }
   return number;
 }
@@ -137,17 +122,14 @@ void forget_code(uint64_t code_object) {
   by_address.set(code_object, 0);
 }
 
-uint32_t line_callee(const Code& code, Code::Run& run) {
-  if (uint32_t known = run.callee)
-    return known;
-  if (run.line == code.first_line || run.line == 0)  // a module begins on line 0
-    return run.callee = code.function;
+uint32_t Code::add_line(Run& run) const {
+  if (run.line == first_line || run.line == 0)  // a module begins on line 0
+    return run.callee = function;
   Locked locked(cache_lock);
-  uint64_t key = uint64_t{code.function} << 32 | run.line;
+  uint64_t key = uint64_t{function} << 32 | run.line;
   if (!by_line.find(key)) {
-    by_line.set(key,
-                add_callee(callees[code.function],
-                           {.kind = PythonKind::line, .owner = code.function, .line = run.line}));
+    by_line.set(key, add_callee(callees[function],
+                                {.kind = PythonKind::line, .owner = function, .line = run.line}));
   }
   return run.callee = by_line.find(key);
 }
@@ -158,11 +140,21 @@ uint32_t builtin_callee(const Interpreter& interpreter, size_t builtin) {
   if (!by_builtin.find(key)) {
     Name name{inline_builtins[builtin], 1};
     by_builtin.set(
-        key, add_callee({.is_builtin = true, .toggles = is_toggle(name, {})},
+        key, add_callee({.toggles = is_toggle(name, {})},
                         {.kind = PythonKind::builtin, .name_width = 1, .owner = interpreter.module},
                         name.bytes));
   }
   return by_builtin.find(key);
+}
+
+uint32_t inlined_callee(const Trace& function) {
+  Locked locked(cache_lock);
+  if (!by_trace.find(function.number)) {
+    by_trace.set(function.number,
+                 add_callee({.toggles = count::is_toggle(function)},
+                            {.kind = PythonKind::inlined, .owner = function.number}));
+  }
+  return by_trace.find(function.number);
 }
 
 }  // namespace strata::translator::python
