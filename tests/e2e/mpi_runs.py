@@ -79,9 +79,9 @@ def waits_in(report, function):
 def assert_wait(wait, kind, truth):
     """Rank 1 waited for rank 0, within a tenth of the truth."""
     waited = {row["rank"]: row["time"] for row in wait["waiters"]}
-    assert wait["kind"] == kind
-    assert waited[1] == pytest.approx(truth, rel=0.1)
-    assert max(wait["late"], key=lambda row: row["time"])["rank"] == 0
+    assert wait["kind"] == kind, wait
+    assert waited[1] == pytest.approx(truth, rel=0.1), (wait, truth)
+    assert max(wait["late"], key=lambda row: row["time"])["rank"] == 0, wait
 
 
 def totals(report, *columns):

@@ -8,6 +8,7 @@
 #include "inject/common/kernel.h"
 #include "inject/common/link.h"
 #include "inject/common/loaded_modules.h"
+#include "inject/common/quick_clock.h"
 #include "inject/mpi/intercept.h"
 #include "inject/mpi/sampling.h"
 #include "inject/sampler/named_stacks.h"
@@ -71,12 +72,12 @@ void Caller::enter(uint16_t function, const uint64_t* return_slot) {
   return_slot_.store(return_slot, std::memory_order_relaxed);
   fence();
   call_.stack = agent::name_stack();
-  call_.entered = now();
+  call_.entered = agent::now();
   fence();
 }
 
 void Caller::stop_clock() {
-  call_.left = now();
+  call_.left = agent::now();
   call_.inside = call_.left - call_.entered;
   fence();
 }

@@ -1,11 +1,9 @@
 #include "inject/mpi/outbox.h"
 
-#include <sys/auxv.h>
-
 #include "inject/common/environment.h"
 #include "inject/common/kernel.h"
 #include "inject/common/link.h"
-#include "inject/common/loaded_modules.h"
+#include "inject/common/quick_clock.h"
 
 namespace strata::mpi {
 namespace {
@@ -16,7 +14,6 @@ constexpr int64_t longest_wait = 5'000'000'000;
 /// The recorder sleeps for longer than a burst of calls takes to fill the ring.
 constexpr uint64_t bytes_between_wakes = 1 << 20;
 
-int (*quick_clock)(clockid_t, timespec*) = nullptr;
 std::atomic<uint64_t> unreported_losses = 0;
 
 bool try_post(std::span<const std::byte> record, std::span<const std::byte> rest) {
@@ -33,8 +30,8 @@ bool try_post(std::span<const std::byte> record, std::span<const std::byte> rest
 
 bool post_when_possible(std::span<const std::byte> record, std::span<const std::byte> rest) {
   constexpr timespec pause{0, 500'000};
-  for (int64_t start = now(); !try_post(record, rest);) {
-    if (agent::ring().header().closed || now() - start > longest_wait)
+  for (int64_t start = agent::now(); !try_post(record, rest);) {
+    if (agent::ring().header().closed || agent::now() - start > longest_wait)
       return false;
     agent::system_call(SYS_nanosleep, &pause, nullptr);
   }
@@ -42,21 +39,6 @@ bool post_when_possible(std::span<const std::byte> record, std::span<const std::
 }
 
 }  // namespace
-
-// The program may have replaced glibc's clock_gettime.
-void find_clock() {
-  const auto* vdso = reinterpret_cast<const void*>(getauxval(AT_SYSINFO_EHDR));
-  quick_clock = reinterpret_cast<decltype(quick_clock)>(
-      agent::library_export(vdso, "__vdso_clock_gettime").start);
-}
-
-int64_t now() {
-  if (!quick_clock)
-    return static_cast<int64_t>(agent::read_clock(CLOCK_MONOTONIC));
-  timespec time;
-  quick_clock(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
-}
 
 bool post_bytes(std::span<const std::byte> record, std::span<const std::byte> rest) {
   records::Stalled stalled{.lost = unreported_losses.load(std::memory_order_relaxed)};
@@ -71,12 +53,12 @@ bool post_bytes(std::span<const std::byte> record, std::span<const std::byte> re
   if (try_post(record, rest))
     return true;
 
-  int64_t start = now();
+  int64_t start = agent::now();
   if (!post_when_possible(record, rest)) {
     ++unreported_losses;
     return false;
   }
-  stalled.waited = now() - start;
+  stalled.waited = agent::now() - start;
   post_when_possible(report, {});
   return true;
 }

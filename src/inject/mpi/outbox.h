@@ -11,11 +11,6 @@ namespace strata::mpi {
 
 namespace records = wire::mpi_records;
 
-/// CLOCK_MONOTONIC.
-int64_t now();
-/// Once, before `now`.
-void find_clock();
-
 bool post_bytes(std::span<const std::byte> record, std::span<const std::byte> rest);
 
 template <class Record>
