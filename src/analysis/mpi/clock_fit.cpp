@@ -1,7 +1,9 @@
 #include "analysis/mpi/clock_fit.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <map>
 #include <numeric>
 
 namespace strata {
@@ -40,6 +42,22 @@ double widest_drift(const std::vector<ShiftLimit>& lower, const std::vector<Shif
   return least;
 }
 
+/// A guess at how far the truth lies beyond the nearest limit of one side. Calls that waited return
+/// soon after they can, so on a side that is close to the truth, their limits are close together.
+double slack_of(const std::vector<ShiftLimit>& limits, const ClockShift& line, int64_t nearest,
+                int64_t width) {
+  std::map<int64_t, int64_t> distances;  // by the millisecond, since one call may give several
+  for (const ShiftLimit& limit : limits) {
+    int64_t distance = std::abs(limit.shift - (line.applied_to(limit.time) - limit.time) - nearest);
+    if (limit.is_tight && distance <= width)
+      distances[limit.time / 1'000'000] = distance;
+  }
+  std::array<int64_t, 2> least{width, width};
+  for (auto [time, distance] : distances)
+    least = {std::min(least[0], distance), std::clamp(distance, least[0], least[1])};
+  return 1 + static_cast<double>(least[1]) * (distances.empty() ? 1000 : 1);
+}
+
 }  // namespace
 
 ClockShift fit_shift(const std::vector<ShiftLimit>& lower, const std::vector<ShiftLimit>& upper) {
@@ -52,12 +70,14 @@ ClockShift fit_shift(const std::vector<ShiftLimit>& lower, const std::vector<Shi
     gap = gap_between(lower, upper, shift.origin, shift.drift);
   }
   auto [low, high] = gap;
-  if (shift.drift == 0 && low.shift <= 0 && high.shift >= 0)
-    shift.offset = 0;
-  else if (gap.width() > 0 && low.is_tight != high.is_tight)
-    shift.offset = low.is_tight ? low.shift : high.shift;
-  else
+  if (gap.width() <= 0) {
     shift.offset = std::midpoint(low.shift, high.shift);
+  } else if (shift.drift != 0 || low.shift > 0 || high.shift < 0) {
+    double below = slack_of(lower, shift, low.shift, gap.width());
+    double above = slack_of(upper, shift, high.shift, gap.width());
+    shift.offset =
+        low.shift + std::llround(static_cast<double>(gap.width()) * below / (below + above));
+  }
   shift.error = std::max(std::abs(shift.offset - low.shift), std::abs(high.shift - shift.offset));
   return shift;
 }

@@ -37,9 +37,16 @@ TEST(ClockFit, KeepsACalendarThatTheTrafficAllows) {
 }
 
 TEST(ClockFit, OtherwiseTrustsTheSideThatWaited) {
-  EXPECT_EQ(fit_shift({{0, second, true}}, {{0, 5 * second}}).offset, second);
-  EXPECT_EQ(fit_shift({{0, second}}, {{0, 5 * second, true}}).offset, 5 * second);
-  EXPECT_EQ(fit_shift({{0, second}}, {{0, 5 * second}}).offset, 3 * second);
+  auto seconds = [](const std::vector<ShiftLimit>& lower, const std::vector<ShiftLimit>& upper) {
+    return static_cast<double>(fit_shift(lower, upper).offset) / second;
+  };
+  EXPECT_NEAR(seconds({{0, second, true}}, {{0, 5 * second}}), 1, 0.01);
+  EXPECT_NEAR(seconds({{0, second}}, {{0, 5 * second, true}}), 5, 0.01);
+  EXPECT_NEAR(seconds({{0, second}}, {{0, 5 * second}}), 3, 0.01);
+  // Two waits that agree outweigh one that stands alone.
+  EXPECT_NEAR(seconds({{0, second}, {second, second - 100, true}, {2 * second, second - 200, true}},
+                      {{0, 5 * second, true}}),
+              1, 0.01);
 }
 
 }  // namespace
