@@ -97,10 +97,11 @@ def test_threads(family, tmp_path):
     assert share(folded(path), "main", "MPI_Allreduce", "slow_sum") > 0
 
 
+# MPICH 4.0 can hang in MPI_Finalize over TCP, so only its launcher uses the wire.
 ACROSS = {"openmpi": ["--mca", "plm_rsh_agent", "LOGIN", "--mca", "btl", "self,tcp", "--mca",
                       "oob_tcp_if_include", "wire", "--host", "near,far"],
           "mpich": ["-launcher", "ssh", "-launcher-exec", "LOGIN", "-iface", "wire", "-genv",
-                    "UCX_TLS", "self,tcp", "-genvnone", "-hosts", "near,far"]}
+                    "UCX_TLS", "self,posix", "-genvnone", "-hosts", "near,far"]}
 
 
 @each_family
