@@ -16,6 +16,23 @@ table = {str(i): [i, i * 2.5] for i in range(60000)}
 text = json.dumps(table)
 print(len(json.loads(text)), len(re.findall(r"\\d+\\.5", text)), fibonacci(27), sorted(table)[5])
 """
+# The worst case for counting Python: short lines, small calls and inline built-ins.
+PYTHON_CALLS = """
+class Point:
+    def __init__(self, x):
+        self.x = x
+    def get(self):
+        return self.x
+def main():
+    totals, total = [], 0
+    for i in range(400000):
+        point = Point(i)
+        if isinstance(point, Point):
+            total += point.get()
+        totals.append(total)
+        total += len(totals)
+main()
+"""
 SQL_WORK = """
 create table t(a integer primary key, b text, c real);
 with recursive n(i) as (select 1 union all select i + 1 from n where i < 120000)
@@ -69,6 +86,7 @@ class Workload:
 WORKLOADS = [
     Workload("python3 -c pass", [PYTHON, "-c", "pass"], 5),
     Workload("Python", [PYTHON, "work.py"], 10),
+    Workload("Python, small calls", [PYTHON, "calls.py"], 10),
     Workload("sqlite3", ["sqlite3", ":memory:", ".read work.sql"], 10),
     Workload("xz", ["xz", "-kf", "work.bin"], 6),
     Workload("g++", ["g++", "-O2", "-c", "work.cpp"], 10),
@@ -124,7 +142,7 @@ def run(folder: Path) -> None:
         skip("count", "valgrind is not installed")
         return
     for name, text in (("work.py", PYTHON_WORK), ("work.sql", SQL_WORK), ("work.cpp", CPP_WORK),
-                       ("threads.c", THREAD_WORK)):
+                       ("calls.py", PYTHON_CALLS), ("threads.c", THREAD_WORK)):
         (folder / name).write_text(text)
     (folder / "work.bin").write_bytes(Path(PYTHON).read_bytes()[:2_000_000])
     for work in WORKLOADS:
