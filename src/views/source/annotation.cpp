@@ -142,7 +142,8 @@ void Annotator::add_arcs(const Charges& charges, std::vector<RowCost>& rows) con
     std::vector<CountedCall>& calls = rows[charged.back()].calls;
     auto call = std::ranges::find(calls, callee, &CountedCall::callee);
     if (call == calls.end())
-      call = calls.insert(call, {.callee = callee, .recursive = recursive});
+      call = calls.insert(call, {.callee = callee});
+    call->recursive |= recursive && arc.nested_calls != 0;
     call->calls += arc.calls;
     add(call->inclusive);
   }
