@@ -42,6 +42,8 @@ Group thread_group(const Profile& profile, ThreadId id, Grouping grouping) {
   std::string name = process.name.empty() ? "[unknown]" : process.name;
   if (process.pid != 0)
     name = fmt::format("{} ({})", process.name.empty() ? "process" : name, process.pid);
+  if (process.rank >= 0)  // ranks on different machines can have the same process id
+    name = fmt::format("rank {}: {}", process.rank, name);
   if (grouping == Grouping::thread)
     return {.name = thread_label(profile, id), .detail = name};
   if (grouping == Grouping::process)

@@ -184,7 +184,9 @@ std::string thread_label(const Profile& profile, ThreadId thread) {
   const std::string& name = row.name.empty() ? profile.processes[row.process].name : row.name;
   if (row.tid == 0)
     return name.empty() ? "[unknown]" : name;
-  return fmt::format("{} ({})", name.empty() ? "thread" : name, row.tid);
+  int32_t rank = profile.processes[row.process].rank;
+  return fmt::format("{}{} ({})", rank < 0 ? "" : fmt::format("rank {}: ", rank),
+                     name.empty() ? "thread" : name, row.tid);
 }
 
 std::string command_line(const Run& run) {

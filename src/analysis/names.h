@@ -37,7 +37,7 @@ std::string position(const Profile& profile, FileId file, uint32_t line);
 /// `native`, `python` or `kernel`.
 std::string_view language_name(Language language);
 
-/// `worker (4243)`.
+/// `worker (4243)`, or `rank 3: worker (4243)`.
 std::string thread_label(const Profile& profile, ThreadId thread);
 
 /// The command line that was profiled, or else the name of the tool that wrote the profile.

@@ -190,6 +190,12 @@ RegionSummary summarise_regions(const Profile& profile) {
   return profile.region_parts.empty() ? RegionSummary{} : Summariser(profile).run();
 }
 
+std::string_view thread_wait_name(ThreadWaitKind kind) {
+  return kind == ThreadWaitKind::tasks  ? "tasks"
+         : kind == ThreadWaitKind::lock ? "lock"
+                                        : "barrier";
+}
+
 std::string region_thread_name(const Profile& profile, const RegionSummary& summary,
                                RegionThread thread) {
   if (thread.member < 0)

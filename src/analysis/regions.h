@@ -67,6 +67,9 @@ struct RegionSummary {
 
 RegionSummary summarise_regions(const Profile& profile);
 
+/// `barrier`, `lock` or `tasks`.
+std::string_view thread_wait_name(ThreadWaitKind kind);
+
 /// `thread 3`, or among several processes `thread 3 of rank 1`; empty if it is unknown.
 std::string region_thread_name(const Profile& profile, const RegionSummary& summary,
                                RegionThread thread);

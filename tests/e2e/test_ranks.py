@@ -1,6 +1,7 @@
 """Who makes whom wait, in simulated MPI jobs whose every time is known."""
 import re
 import shutil
+import time
 
 import pytest
 from harness import folded, report_json, strata
@@ -165,11 +166,17 @@ def test_one_culprit_among_many_ranks(tmp_path):
     assert caused[77] == approx(199 * 100 * MS, rel=0.01)
 
 
+def test_a_rank_that_waits_for_the_culprit_and_for_its_victims_has_one_figure(tmp_path):
+    script = "0 work refine 40\n0 send 1 8\n1 recv 0\nall work relax 20\nall barrier"
+    [text] = texts(analyse(tmp_path, script, ranks=3, rounds=40, jitter=0.01), "mpi-wait")
+    assert re.match(r"ranks 1-2 wait 1.6\d s each for rank 0 .* at job.c:1$", text)
+
+
 def test_the_text_report_and_its_table_of_ranks(tmp_path):
     job = simulate(tmp_path / "job", LATE_SENDER)
     text = strata("report", job).stdout
     for row in [r"Load balance is 80% and communication efficiency 100%",
-                r"19.7% +650 ms +10 +late sender at job.c:4 +rank 1 for rank 0",
+                r"19.7% +650 ms +10 +late sender at job.c:4 +rank 1 +rank 0",
                 r"ms +0 +in refine\(\) at job.c:1 +MPI_Send at job.c:3",
                 r"650 ms +650 ms +10 +40.0 KiB .*MPI_Recv at job.c:4",
                 r" 0 +3\d\d ms +6\d\d ms +0 +2.00 +refine"]:
@@ -227,6 +234,14 @@ def test_a_rank_that_dies(tmp_path):
         "The recording of ranks 0-1 is cut short, before MPI_Finalize; rank 0 ended outside MPI; "
         "rank 1 ended in MPI_Recv at job.c:8"]
     assert waits(report)["late-sender", 4][0] == {1: 65}
+
+
+def test_a_rank_that_never_reached_mpi_displaces_no_other(tmp_path):
+    job = simulate(tmp_path / "job", halo(0), ranks=4, date=int(time.time()) - 1)
+    strata("record", "-q", "-o", job / "rank-3.strata", "--", "true")
+    report = report_json(job)
+    assert not texts(report, "different-runs")
+    assert "rank 3 is missing" in texts(report, "missing-ranks")[0]
 
 
 @pytest.mark.parametrize("ranks", [2, 4])

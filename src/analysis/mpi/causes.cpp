@@ -7,15 +7,7 @@ namespace strata {
 namespace {
 
 /// What a thread did while it was not waiting.
-struct Activity {
-  Series<PathId> work;
-  bool loses_cpu = false;  ///< if not, time without samples is only their noise
-};
-
-Activity activity_of(const Trace& trace, const Lane& lane, std::span<const Wait* const> waits) {
-  Activity activity;
-  if (lane.calls.empty())
-    return activity;
+Series<PathId> work_of(const Trace& trace, const Lane& lane, std::span<const Wait* const> waits) {
   // Blocking is not sampled within MPI, so a call that reads or writes a file stands for itself.
   std::vector<Stint> stints;
   std::vector<std::pair<int64_t, int64_t>> skipped;
@@ -29,20 +21,16 @@ Activity activity_of(const Trace& trace, const Lane& lane, std::span<const Wait*
   for (const Wait* wait : waits)
     skipped.emplace_back(wait->begin, wait->end);
   std::ranges::sort(skipped);
-  int64_t first = Trace::end_of(trace.call(lane.calls.front()));
-  int64_t last = trace.call(lane.calls.back()).entered;
-  Cost seen = 0;
   for (const Stint& stint : lane.stints) {
-    seen += stint.time > first && stint.time <= last ? stint.length : 0;
     auto next = std::ranges::lower_bound(skipped, std::pair(stint.time, INT64_MIN));
     if (next == skipped.begin() || next[-1].second < stint.time)
       stints.push_back(stint);
   }
-  activity.loses_cpu = seen < 0.98 * (last - first);
   std::ranges::stable_sort(stints, {}, &Stint::time);
+  Series<PathId> work;
   for (const Stint& stint : stints)
-    activity.work.add(stint.time, stint.length, trace.paths.leaf_of[stint.stack]);
-  return activity;
+    work.add(stint.time, stint.length, trace.paths.leaf_of[stint.stack]);
+  return work;
 }
 
 /// The time of late ranks less that of the ranks which waited for them, by code. Sampling noise
@@ -175,7 +163,7 @@ class CauseFinder {
     for (const Wait& wait : waits.list)
       by_thread[trace.call(wait.call).thread].push_back(&wait);
     for (ThreadId id : trace.lanes.ids())
-      activities_.add(activity_of(trace, trace.lanes[id], by_thread[id]));
+      work_.add(work_of(trace, trace.lanes[id], by_thread[id]));
   }
 
   std::vector<Cause> causes_of(std::span<const uint32_t> waits) {
@@ -216,17 +204,18 @@ class CauseFinder {
 
   /// Adds a thread's work to the difference, and returns the time that it had no CPU.
   double compare(ThreadId thread, int64_t from, int64_t to, double weight) {
-    const Activity& activity = activities_[thread];
-    activity.work.visit(
+    work_[thread].visit(
         from, to, [&](PathId leaf, double length) { difference_.add(leaf, weight * length); });
-    return weight * (busy_time(thread, from, to) - activity.work.total(from, to)) *
-           activity.loses_cpu;
+    // Unless the whole run says that it went without, time that has no samples is only their noise.
+    if (trace_.lanes[thread].unseen < 0.02)
+      return 0;
+    return weight * (busy_time(thread, from, to) - work_[thread].total(from, to));
   }
 
   const Trace& trace_;
   const Waits& waits_;
   const Chains& chains_;
-  Table<ThreadId, Activity> activities_;
+  Table<ThreadId, Series<PathId>> work_;
   Difference difference_;
 };
 

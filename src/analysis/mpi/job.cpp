@@ -64,13 +64,13 @@ class Summary {
     thread.figures.begin = std::min(thread.figures.begin, call.entered);
     thread.figures.end = std::max(thread.figures.end, Trace::end_of(call));
     if (trace_.is_start(call))
-      thread.started = Trace::end_of(call);
+      thread.started = thread.started.value_or(Trace::end_of(call));
     else if (trace_.is_finish(call))
       thread.finished = call.entered;
     else
       add_call(thread.figures.mpi, call, time);
     if (call.left == no_time)
-      thread.figures.stuck_in = position;
+      thread.figures.ended_in = trace_.sites[trace_.site_of(call)];
   }
 
   void count_wait(const Wait& wait, const Origin& origin) {
@@ -99,6 +99,19 @@ class Summary {
       charge(part, &Delay::indirect);
   }
 
+  /// Where the recorder was killed too, only samples tell of the call that a thread ended in.
+  void count_tail(RankFigures& figures, const std::vector<Stint>& stints) const {
+    const CodePaths& paths = trace_.paths;
+    auto tail = std::ranges::upper_bound(stints, figures.end, {}, &Stint::time);
+    for (; tail != stints.end(); ++tail) {
+      figures.ended_in = {paths.mpi_function[tail->stack],
+                          paths.nodes[paths.leaf_of[tail->stack]].place};
+      figures.mpi.time +=
+          figures.ended_in.function == FunctionId::none ? 0 : tail->time - figures.end;
+      figures.end = tail->time;
+    }
+  }
+
   RankFigures rank_figures(int32_t rank, const std::vector<ThreadId>& threads) const {
     ThreadId busiest =
         std::ranges::max(threads, {}, [&](ThreadId id) { return threads_[id].figures.mpi.time; });
@@ -107,12 +120,12 @@ class Summary {
     std::optional<int64_t> finished;
     for (ThreadId id : threads) {
       const ThreadFigures& thread = threads_[id];
-      const std::vector<Stint>& stints = trace_.lanes[id].stints;
       row.begin = std::min(row.begin, thread.figures.begin);
-      row.end = std::max({row.end, thread.figures.end, stints.empty() ? 0 : stints.back().time});
+      row.end = std::max(row.end, thread.figures.end);
       started = thread.started ? thread.started : started;
       finished = thread.finished ? thread.finished : finished;
-      row.stuck_in = std::min(row.stuck_in, thread.figures.stuck_in);
+      row.ended_in = thread.figures.ended_in.function != FunctionId::none ? thread.figures.ended_in
+                                                                          : row.ended_in;
       row.mpi.calls += thread.figures.mpi.calls;
       row.mpi.sent += thread.figures.mpi.sent;
       row.mpi.received += thread.figures.mpi.received;
@@ -130,8 +143,12 @@ class Summary {
   void list_ranks() {
     std::map<int32_t, std::vector<ThreadId>> members;
     for (uint32_t index = 0; index < threads_.size(); ++index) {
-      if (threads_[ThreadId{index}].has_calls)
-        members[trace_.lanes[ThreadId{index}].rank].push_back(ThreadId{index});
+      ThreadId id{index};
+      if (!threads_[id].has_calls)
+        continue;
+      members[trace_.lanes[id].rank].push_back(id);
+      if (!threads_[id].finished)
+        count_tail(threads_[id].figures, trace_.lanes[id].stints);
     }
     for (const auto& [rank, threads] : members) {
       job_.ranks.push_back(rank_figures(rank, threads));
@@ -191,6 +208,17 @@ std::vector<int32_t> Job::rank_numbers() const {
   for (const RankFigures& row : ranks)
     numbers.push_back(row.rank);
   return numbers;
+}
+
+std::vector<CauseFigures> Job::cause_figures() const {
+  std::vector<CauseFigures> rows;
+  for (const Delay& delay : delays) {
+    for (const Cause& cause : causes[delay.id])
+      rows.push_back({chains.delays[delay.id], &cause,
+                      cause.share * (delay.direct + delay.indirect), cause.share * delay.indirect});
+  }
+  std::ranges::stable_sort(rows, std::greater(), &CauseFigures::caused);
+  return rows;
 }
 
 std::shared_ptr<const Job> analyse_job(const Profile& profile) {

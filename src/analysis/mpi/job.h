@@ -29,7 +29,7 @@ struct RankFigures {
   Cost working = 0;  ///< outside MPI
   Cost caused = 0;   ///< the others' waiting that goes back to this rank
   bool finished = false;
-  uint32_t stuck_in = no_call;  ///< a call that never returned
+  CallSite ended_in;  ///< a call that never returned, if there was one
 };
 
 struct SiteFigures {
@@ -53,6 +53,14 @@ struct Delay {
   DelayId id{};
   Cost direct = 0;    ///< the waiting for the late call
   Cost indirect = 0;  ///< the waiting for those that waited
+};
+
+/// The waiting that goes back to one cause of one delay.
+struct CauseFigures {
+  Lateness late;
+  const Cause* cause = nullptr;
+  Cost caused = 0;
+  Cost passed_on = 0;  ///< the indirect part of that
 };
 
 struct Traffic {
@@ -90,6 +98,7 @@ struct Job {
 
   Cost elapsed() const { return static_cast<Cost>(end - begin); }
   std::vector<int32_t> rank_numbers() const;
+  std::vector<CauseFigures> cause_figures() const;  ///< the costliest first
   /// Whether the wait is in a call that the filters keep.
   bool shows(const Wait& wait) const { return trace.call(wait.call).count != 0; }
 };

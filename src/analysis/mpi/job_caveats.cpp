@@ -50,14 +50,13 @@ class JobCaveats {
   void cut_ranks() {
     constexpr size_t most_places = 3;
     std::vector<int32_t> cut;
-    std::map<SiteId, std::vector<int32_t>> places;
+    std::map<std::string, std::vector<int32_t>> places;
     for (const RankFigures& rank : job_.ranks) {
       if (rank.finished)
         continue;
       cut.push_back(rank.rank);
-      bool is_stuck = rank.stuck_in != no_call;
-      places[is_stuck ? job_.trace.site_of(job_.trace.call(rank.stuck_in)) : SiteId::none]
-          .push_back(rank.rank);
+      bool is_stuck = rank.ended_in.function != FunctionId::none;
+      places[is_stuck ? site_phrase(job_.trace.profile, rank.ended_in) : ""].push_back(rank.rank);
     }
     if (cut.empty())
       return;
@@ -65,10 +64,9 @@ class JobCaveats {
         fmt::format("The recording of {} is cut short, before MPI_Finalize", rank_phrase(cut));
     size_t listed = 0;
     for (const auto& [site, ranks] : places) {
-      if ((site != SiteId::none || places.size() > 1) && listed++ < most_places)
-        text += fmt::format(
-            "; {} ended {}", rank_phrase(ranks),
-            site == SiteId::none ? "outside MPI" : "in " + site_phrase(job_.trace, site));
+      if ((!site.empty() || places.size() > 1) && listed++ < most_places)
+        text += fmt::format("; {} ended {}", rank_phrase(ranks),
+                            site.empty() ? "outside MPI" : "in " + site);
     }
     add("cut-ranks", text);
   }
@@ -95,12 +93,8 @@ class JobCaveats {
 
   void crowding() {
     Cost cost = 0;
-    for (const Delay& delay : job_.delays) {
-      for (const Cause& cause : job_.causes[delay.id])
-        cost += cause.kind == Cause::Kind::unscheduled
-                    ? cause.share * (delay.direct + delay.indirect)
-                    : 0;
-    }
+    for (const CauseFigures& row : job_.cause_figures())
+      cost += row.cause->kind == Cause::Kind::unscheduled ? row.caused : 0;
     if (cost > whole_ / 20)
       add("mpi-crowded",
           fmt::format("{} of the waiting is for ranks that were ready but had no CPU: other ranks "

@@ -1,9 +1,9 @@
 #include "analysis/mpi/job_files.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <map>
 #include <set>
-#include <tuple>
 
 #include "analysis/mpi/rank_sets.h"
 #include "analysis/units.h"
@@ -11,9 +11,12 @@
 namespace strata {
 namespace {
 
+using JobName = std::pair<std::string, int32_t>;  ///< with its size
+
 struct RankFile {
   Profile* profile = nullptr;
   std::vector<int32_t> ranks;
+  JobName job;
   uint64_t clock = 0;
   int64_t start = 0;  ///< the time of day at the file's time 0
 };
@@ -35,21 +38,43 @@ const Process* rank_of_one_job(const Profile& profile, std::vector<int32_t>& ran
   return first;
 }
 
-/// Each clock's runs are numbered from its latest, so that those of different machines agree.
-std::vector<JobFiles> find_jobs(std::vector<Profile>& profiles) {
-  std::map<std::tuple<std::string, int32_t, uint64_t>, JobFiles> by_clock;
+std::vector<RankFile> rank_files(std::vector<Profile>& profiles) {
+  std::vector<RankFile> files;
   for (Profile& profile : profiles) {
     RankFile file{.profile = &profile, .start = profile.run.started};
     const Process* rank = rank_of_one_job(profile, file.ranks);
+    if (!rank)
+      continue;
+    file.job = {rank->job, rank->job_size};
     if (!profile.clock_readings.empty()) {
       const ClockReading& reading = profile.clock_readings.front();
       file.clock = reading.clock;
       file.start = reading.reference - reading.time;
     }
-    if (rank)
-      by_clock[{rank->job, rank->job_size, file.clock}].push_back(std::move(file));
+    files.push_back(std::move(file));
   }
-  std::map<std::tuple<std::string, int32_t, size_t>, JobFiles> by_run;
+  return files;
+}
+
+/// A rank that died before MPI_Init does not know its job. It is of the latest, if it ran then.
+void adopt_strays(std::vector<RankFile>& files) {
+  constexpr int64_t slowest_launch = 60'000'000'000;
+  auto latest = std::ranges::max_element(
+      files, {}, [](const RankFile& file) { return std::pair(file.job.second > 0, file.start); });
+  for (RankFile& file : files) {
+    if (file.job.second == 0 && std::abs(file.start - latest->start) < slowest_launch)
+      file.job = latest->job;
+  }
+}
+
+/// Each clock's runs are numbered from its latest, so that those of different machines agree.
+std::vector<JobFiles> find_jobs(std::vector<Profile>& profiles) {
+  std::vector<RankFile> all = rank_files(profiles);
+  adopt_strays(all);
+  std::map<std::pair<JobName, uint64_t>, JobFiles> by_clock;
+  for (RankFile& file : all)
+    by_clock[{file.job, file.clock}].push_back(std::move(file));
+  std::map<std::pair<JobName, size_t>, JobFiles> by_run;
   for (auto& [key, files] : by_clock) {
     auto end = [](const RankFile& file) { return file.start + file.profile->run.duration; };
     std::ranges::stable_sort(files, std::greater(), end);
@@ -60,7 +85,7 @@ std::vector<JobFiles> find_jobs(std::vector<Profile>& profiles) {
       bool is_whole = std::ranges::count(file.profile->notes, "incomplete", &Note::kind) == 0;
       run += file.clock != 0 && end(file) + (is_whole ? 0 : 500'000'000) < run_start;
       run_start = std::min(run_start, file.start);
-      by_run[{std::get<0>(key), std::get<1>(key), run}].push_back(std::move(file));
+      by_run[{key.first, run}].push_back(std::move(file));
     }
   }
   std::vector<JobFiles> jobs;

@@ -5,6 +5,7 @@
 #include <map>
 #include <tuple>
 
+#include "analysis/largest.h"
 #include "analysis/mpi/phrases.h"
 #include "analysis/units.h"
 
@@ -26,7 +27,7 @@ struct Culprit {
   Cost blamed = 0;  ///< the part of `cost` that is not for want of a CPU
   RankCosts late;
   RankCosts waiters;
-  RankCosts followers;  ///< those that waited for the waiters
+  RankCosts followers;  ///< those that waited for the waiters, and hardly for the late
   std::map<std::pair<WaitKind, SiteId>, Cost> places;
   std::map<std::string, std::pair<Cost, const Cause*>> causes;  ///< by their phrases
   size_t late_calls = 0;
@@ -36,6 +37,14 @@ struct Culprit {
 /// Not being scheduled only stretches what the code does, so it gives way to that.
 const Cause& main_cause(const std::vector<Cause>& causes) {
   return causes.size() > 1 && causes[0].kind == Cause::Kind::unscheduled ? causes[1] : causes[0];
+}
+
+/// A rank that waits both for the late one and for its victims is told of once, with all of it.
+void count_each_rank_once(Culprit& culprit) {
+  for (int32_t rank : main_ranks(culprit.waiters)) {
+    if (auto follower = culprit.followers.extract(rank))
+      culprit.waiters[rank] += follower.mapped();
+  }
 }
 
 std::vector<Culprit> find_culprits(const Job& job) {
@@ -75,6 +84,7 @@ std::vector<Culprit> find_culprits(const Job& job) {
             part.share * wait.length();
     }
   }
+  std::ranges::for_each(culprits, count_each_rank_once);
   std::ranges::stable_sort(culprits, std::greater(), &Culprit::blamed);
   return culprits;
 }
@@ -115,11 +125,7 @@ class Accusation {
   }
 
   bool is_notable() const {
-    Cost lost = 0;
-    for (const Waiting* group : {&waiters_, &followers_}) {
-      for (int32_t rank : group->ranks)
-        lost = std::max(lost, cost_of(culprit_.waiters, rank) + cost_of(culprit_.followers, rank));
-    }
+    Cost lost = std::max(waiters_.time.most, followers_.time.most);
     Cost least = std::max(least_time, (in_turn() ? notable_in_turn : notable) * job_.elapsed());
     return lost * culprit_.blamed / culprit_.cost >= least + noise();
   }
@@ -130,8 +136,7 @@ class Accusation {
       text = waiters_.phrase();
     text += in_turn() ? " for one another" : " for " + rank_phrase(late_);
     if (!culprit_.places.empty()) {
-      auto [place, time] = *std::ranges::max_element(culprit_.places, {},
-                                                     [](const auto& row) { return row.second; });
+      auto [place, time] = largest(culprit_.places);
       Cost all = 0;
       for (const auto& row : culprit_.places)
         all += row.second;
@@ -152,10 +157,6 @@ class Accusation {
   }
 
  private:
-  static Cost cost_of(const RankCosts& costs, int32_t rank) {
-    return costs.contains(rank) ? costs.at(rank) : 0;
-  }
-
   bool in_turn() const {
     auto is_late = [&](int32_t rank) { return std::ranges::binary_search(late_, rank); };
     return 2 * std::ranges::count_if(waiters_.ranks, is_late) > std::ssize(waiters_.ranks);
@@ -205,15 +206,14 @@ Finding efficiency_finding(const Job& job, const Efficiency& efficiency) {
 /// The call site that costs most apart from waiting, if that is much.
 std::optional<Finding> transfer_finding(const Job& job) {
   auto moving = [&](const SiteFigures& row) {
-    const std::string& name = job.trace.profile.functions[job.trace.sites[row.site].function].name;
-    return name.starts_with("MPI_Init") || name == "MPI_Finalize"
-               ? 0
-               : row.totals.time - row.totals.waiting;
+    return job.trace.starts_or_finishes(row.site) ? 0 : row.totals.time - row.totals.waiting;
   };
   auto top = std::ranges::max_element(job.sites, {}, moving);
   Cost whole = job.elapsed() * job.ranks.size();
-  // Waiting that could not be told from the rest would pass for the cost of moving data.
+  // Waiting that was not seen, or time without a CPU, would pass for the cost of moving data.
   Cost unknown = job.summed_time + job.waits.unmatched_time;
+  for (const RankFigures& rank : job.ranks)
+    unknown += job.trace.lanes[rank.thread].unseen * job.elapsed();
   bool is_whole =
       std::ssize(job.ranks) == job.size && std::ranges::all_of(job.ranks, &RankFigures::finished);
   if (top == job.sites.end() || !is_whole ||

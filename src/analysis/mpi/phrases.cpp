@@ -13,7 +13,9 @@ std::string call_name(const Profile& profile, FunctionId function) {
 }
 
 std::string located(const Profile& profile, const Place& place) {
-  return place ? (place.line != 0 ? " at " : " in ") + place_phrase(profile, place) : "";
+  if (place.line != 0)
+    return " at " + position(profile, place.file, place.line);
+  return place ? " in " + call_name(profile, place.function) : "";
 }
 
 /// `asleep in usleep`, `inside memcpy`, or nothing.
@@ -31,15 +33,8 @@ std::string doing(const Profile& profile, const Cause& cause) {
 
 }  // namespace
 
-std::string place_phrase(const Profile& profile, const Place& place) {
-  if (place.line != 0)
-    return position(profile, place.file, place.line);
-  return place ? call_name(profile, place.function) : "";
-}
-
-std::string site_phrase(const Trace& trace, SiteId site) {
-  const CallSite& row = trace.sites[site];
-  return short_name(trace.profile.functions[row.function]) + located(trace.profile, row.place);
+std::string site_phrase(const Profile& profile, const CallSite& site) {
+  return short_name(profile.functions[site.function]) + located(profile, site.place);
 }
 
 std::string wait_phrase(const Trace& trace, WaitKind kind, SiteId site) {

@@ -7,11 +7,11 @@
 
 namespace strata {
 
-/// `halo.c:71`, or without a line `exchange()`; empty for no place.
-std::string place_phrase(const Profile& profile, const Place& place);
-
 /// `MPI_Recv at halo.c:71`.
-std::string site_phrase(const Trace& trace, SiteId site);
+std::string site_phrase(const Profile& profile, const CallSite& site);
+inline std::string site_phrase(const Trace& trace, SiteId site) {
+  return site_phrase(trace.profile, trace.sites[site]);
+}
 
 /// `late sender at halo.c:71`, `collective MPI_Allreduce at halo.c:90`.
 std::string wait_phrase(const Trace& trace, WaitKind kind, SiteId site);

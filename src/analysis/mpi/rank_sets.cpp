@@ -15,17 +15,18 @@ struct Span {
 };
 
 std::string phrase(const std::vector<Span>& spans) {
-  constexpr size_t most_spans = 3;
+  constexpr size_t longest_list = 15;
   int64_t count = 0;
   std::string list;
-  for (size_t index = 0; index < spans.size(); ++index) {
-    auto [first, last] = spans[index];
+  bool is_cut = false;
+  for (auto [first, last] : spans) {
     count += last - first + 1;
-    if (index < most_spans)
-      list += fmt::format("{}{}{}", index == 0 ? "" : ", ", first,
-                          last > first ? fmt::format("-{}", last) : "");
+    std::string span = last > first ? fmt::format("{}-{}", first, last) : std::to_string(first);
+    is_cut |= !list.empty() && list.size() + 2 + span.size() > longest_list;
+    if (!is_cut)
+      list += (list.empty() ? "" : ", ") + span;
   }
-  if (spans.size() > most_spans)
+  if (is_cut)
     return fmt::format("{} ({}, ...)", plural(count, "rank"), list);
   return count == 0 ? "" : fmt::format("rank{} {}", count == 1 ? "" : "s", list);
 }

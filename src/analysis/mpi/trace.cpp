@@ -19,6 +19,13 @@ struct Polling {
   bool is_idle() const { return work < std::max(2000.0 * polls, span / 10); }
 };
 
+double unseen_part(const std::vector<Stint>& stints, int64_t from, int64_t to) {
+  Cost seen = 0;
+  for (const Stint& stint : stints)
+    seen += stint.time > from && stint.time <= to ? stint.length : 0;
+  return to > from ? std::max(0.0, 1 - seen / (to - from)) : 0;
+}
+
 }  // namespace
 
 std::optional<Trace> Trace::of(const Profile& profile) {
@@ -35,6 +42,17 @@ std::optional<Trace> Trace::of(const Profile& profile) {
 
 const std::string& Trace::name_of(const MpiCall& call) const {
   return profile.functions[sites[site_of(call)].function].name;
+}
+
+Trace::Purpose Trace::purpose_of(std::string_view function) {
+  if (function == "MPI_Init" || function == "MPI_Init_thread" || function == "MPI_Session_init")
+    return Purpose::start;
+  if (function == "MPI_Finalize" || function == "MPI_Session_finalize")
+    return Purpose::finish;
+  if (function.starts_with("MPI_Test") || function == "MPI_Iprobe" || function == "MPI_Improbe" ||
+      function == "MPI_Request_get_status")
+    return Purpose::poll;
+  return function.starts_with("MPI_File_") ? Purpose::file : Purpose::other;
 }
 
 bool Trace::choose_job() {
@@ -74,14 +92,7 @@ void Trace::find_sites() {
     if (!added)
       continue;
     sites.add(site);
-    std::string_view name = name_of(row);
-    bool polls = name.starts_with("MPI_Test") || name == "MPI_Iprobe" || name == "MPI_Improbe" ||
-                 name == "MPI_Request_get_status";
-    purposes_.add(name == "MPI_Init" || name == "MPI_Init_thread" ? Purpose::start
-                  : name == "MPI_Finalize"                        ? Purpose::finish
-                  : polls                                         ? Purpose::poll
-                  : name.starts_with("MPI_File_")                 ? Purpose::file
-                                                                  : Purpose::other);
+    purposes_.add(purpose_of(name_of(row)));
   }
 }
 
@@ -133,6 +144,9 @@ void Trace::find_calls() {
     auto entered = [&](uint32_t position) { return call(position).entered; };
     if (!std::ranges::is_sorted(lanes[id].calls, {}, entered))
       std::ranges::stable_sort(lanes[id].calls, {}, entered);
+    if (!lanes[id].calls.empty())
+      lanes[id].unseen = unseen_part(lanes[id].stints, end_of(call(lanes[id].calls.front())),
+                                     entered(lanes[id].calls.back()));
   }
 }
 

@@ -32,6 +32,7 @@ struct Lane {
   /// ones, and loops that do nothing but poll.
   std::vector<uint32_t> calls;
   std::vector<Stint> stints;  ///< only for a thread that has calls
+  double unseen = 0;  ///< the part of the time between its first and last call that has no stint
 };
 
 class Trace {
@@ -48,6 +49,9 @@ class Trace {
   bool is_finish(const MpiCall& call) const { return purpose(call) == Purpose::finish; }
   bool is_poll(const MpiCall& call) const { return purpose(call) == Purpose::poll; }
   bool is_file_access(const MpiCall& call) const { return purpose(call) == Purpose::file; }
+  bool starts_or_finishes(SiteId site) const {
+    return purposes_[site] == Purpose::start || purposes_[site] == Purpose::finish;
+  }
   /// Whether the call is among its lane's.
   bool is_timed(uint32_t position) const { return timed_[position]; }
 
@@ -77,6 +81,7 @@ class Trace {
 
   explicit Trace(const Profile& source) : profile(source) {}
   Purpose purpose(const MpiCall& call) const { return purposes_[site_of(call)]; }
+  static Purpose purpose_of(std::string_view function);
   bool choose_job();
   void find_sites();
   void find_stints();

@@ -14,7 +14,7 @@
 namespace strata {
 namespace {
 
-constexpr size_t usual_rows = 10;
+constexpr size_t usual_rows = 8;
 constexpr size_t brief_rows = 3;
 
 std::string duration(Cost time) { return format_cost(std::round(time), "nanoseconds"); }
@@ -75,14 +75,14 @@ std::string waits_table(const TextView& view) {
              {"waiting"},
              {"waits", CellKind::number, 2},
              {"state", CellKind::name},
-             {"who waits, for whom", CellKind::name}});
+             {"who waits", CellKind::aside},
+             {"for", CellKind::aside}});
   Section section = job_section(view);
   for (const WaitState& state : job.wait_states) {
     if (section.admits(state.time))
       grid.add({section.share(state.time), duration(state.time), format_count(state.count),
                 wait_phrase(job.trace, state.kind, state.site),
-                fmt::format("{} for {}", rank_phrase(main_ranks(state.waiters)),
-                            rank_phrase(main_ranks(state.late)))});
+                rank_phrase(main_ranks(state.waiters)), rank_phrase(main_ranks(state.late))});
   }
   return section.render(fmt::format("Waiting, as a share of {} for {}",
                                     plural(job.ranks.size(), "rank"), duration(job.elapsed())),
@@ -97,18 +97,10 @@ std::string delays_table(const TextView& view) {
              {"rank"},
              {"which is", CellKind::name},
              {"and so late for", CellKind::aside, 1}});
-  std::vector<std::tuple<Cost, const Delay*, const Cause*>> rows;
-  for (const Delay& delay : job.delays) {
-    for (const Cause& cause : job.causes[delay.id])
-      rows.emplace_back(cause.share * (delay.direct + delay.indirect), &delay, &cause);
-  }
-  std::ranges::stable_sort(rows, std::greater(), [](const auto& row) { return std::get<0>(row); });
   Section section = job_section(view);
-  for (auto [cost, delay, cause] : rows) {
-    const Lateness& late = job.chains.delays[delay->id];
-    if (section.admits(cost))
-      grid.add({section.share(cost), duration(cost),
-                delay->indirect == 0 ? "" : duration(cause->share * delay->indirect),
+  for (const auto& [late, cause, caused, passed_on] : job.cause_figures()) {
+    if (section.admits(caused))
+      grid.add({section.share(caused), duration(caused), passed_on == 0 ? "" : duration(passed_on),
                 std::to_string(late.rank), cause_phrase(view.profile, *cause),
                 site_phrase(job.trace, late.site)});
   }
