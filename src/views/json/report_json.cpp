@@ -9,6 +9,7 @@
 #include "views/json/job_json.h"
 #include "views/json/heap_json.h"
 #include "views/json/json.h"
+#include "views/json/regions_json.h"
 
 namespace strata {
 namespace {
@@ -92,6 +93,7 @@ std::string report_json(const Selection& selection, std::optional<Grouping> grou
   std::shared_ptr<const Job> job = analyse_job(profile);
   if (job)
     write_job(json, *job);
+  write_regions(json, profile);
   if (grouping)
     json.objects("groups", breakdown(whole, *grouping),
                  [&](const Group& group) { write_group(json, group); });
