@@ -52,7 +52,8 @@ class Export : public Command {
         .nodes = nodes_};
     ExportOutput output(output_);
     TRY(exporter->write(request, output));
-    TRY(output.finish());
+    if (exporter->kind != ExportKind::archive)
+      TRY(output.finish());
     for (const Note& note : profile.notes)
       tell(note.text);
     for (const std::string& loss : output.losses())
