@@ -17,17 +17,17 @@ export function App({ profile }: { profile: Profile }) {
   const help = useRef<HTMLDialogElement>(null);
   const showHelp = () => help.current?.showModal();
   useShortcuts(scene, showHelp);
-  const { label, View } = viewNamed(scene.state.view);
+  const { label, View, wide } = viewNamed(scene.state.view);
   return (
     <>
       <Header scene={scene} showHelp={showHelp} />
       <Findings scene={scene} />
-      {scene.timed && <Timeline scene={scene} />}
+      {scene.timed && !wide && <Timeline scene={scene} />}
       {profile.memory && <MemoryChart curves={profile.memory.curves} />}
       <main>
         <section class="panel stage" aria-label={label}>
           <Toolbar scene={scene} />
-          {scene.costs.functions.length ? (
+          {wide || scene.costs.functions.length ? (
             <View scene={scene} />
           ) : (
             <p class="empty">
@@ -39,7 +39,7 @@ export function App({ profile }: { profile: Profile }) {
             </p>
           )}
         </section>
-        {scene.selected > 0 && <Details scene={scene} />}
+        {scene.selected > 0 && !wide && <Details scene={scene} />}
       </main>
       <Help dialog={help} />
     </>

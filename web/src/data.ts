@@ -151,7 +151,54 @@ export interface Listing {
   places: { location: number[]; line: number[]; instruction: number[] };
 }
 
+/** A table that is shown as it is. */
+export interface Sheet {
+  label: string;
+  /** `unit` is a metric's, or "share" for a part of 1, "id" for a number that names, or "text". */
+  columns: { label: string; unit: string; hint: string; cells: (number | string)[] }[];
+  /** The function that each row leads to, or 0. */
+  functions: number[];
+}
+
+/** Time in MPI, rank after rank and in order. Times are nanoseconds. */
+export interface Stretches {
+  /** For each of `Job.ranks`, its first stretch; and then their number. */
+  starts: number[];
+  begin: number[];
+  length: number[];
+  /** Percentages of the length; waiting is part of the time in MPI. */
+  inMpi: number[];
+  waiting: number[];
+  /** 1 for several calls, which the rest describes by the longest. */
+  mixed: number[];
+  /** An index in `states`. */
+  state: number[];
+  /** The rank that was waited for, or -1. */
+  late: number[];
+  /** An index in `causes`. */
+  cause: number[];
+  states: string[];
+  causes: string[];
+}
+
+export interface Job {
+  size: number;
+  /** Nanoseconds. */
+  begin: number;
+  end: number;
+  /** Those that were recorded, and the waiting that each caused. */
+  ranks: Record<"rank" | "begin" | "end" | "caused", number[]>;
+  stretches: Stretches;
+  /** Its columns are the sender, the receiver, and then their figures. */
+  messages: Sheet;
+  sheets: Sheet[];
+}
+
 export interface Bulk {
+  /** Null without MPI calls. */
+  job: Job | null;
+  /** Empty without OpenMP regions. */
+  regions: Sheet[];
   stacks: { parent: number[]; location: number[] };
   samples: { stack: number[]; thread: number[]; microseconds: number[] };
   full: StackTree;
@@ -187,6 +234,7 @@ function addUpSteps(bulk: Bulk): void {
   for (const column of [
     bulk.stacks.parent,
     bulk.samples.microseconds,
+    bulk.job?.stretches.begin ?? [],
     ...trees.flatMap(({ parent, nodeOfStack }) => [parent, nodeOfStack]),
     ...summaries.map(({ tree }) => tree.parent),
   ]) {

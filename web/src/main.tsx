@@ -4,10 +4,11 @@ import { render } from "preact";
 import { App } from "./app";
 import { loadProfile } from "./data";
 import { withoutFolders } from "./format";
-import { addAllocationsView } from "./views/views";
+import { addAllocationsView, addParallelViews } from "./views/views";
 import "./style/base.css";
 import "./style/frame.css";
 import "./style/memory.css";
+import "./style/ranks.css";
 import "./style/tables.css";
 import "./style/views.css";
 
@@ -18,6 +19,7 @@ loadProfile().then(
     document.title = `${withoutFolders(profile.title)} · strata`;
     root.textContent = "";
     if (profile.memory) addAllocationsView();
+    addParallelViews(profile);
     render(<App profile={profile} />, root);
   },
   (error) => {

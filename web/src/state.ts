@@ -3,7 +3,8 @@
 import { useCallback, useEffect, useRef, useState } from "preact/hooks";
 
 const initial = {
-  view: "flame",
+  /** Empty for the first tab. */
+  view: "",
   metric: "",
   /** An index in `Profile.scopes`. */
   thread: 0,
@@ -23,6 +24,13 @@ const initial = {
   reversed: false,
   /** Functions whose neighbours were added to the call graph. */
   expanded: [] as number[],
+  /** The first and last row of the ranks that are zoomed to; empty for all. */
+  ranks: [] as number[],
+  /** The same for the matrix: the first and last sender, then the first and last receiver. */
+  pairs: [] as number[],
+  /** Which table stands under the ranks or among the regions, and what colours the matrix. */
+  sheet: "",
+  figure: "",
   /** "light" or "dark"; empty follows the system. */
   theme: "",
 };

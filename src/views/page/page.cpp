@@ -11,8 +11,10 @@
 #include "analysis/names.h"
 #include "analysis/quality.h"
 #include "base/file.h"
+#include "views/page/job.h"
 #include "views/page/listings.h"
 #include "views/page/memory.h"
+#include "views/page/regions.h"
 #include "views/page/sampled.h"
 #include "views/page/summed.h"
 
@@ -41,9 +43,10 @@ void weigh(const CallGraph& graph, Table<FunctionId, double>& weights) {
   }
 }
 
-Json metric_json(const Selection& selection, const CallGraph& graph, Numberings& numbers) {
+Json metric_json(const Selection& selection, const CallGraph& graph, const Job* job,
+                 Numberings& numbers) {
   std::vector<Json> found;
-  for (const Finding& finding : findings(selection, graph)) {
+  for (const Finding& finding : findings(selection, graph, job)) {
     found.push_back(object({{"text", quoted(finding.text)},
                             {"function", number(numbers.functions.take(finding.function))},
                             {"caveat", boolean(finding.caveat)}}));
@@ -127,11 +130,12 @@ Result<std::string> page_html(const Selection& selection, const PageOptions& opt
 
   Table<FunctionId, double> weights(profile.functions.size());
   weigh(call_graph(selection.with(Detail{!selection.detail.fold, inlines})), weights);
+  std::shared_ptr<const Job> job = analyse_job(profile);
   std::vector<Json> described;
   for (const Metric* metric : metrics) {
     CallGraph graph = call_graph(selection.with(*metric));
     weigh(graph, weights);
-    described.push_back(metric_json(selection.with(*metric), graph, numbers));
+    described.push_back(metric_json(selection.with(*metric), graph, job.get(), numbers));
   }
   Listings listings = list_functions(profile, weights, options, numbers);
 
@@ -145,6 +149,8 @@ Result<std::string> page_html(const Selection& selection, const PageOptions& opt
     costs.push_back(is_sampled(profile, *metric) ? samples.costs(*metric) : summed[metric->name]);
   bulk.emplace_back("costs", list(costs));
   bulk.emplace_back("listings", std::move(listings.listings));
+  bulk.emplace_back("job", job ? job_json(selection, *job, numbers) : "null");
+  bulk.emplace_back("regions", regions_json(profile, numbers));
 
   Json memory = memory_json(selection, numbers);
   Members facts = code_tables(profile, numbers);

@@ -40,8 +40,10 @@ std::vector<Scope> find_scopes(const Profile& profile) {
   for (ProcessId id : profile.processes.ids()) {
     const Process& process = profile.processes[id];
     if (members[id].size() > 1 && members[id].size() < busy.size())
-      scopes.push_back(
-          {fmt::format("Process {} ({})", process.name, process.pid), members[id], true});
+      scopes.push_back({process.rank >= 0
+                            ? fmt::format("Rank {}", process.rank)
+                            : fmt::format("Process {} ({})", process.name, process.pid),
+                        members[id], true});
   }
   for (ThreadId thread : busy)
     scopes.push_back({thread_label(profile, thread), {thread}});

@@ -100,8 +100,11 @@ std::map<std::string, Json> summed_costs(const Profile& profile, bool inlines,
 
   size_t rows = profile.samples.size() + profile.sites.size() + profile.arcs.size();
   size_t affordable = std::min(most_scopes, 1 + most_thread_rows / (1 + rows * summaries.size()));
+  bool has_cost = std::ranges::any_of(profile.metrics, [&](const Metric& metric) {
+    return summaries.contains(metric.name) && !(metric.samples.empty() && metric.sites.empty());
+  });
   // A lone thread is the whole run again.
-  size_t covered = scopes.size() <= 2 ? 1 : std::min(scopes.size(), affordable);
+  size_t covered = scopes.size() <= 2 || !has_cost ? 1 : std::min(scopes.size(), affordable);
   for (size_t scope = 0; scope < covered; ++scope) {
     Profile part = scope ? narrowed(profile, scopes[scope]) : Profile{};
     const Profile& source = scope ? part : profile;

@@ -18,7 +18,8 @@ function actions({ state, update, palette, filter }: Scene, showHelp: () => void
     Escape: () => {
       if (state.search) update({ search: "" });
       else if (state.zoom.length) update({ zoom: [] });
-      else if (filter.range) update({ from: 0, to: 0 });
+      else if (state.pairs.length) update({ pairs: [] });
+      else if (filter.range || state.ranks.length) update({ from: 0, to: 0, ranks: [] });
       else update({ thread: 0 });
     },
   };

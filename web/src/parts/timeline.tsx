@@ -7,6 +7,7 @@ import type { Palette } from "../colours";
 import { formatSeconds } from "../format";
 import type { Scene, ViewProps } from "../scene";
 import { freshContext, type Size, useDeferred, useSize } from "./hooks";
+import { Ticks } from "./ticks";
 
 const sliceWidth = 3;
 /** Slices that hold fewer samples than this would show the sampler's rhythm, not the program's. */
@@ -54,13 +55,6 @@ function paint(
       context.fillRect(edge(slice), bottom, edge(slice + 1) - edge(slice), height);
     }
   }
-}
-
-function ticks(end: number): number[] {
-  const rough = end / 8;
-  const power = 10 ** Math.floor(Math.log10(rough));
-  const step = power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
-  return Array.from({ length: Math.ceil((end * 0.96) / step) }, (_, index) => index * step);
 }
 
 export function Timeline({ scene }: ViewProps) {
@@ -120,13 +114,7 @@ export function Timeline({ scene }: ViewProps) {
             Timeline <span>drag to filter</span>
           </h2>
         )}
-        <div class="ticks">
-          {ticks(profile.end).map((time) => (
-            <span key={time} style={{ left: percent(time) }}>
-              {formatSeconds(time)}
-            </span>
-          ))}
-        </div>
+        <Ticks from={0} to={profile.end} />
       </div>
       <div class="lanes">
         <div>

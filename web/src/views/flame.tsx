@@ -5,6 +5,7 @@ import { bottomUp, dearestPath, type Frame, topDown } from "../analysis/frames";
 import { Legend, TreeCaveat, whereIs } from "../parts/cells";
 import { freshContext, useSize } from "../parts/hooks";
 import { useArrowKeys } from "../parts/shortcuts";
+import { Tooltip } from "../parts/tooltip";
 import type { ViewProps } from "../scene";
 import { boxAt, frameHeight, frameName, layOut, paintFlame } from "./flame_paint";
 import { FunctionTable } from "./functions";
@@ -18,21 +19,17 @@ interface Pointing {
   y: number;
 }
 
-function Tooltip({ scene, at: { frame, x, y } }: ViewProps & { at: Pointing }) {
+function FrameTooltip({ scene, at: { frame, x, y } }: ViewProps & { at: Pointing }) {
   const describe = (cost: number) => `${scene.amount(cost)} (${scene.share(cost)})`;
-  const place = {
-    ...(x < innerWidth / 2 ? { left: x + 14 } : { right: innerWidth - x + 14 }),
-    ...(y < innerHeight - 150 ? { top: y + 16 } : { bottom: innerHeight - y + 16 }),
-  };
   return (
-    <div role="tooltip" style={place}>
+    <Tooltip x={x} y={y}>
       <b>{frame.parent ? scene.profile.functions[frame.fn].name : frameName(scene, frame)}</b>
       <span>
         {describe(frame.total)} here
         {!scene.state.inverted && frame.self > 0 && `, ${describe(frame.self)} in itself`}
       </span>
       <span class="aside">{whereIs(scene, frame.fn)}</span>
-    </div>
+    </Tooltip>
   );
 }
 
@@ -170,7 +167,7 @@ export function FlameView({ scene }: ViewProps) {
       <div class="spare">
         <FunctionTable scene={scene} />
       </div>
-      {pointing && <Tooltip scene={scene} at={pointing} />}
+      {pointing && <FrameTooltip scene={scene} at={pointing} />}
     </>
   );
 }

@@ -1,11 +1,15 @@
 // The tabs, in order. The first is the one that the page opens on.
 
 import type { FunctionComponent } from "preact";
+import type { Profile } from "../data";
 import type { ViewProps } from "../scene";
 import { AllocationsView } from "./allocations";
 import { FlameView } from "./flame";
 import { FunctionTable } from "./functions";
 import { GraphView } from "./graph";
+import { MessagesView } from "./messages";
+import { RanksView } from "./ranks";
+import { RegionsView } from "./regions";
 import { SourceView } from "./source";
 import { BottomUpView, TopDownView } from "./trees";
 
@@ -14,6 +18,8 @@ export interface ViewEntry {
   name: string;
   label: string;
   View: FunctionComponent<ViewProps>;
+  /** It takes the room of the timeline and the side panel too. */
+  wide?: boolean;
 }
 
 export const views: ViewEntry[] = [
@@ -28,6 +34,18 @@ export const views: ViewEntry[] = [
 /** Only a heap profile has this one. */
 export function addAllocationsView(): void {
   views.push({ name: "allocations", label: "Allocations", View: AllocationsView });
+}
+
+/** A parallel program's waiting shows in no flame graph, so an MPI job opens on its ranks. */
+export function addParallelViews({ job, regions }: Profile): void {
+  if (job) {
+    views.unshift(
+      { name: "ranks", label: "Ranks", View: RanksView, wide: true },
+      { name: "messages", label: "Messages", View: MessagesView, wide: true },
+    );
+  }
+  if (regions.length)
+    views.push({ name: "regions", label: "Regions", View: RegionsView, wide: true });
 }
 
 export function viewNamed(name: string): ViewEntry {

@@ -1,0 +1,135 @@
+#include "views/page/job.h"
+
+#include <cmath>
+#include <map>
+
+#include "analysis/mpi/function_spread.h"
+#include "analysis/mpi/phrases.h"
+#include "analysis/names.h"
+#include "views/page/sheet.h"
+#include "views/page/stretches.h"
+
+namespace strata::page {
+namespace {
+
+constexpr const char* time = "nanoseconds";
+
+Sheet waits_sheet(const Job& job, Numberings& numbers) {
+  Sheet sheet("Waiting", {{"Waiting", time},
+                          {"Waits", "count"},
+                          {"State", "text"},
+                          {"Who waits", "text"},
+                          {"For", "text"},
+                          {"First cause", "text", "Where the chain of waiting begins"}});
+  for (const WaitState& state : job.wait_states)
+    sheet.add(numbers.functions.take(job.trace.sites[state.site].place.function), state.time,
+              state.count, wait_phrase(job.trace, state.kind, state.site),
+              rank_phrase(main_ranks(state.waiters)), rank_phrase(main_ranks(state.late)),
+              rank_phrase(main_ranks(state.first_causes)));
+  return sheet;
+}
+
+Sheet causes_sheet(const Job& job, Numberings& numbers) {
+  Sheet sheet("Causes", {{"Caused", time, "The waiting that goes back to this"},
+                         {"Passed on", time, "The part of that which is for ranks that waited"},
+                         {"Rank", "id"},
+                         {"Which is", "text"},
+                         {"And so late for", "text"}});
+  for (const CauseFigures& row : job.cause_figures())
+    sheet.add(numbers.functions.take(row.cause->place.function), std::round(row.caused),
+              std::round(row.passed_on), row.late.rank, cause_phrase(job.trace.profile, *row.cause),
+              site_phrase(job.trace, row.late.site));
+  return sheet;
+}
+
+Sheet calls_sheet(const Job& job, Numberings& numbers) {
+  Sheet sheet("MPI calls", {{"Time", time},
+                            {"Waiting", time},
+                            {"Calls", "count"},
+                            {"Sent", "bytes"},
+                            {"Received", "bytes"},
+                            {"Min", time, "The least time of one rank"},
+                            {"Max", time, "The most time of one rank"},
+                            {"Call", "text"}});
+  for (const auto& [site, totals, spread] : job.sites)
+    sheet.add(numbers.functions.take(job.trace.sites[site].place.function), totals.time,
+              totals.waiting, totals.calls, totals.sent, totals.received, spread.least, spread.most,
+              site_phrase(job.trace, site));
+  return sheet;
+}
+
+Sheet ranks_sheet(const Job& job) {
+  Sheet sheet("Each rank", {{"Rank", "id"},
+                            {"Working", time, "Outside MPI"},
+                            {"In MPI", time},
+                            {"Waiting", time, "Part of the time in MPI"},
+                            {"Caused", time, "The others' waiting that goes back to this rank"},
+                            {"Calls", "count"},
+                            {"Sent", "bytes"},
+                            {"Received", "bytes"},
+                            {"Host", "text"}});
+  for (const RankFigures& row : job.ranks)
+    sheet.add(0, row.rank, job.efficiency ? row.working : 0, row.mpi.time, row.mpi.waiting,
+              std::round(row.caused), row.mpi.calls, row.mpi.sent, row.mpi.received,
+              job.trace.profile.processes[row.process].host + (row.finished ? "" : " (cut short)"));
+  return sheet;
+}
+
+Sheet functions_sheet(const Selection& selection, Numberings& numbers) {
+  const std::string& unit = selection.metric.unit;
+  std::string hint = fmt::format("Self cost in {} on one rank", selection.metric.name);
+  Sheet sheet("Across ranks", {{"Max", unit, hint},
+                               {"Mean", unit, hint},
+                               {"Min", unit, hint},
+                               {"Max on", "id", "The rank with the most"},
+                               {"Function", "text"}});
+  for (const auto& [function, self, inclusive] : function_spreads(selection)) {
+    if (self.most > 0)
+      sheet.add(numbers.functions.take(function), self.most, self.mean, self.least, self.most_rank,
+                short_name(selection.profile.functions[function]));
+  }
+  return sheet;
+}
+
+/// The matrix is drawn from these columns, in this order.
+Sheet messages_sheet(const Job& job) {
+  std::map<std::pair<int32_t, int32_t>, Cost> waiting;
+  for (const Wait& wait : job.waits.list) {
+    int32_t waiter = job.trace.rank_of(job.trace.call(wait.call));
+    int32_t late = job.trace.rank_of(job.trace.call(wait.late_call));
+    if (job.shows(wait) && wait.kind <= WaitKind::late_receiver)
+      waiting[wait.kind == WaitKind::late_sender ? std::pair(late, waiter)
+                                                 : std::pair(waiter, late)] += wait.length();
+  }
+  Sheet sheet("Messages", {{"From", "id"},
+                           {"To", "id"},
+                           {"Bytes", "bytes"},
+                           {"Messages", "count"},
+                           {"Waiting", time, "For a late sender or receiver of these messages"}});
+  for (const Traffic& row : traffic(job.trace)) {
+    auto waited = waiting.find({row.from, row.to});
+    sheet.add(0, row.from, row.to, row.bytes, row.messages,
+              waited == waiting.end() ? 0 : waited->second);
+  }
+  return sheet;
+}
+
+}  // namespace
+
+Json job_json(const Selection& selection, const Job& job, Numberings& numbers) {
+  Columns ranks({{"rank"}, {"begin"}, {"end"}, {"caused"}});
+  for (const RankFigures& row : job.ranks)
+    ranks.add(row.rank, row.begin, row.finished ? job.end : row.end, std::round(row.caused));
+  return object(
+      {{"size", number(job.size)},
+       {"begin", number(job.begin)},
+       {"end", number(job.end)},
+       {"ranks", ranks.json()},
+       {"stretches", stretches_json(job)},
+       {"messages", messages_sheet(job).json()},
+       {"sheets", list({waits_sheet(job, numbers).json(), causes_sheet(job, numbers).json(),
+                        calls_sheet(job, numbers).json(), ranks_sheet(job).json(),
+                        functions_sheet(selection, numbers).json()})}});
+}
+
+}  // namespace strata::page

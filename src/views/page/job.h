@@ -1,0 +1,13 @@
+// What the page shows of an MPI job: its tables, its messages and its ranks' time lines.
+#pragma once
+
+#include "analysis/mpi/job.h"
+#include "analysis/selection.h"
+#include "views/page/json_text.h"
+#include "views/page/numbering.h"
+
+namespace strata::page {
+
+Json job_json(const Selection& selection, const Job& job, Numberings& numbers);
+
+}  // namespace strata::page

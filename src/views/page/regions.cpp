@@ -1,0 +1,51 @@
+#include "views/page/regions.h"
+
+#include "analysis/names.h"
+#include "analysis/regions.h"
+#include "views/page/sheet.h"
+
+namespace strata::page {
+
+Json regions_json(const Profile& profile, Numberings& numbers) {
+  RegionSummary summary = summarise_regions(profile);
+  if (summary.regions.empty())
+    return "[]";
+  const char* time = "nanoseconds";
+  const char* of_threads = "Summed over threads";
+  Sheet regions("Regions", {{"Time", time},
+                            {"Runs", "count"},
+                            {"Threads", "count"},
+                            {"Work", time, of_threads},
+                            {"Barrier", time, of_threads},
+                            {"Lock", time, of_threads},
+                            {"Tasks", time, of_threads},
+                            {"Imbalance", "share",
+                             "By how much the mean work falls short of the slowest thread's"},
+                            {"Gain", time, "What balancing the work would save"},
+                            {"Serial", time, "Outside all regions, just before this one"},
+                            {"Region", "text"},
+                            {"Where", "text"}});
+  Sheet waits("Waiting", {{"Waiting", time, of_threads},
+                          {"Waits", "count"},
+                          {"Caused", time, "The part that is for the thread awaited longest"},
+                          {"At", "text"},
+                          {"Mostly for", "text"},
+                          {"Region", "text"}});
+  for (const Region& region : summary.regions) {
+    uint32_t function = numbers.functions.take(region.place.function);
+    regions.add(function, region.elapsed, region.runs, region.team, region.work,
+                region.barrier_wait + region.starting, region.lock_wait, region.task_wait,
+                region.imbalance(), region.gain, region.serial,
+                region.level > 0 ? region.name + " (nested)" : region.name,
+                position(profile, region.place.file, region.place.line));
+    for (const RegionWait& wait : region.waits)
+      waits.add(wait.place ? numbers.functions.take(wait.place.function) : function, wait.time,
+                wait.count, wait.caused,
+                fmt::format("{} {}", thread_wait_name(wait.kind),
+                            position(profile, wait.place.file, wait.place.line)),
+                region_thread_name(profile, summary, wait.culprit), region.name);
+  }
+  return list({regions.json(), waits.json()});
+}
+
+}  // namespace strata::page
