@@ -55,8 +55,11 @@ class RegionFindings {
   bool matters(double loss) const { return loss >= least_loss && percent(loss, run_) >= 2; }
 
   std::string of_run(double time) const {
-    return fmt::format("{} ({} of the run)", duration(time),
-                       format_share(std::min(time, run_), run_));
+    std::string share = format_share(std::min(time, run_), run_);
+    if (summary_.processes > 1)
+      return fmt::format("{} ({} of the time of {} processes)", duration(time), share,
+                         summary_.processes);
+    return fmt::format("{} ({} of the run)", duration(time), share);
   }
 
   /// `at mesh.cpp:11`, or without a line `in Mesh::find`.

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "inject/common/hooks.h"
-#include "inject/common/kernel.h"
+#include "inject/common/link.h"
 #include "inject/common/quick_clock.h"
 #include "inject/openmp/openmp.h"
 #include "inject/openmp/tallies.h"
@@ -100,8 +100,10 @@ Situation situation() {
 }
 
 Team* open_team(const Launch& launch) {
-  wire::OpenMpTallies* shared = is_halted() ? nullptr : tallies();
-  uint64_t opener = shared ? name_stack() : 0;
+  wire::OpenMpTallies* shared = tallies();
+  if (!shared || is_halted() || ring().header().closed.load(relaxed))
+    return nullptr;
+  uint64_t opener = name_stack();
   Team* team = opener != 0 ? take_team() : nullptr;
   if (!team) {
     count_missed();

@@ -11,7 +11,7 @@
 namespace strata {
 namespace {
 
-constexpr size_t brief_rows = 3;
+constexpr size_t brief_rows = 2;
 constexpr size_t usual_rows = 15;
 
 std::string duration(int64_t nanoseconds) { return format_cost(nanoseconds, "nanoseconds"); }
