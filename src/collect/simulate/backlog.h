@@ -14,9 +14,9 @@ namespace strata::simulating {
 /// The events that need no cache, counted since a `Backlog` began. Each word holds two, the first
 /// in its low half.
 struct Progress {
-  uint64_t accesses = 0;  ///< reads and writes
-  uint64_t branches = 0;  ///< all, and the mispredicted
-  uint64_t indirect_branches = 0;
+  uint64_t accesses;  ///< reads and writes
+  uint64_t branches;  ///< all, and the mispredicted
+  uint64_t indirect_branches;
 };
 
 class Backlog {

@@ -5,9 +5,10 @@
 namespace strata::simulating {
 
 FirstLevel::FirstLevel(const Hierarchy& caches)
-    : ways_(caches.data.lines() + caches.instructions.lines()),
-      sides_{Side{Sets(caches.data), ways_.data()},
+    : sides_{Side{Sets(caches.data), ways_.data()},
              Side{Sets(caches.instructions), &ways_[caches.data.lines()]}} {
+  constexpr Way empty = uint64_t{1} << 63;
+  std::fill_n(ways_.data(), caches.data.lines() + caches.instructions.lines(), empty);
   hints_.fill(ways_.data());
 }
 

@@ -6,7 +6,6 @@
 #include <bit>
 #include <cstdint>
 #include <utility>
-#include <vector>
 
 #include "collect/simulate/geometry.h"
 #include "collect/simulate/sparse_array.h"
@@ -57,10 +56,10 @@ class FirstLevel {
   /// The quick test, which may fail for a line that is there. `room` is the line size less the size
   /// of the access.
   bool surely_hits(uint64_t address, uint64_t room, uint64_t now) {
-    Way& way = *hints_[hint_of(address)];
-    if (address - way.line > room) [[unlikely]]
+    Way* way = hints_[hint_of(address)];
+    if (address - *way > room) [[unlikely]]
       return false;
-    way.used = now;
+    way[to_time] = now;
     return true;
   }
 
@@ -76,10 +75,11 @@ class FirstLevel {
   }
 
  private:
-  struct Way {
-    uint64_t line = uint64_t{1} << 63;
-    uint64_t used = 0;
-  };
+  /// The address of a line. Its time is far away, since a store beside it would delay the next
+  /// load.
+  using Way = uint64_t;
+  static constexpr size_t to_time = 2 * most_first_level_lines + 256;
+
   struct Side {
     Sets sets;
     Way* ways;
@@ -94,9 +94,9 @@ class FirstLevel {
     uint64_t least = UINT64_MAX;
 #pragma GCC unroll 8
     for (uint32_t i = 0; i < ways; ++i) {
-      if (set[i].line == line) [[unlikely]]
+      if (set[i] == line) [[unlikely]]
         return set + i;
-      least = std::min(least, set[i].used + i);
+      least = std::min(least, set[i + to_time] + i);
     }
     return set + least % tick;
   }
@@ -108,12 +108,12 @@ class FirstLevel {
     Way* way = side.sets.ways() == usual_ways ? find(set, usual_ways, line)
                                               : find(set, side.sets.ways(), line);
     hints_[hint_of(address)] = way;
-    way->used = now;
-    return std::exchange(way->line, line) != line;
+    way[to_time] = now;
+    return std::exchange(*way, line) != line;
   }
 
   std::array<Way*, hint_count> hints_;
-  std::vector<Way> ways_;
+  SparseArray<Way> ways_{2 * to_time};
   std::array<Side, 2> sides_;  // data first
 };
 
@@ -123,7 +123,10 @@ class LastLevel {
   explicit LastLevel(const Geometry& geometry);
 
   /// The tags are themselves far too many for the processor's nearer caches.
-  void prefetch(uint64_t address) const { __builtin_prefetch(&tags_[sets_.first_way(address)], 1); }
+  /// GCC takes a call of it for one without effect.
+  [[gnu::always_inline]] void prefetch(uint64_t address) const {
+    __builtin_prefetch(&tags_[sets_.first_way(address)], 1);
+  }
 
   /// As in `FirstLevel`, but without `fetch_mark`.
   bool misses(uint64_t first, uint64_t last) {

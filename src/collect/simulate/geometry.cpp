@@ -13,7 +13,6 @@
 namespace strata::simulating {
 namespace {
 
-constexpr uint64_t most_first_level_lines = uint64_t{1} << 16;
 constexpr uint64_t most_last_level_lines = uint64_t{1} << 26;
 
 /// A whole number, perhaps with `K`, `M` or `G`; 0 if it is anything else.

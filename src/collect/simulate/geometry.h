@@ -27,6 +27,7 @@ struct Hierarchy {
 };
 
 constexpr uint32_t most_ways = 1024;
+constexpr uint64_t most_first_level_lines = uint64_t{1} << 16;
 
 /// Each is `SIZE,WAYS,LINE` as for `--I1`, `--D1` and `--LL`, or empty for this machine's.
 Result<Hierarchy> choose_hierarchy(std::string_view instructions, std::string_view data,

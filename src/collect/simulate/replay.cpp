@@ -48,13 +48,13 @@ inline void Replayer::predict(const Plan& plan, const uint64_t* record, Tally& t
 /// Stops at the first record that is neither a known plan's nor a call's.
 template <bool predicts>
 const uint64_t* Replayer::replay_plans(const uint64_t* record, const uint64_t* end, Tally& tally) {
-  constexpr size_t words_ahead = 128;
+  constexpr size_t words_ahead = 512;
   const Plan* plans = program_.table.plans.data();
   const Check* checks = program_.table.checks.data();
   const size_t known = program_.table.plans.size() - first_plan;
   uint64_t* runs = tally.runs.data();
   Backlog backlog(program_.table, program_.last_level, tally);
-  Progress progress;
+  Progress progress{};
   uint64_t now = now_;
   while (record < end) {
     __builtin_prefetch(record + words_ahead);

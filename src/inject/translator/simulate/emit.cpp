@@ -21,6 +21,8 @@ constexpr uint32_t limit_offset = place_offset + offsetof(StreamPlace, limit);
 constexpr uint32_t spill_offset = place_offset + offsetof(StreamPlace, spill);
 constexpr uint32_t flags_spill_offset = place_offset + offsetof(StreamPlace, flags_spill);
 
+constexpr uint32_t prefetch_distance = 6 << 10;
+
 constexpr unsigned store_opcode = 0x89;
 constexpr unsigned store_constant_opcode = 0xc7;
 constexpr unsigned load_opcode = 0x8b;
@@ -113,7 +115,7 @@ void begin_trace(Assembler& code, const Trace& trace, const DecodedTrace& decode
   code.load(draft.cursor, cursor_offset);
   // The simulator's processor has read this memory, and is slow to give it back.
   code.bytes({0x40U | draft.cursor >> 3, 0x0f, 0x0d, 0x88U | (draft.cursor & 7)});  // prefetchw
-  code.value<uint32_t>(1024);
+  code.value<uint32_t>(prefetch_distance);
 }
 
 void on_full(Thread&, uint64_t) { make_room(own_place()); }
