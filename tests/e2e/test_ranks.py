@@ -82,6 +82,12 @@ def test_each_wait_state(tmp_path, steps, kind, line, waiters):
     assert re.search(r"400 ms.* for rank 0 .*which is in refine\(\)", texts(report, "mpi-wait")[0])
 
 
+def test_a_loop_that_tests_in_two_places_counts_once(tmp_path):
+    script = "0 work refine 40\nall work relax 20\n1 irecv 0\n1 poll 2\n0 send 1 8"
+    rank = analyse(tmp_path, script)["mpi"]["ranks"][1]
+    assert [round(rank[key] / MS) for key in ("working", "time", "waiting")] == [200, 400, 400]
+
+
 def test_those_that_need_not_wait_do_not(tmp_path):
     script = "1 work a 30\nall bcast 0\nall reduce 1\n0 send 1 8\n1 recv 0\n0 work b 30\nall barrier"
     assert waits(analyse(tmp_path, script)) == {}

@@ -7,8 +7,8 @@
 //   send|ssend|isend|issend PEER BYTES [TAG], recv|irecv|probe PEER [TAG]
 //                       PEER is a rank, or +N or -N around a ring. A synchronous send waits for
 //                       its receive
-//   waitall, poll       completes the requests, by waiting or by testing in a loop
-//   barrier, allreduce, scan, bcast ROOT, reduce ROOT
+//   waitall, poll [N]   completes the requests, by waiting, or by a loop that tests in N places
+//   barrier, ibarrier, allreduce, scan, bcast ROOT, reduce ROOT
 //   die                 ends the rank, and leaves stuck those that wait for it
 #pragma once
 

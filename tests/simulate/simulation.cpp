@@ -214,7 +214,8 @@ class Rank {
   }
 
   /// Completes the last `count` requests, or says that it cannot yet.
-  bool complete(size_t count, const std::string& function, uint32_t line) {
+  bool complete(size_t count, const std::string& function, const Step& step) {
+    uint32_t line = step.line;
     std::span requests = std::span(requests_).last(count);
     int64_t until = now_;
     for (Request& request : requests) {
@@ -228,7 +229,12 @@ class Rank {
     if (function == "MPI_Testall" && until > now_ + latency) {
       MpiCall& polls = call(function, line, until);
       polls.count = polls.inside / 100;
-      polls.inside /= 2;
+      polls.inside /= 4;
+      MpiCall other = polls;
+      for (uint32_t place = 1; place < step.number(0); ++place) {
+        other.stack = stack("main/" + function, 100 + place);
+        profile().mpi_calls.push_back(other);
+      }
     }
     MpiCall& row = call(function, line, until + latency);
     for (Request& request : requests) {
@@ -247,7 +253,7 @@ class Rank {
       requests_.push_back(start(step, operation.kind));
     if (!operation.blocks)
       call(operation.function, step.line, now_ + latency / 4).sent = requests_.back().transfer.sent;
-    else if (!complete(1, operation.function, step.line))
+    else if (!complete(1, operation.function, step))
       return false;
     is_started_ = false;
     return true;
@@ -268,8 +274,7 @@ class Rank {
     else if (step.what == "die")
       is_dead_ = true;
     else if (step.what == "waitall" || step.what == "poll")
-      return complete(requests_.size(), step.what == "poll" ? "MPI_Testall" : "MPI_Waitall",
-                      step.line);
+      return complete(requests_.size(), step.what == "poll" ? "MPI_Testall" : "MPI_Waitall", step);
     else
       return communicate(step, operations.at(step.what));
     return true;

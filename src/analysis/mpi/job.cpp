@@ -68,7 +68,7 @@ class Summary {
     else if (trace_.is_finish(call))
       thread.finished = call.entered;
     else
-      add_call(thread.figures.mpi, call, time);
+      add_call(thread.figures.mpi, call, trace_.is_folded(position) ? 0 : time);
     if (call.left == no_time)
       thread.figures.ended_in = trace_.sites[trace_.site_of(call)];
   }

@@ -114,6 +114,21 @@ void Trace::find_stints() {
     std::ranges::stable_sort(lanes[id].stints, {}, &Stint::time);
 }
 
+/// A loop that tests in several places has a row for each, all over the same stretch of time.
+void Trace::fold_alternating_polls(Lane& lane) {
+  int64_t loop_end = INT64_MIN;
+  std::erase_if(lane.calls, [&](uint32_t position) {
+    const MpiCall& row = call(position);
+    if (row.count <= 1)
+      return false;
+    bool is_folded = row.entered + (end_of(row) - row.entered) / 2 < loop_end;
+    loop_end = is_folded ? loop_end : end_of(row);
+    timed_[position] = !is_folded;
+    folded_[position] = is_folded;
+    return is_folded;
+  });
+}
+
 void Trace::find_calls() {
   std::map<std::pair<ThreadId, StackId>, Polling> loops;
   for (const MpiCall& row : profile.mpi_calls) {
@@ -131,7 +146,9 @@ void Trace::find_calls() {
         loop.work += stint->length;
     }
   }
+  bool was_paused = std::ranges::count(profile.notes, "paused", &Note::kind) > 0;
   timed_.resize(profile.mpi_calls.size());
+  folded_.resize(profile.mpi_calls.size());
   for (uint32_t position = 0; position < timed_.size(); ++position) {
     const MpiCall& row = call(position);
     timed_[position] =
@@ -144,7 +161,9 @@ void Trace::find_calls() {
     auto entered = [&](uint32_t position) { return call(position).entered; };
     if (!std::ranges::is_sorted(lanes[id].calls, {}, entered))
       std::ranges::stable_sort(lanes[id].calls, {}, entered);
-    if (!lanes[id].calls.empty())
+    fold_alternating_polls(lanes[id]);
+    // A pause leaves out samples, which says nothing of who had a CPU.
+    if (!lanes[id].calls.empty() && !was_paused)
       lanes[id].unseen = unseen_part(lanes[id].stints, end_of(call(lanes[id].calls.front())),
                                      entered(lanes[id].calls.back()));
   }

@@ -54,6 +54,8 @@ class Trace {
   }
   /// Whether the call is among its lane's.
   bool is_timed(uint32_t position) const { return timed_[position]; }
+  /// Whether its time is part of another call's, as that is the first test of the same loop.
+  bool is_folded(uint32_t position) const { return folded_[position]; }
 
   /// A call that never returned lasts for as long as it is known to have.
   static int64_t end_of(const MpiCall& call) {
@@ -86,10 +88,12 @@ class Trace {
   void find_sites();
   void find_stints();
   void find_calls();
+  void fold_alternating_polls(Lane& lane);
 
   Table<StackId, SiteId> site_of_stack_;
   Table<SiteId, Purpose> purposes_;
   std::vector<bool> timed_;
+  std::vector<bool> folded_;
 };
 
 }  // namespace strata

@@ -58,7 +58,7 @@ class StretchWriter {
         waits_(trace_.lanes.size()),
         allowed_(std::clamp<size_t>(most_stretches / job.ranks.size(), 16, most_for_one_rank)) {
     for (uint32_t position = 0; position < trace_.profile.mpi_calls.size(); ++position) {
-      if (trace_.call(position).count != 0)
+      if (trace_.call(position).count != 0 && !trace_.is_folded(position))
         calls_[trace_.call(position).thread].push_back(position);
     }
     for (const Wait& wait : job.waits.list) {

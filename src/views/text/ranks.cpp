@@ -15,7 +15,7 @@ namespace strata {
 namespace {
 
 constexpr size_t usual_rows = 8;
-constexpr size_t brief_rows = 3;
+constexpr size_t brief_rows = 2;
 
 std::string duration(Cost time) { return format_cost(std::round(time), "nanoseconds"); }
 std::string bytes(uint64_t count) { return count == 0 ? "" : format_cost(count, "bytes"); }
@@ -121,6 +121,8 @@ std::string calls_table(const TextView& view, bool brief) {
   Section section = job_section(view, brief);
   for (const auto& [site, totals, spread] : job.sites) {
     const Place& place = job.trace.sites[site].place;
+    if (brief && job.trace.starts_or_finishes(site))
+      continue;
     if (section.admits(totals.time, 0))  // a call that takes no time may still move many bytes
       grid.add({duration(totals.time), totals.waiting == 0 ? "" : duration(totals.waiting),
                 format_count(totals.calls), bytes(totals.sent), bytes(totals.received),
