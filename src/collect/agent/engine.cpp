@@ -157,6 +157,8 @@ Result<> Recorder::follow(Child& child) {
       next_write = recording_.elapsed + time_between_writes;
       settle(false);
       TRY(run_.save());
+    } else if (recording_.mpi.has_many_rows()) {
+      TRY(run_.save());
     }
     std::array<pollfd, 2> sources{{{child.descriptor(), POLLIN}, {listener_.descriptor(), POLLIN}}};
     bool rests = !wall_ && recording_.mpi.is_busy();

@@ -6,8 +6,6 @@ namespace strata {
 namespace {
 
 constexpr size_t longest_stretch = 1024;
-/// A program that gives each message a tag of its own has nothing to sum up.
-constexpr size_t most_channels = 1 << 14;
 constexpr int64_t first_threshold = 50'000;
 /// The threshold triples with each quarter of the budget, this often.
 constexpr uint64_t threshold_steps = 8;
@@ -93,11 +91,13 @@ void RankTrace::sum_transfer(const Transfer& transfer) {
       transfer_sums_.try_emplace({transfer.started_by, transfer.completed_by, transfer.kind,
                                   transfer.communicator, transfer.peer, transfer.tag});
   Transfer* sum = is_new ? nullptr : rows_->transfers.find(entry->second);
+  // A sum of one saves nothing, as when each message has a tag of its own.
   if (!sum) {
     entry->second = rows_->transfers.add(transfer);
+    ++spent_;
     return;
   }
-  ++sum->count;
+  spent_ -= ++sum->count == 2;
   sum->sent += transfer.sent;
   sum->received += transfer.received;
 }
@@ -154,7 +154,7 @@ void RankTrace::settle() {
       close_sums();
   }
 
-  if (transfer_sums_.size() > most_channels || spent_ > budget_ + budget_ * threshold_steps / 4)
+  if (spent_ > budget_ + budget_ * threshold_steps / 4)
     stop_matching(Stop::full);
   calls_.clear();
   started_.clear();

@@ -37,6 +37,9 @@ class MpiRecording {
 
   /// Whether it should wake only now and then.
   bool is_busy() const { return ranks_run() && !sleepers_->has_seen_any(); }
+  /// Whether to save at once: rows cost least while they are in the cache, and their memory is
+  /// reused.
+  bool has_many_rows() const { return builder.profile().mpi_calls.size() > 4096; }
   /// Whether naming addresses, which reads much debug information, should wait. If so, it holds the
   /// modules' files open, since the command may delete them.
   bool defer_names(int64_t now);

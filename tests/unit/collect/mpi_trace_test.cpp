@@ -98,18 +98,20 @@ TEST(MpiTrace, SummingKeepsTotalsLongCallsAndEachTransfersPlace) {
 }
 
 TEST(MpiTrace, EndlessLongCallsAndTagsAreBoundedToo) {
-  Profile profile;
-  MpiRows rows(profile);
-  RankTrace trace(rows);
-  trace.set_budget(1000);
-  for (int32_t call = 0; call < 100'000; ++call) {
-    trace.add_call({{}, {}, call * long_time, (call + 1) * long_time, 1, long_time});
-    trace.complete(trace.start({.communicator = 1, .peer = 0, .tag = call}));
+  for (int64_t length : {long_time, int64_t{1}}) {
+    Profile profile;
+    MpiRows rows(profile);
+    RankTrace trace(rows);
+    trace.set_budget(1000);
+    for (int32_t call = 0; call < 100'000; ++call) {
+      trace.add_call({{}, {}, call * length, (call + 1) * length, 1, length});
+      trace.complete(trace.start({.communicator = 1, .peer = 0, .tag = call}));
+    }
+    trace.finish();
+    EXPECT_EQ(trace.stopped(), RankTrace::Stop::full);
+    EXPECT_LT(profile.mpi_calls.size(), 3010);
+    EXPECT_LT(profile.transfers.size(), 3010);
   }
-  trace.finish();
-  EXPECT_EQ(trace.stopped(), RankTrace::Stop::full);
-  EXPECT_LT(profile.mpi_calls.size(), 3010);
-  EXPECT_LT(profile.transfers.size(), 3010);
 }
 
 }  // namespace
