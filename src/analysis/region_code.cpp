@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/call_graph.h"
 #include "analysis/largest.h"
+#include "analysis/names.h"
+#include "analysis/ownership.h"
 
 namespace strata {
 namespace {
@@ -29,6 +32,24 @@ auto largest_by(const std::vector<Charge>& all, KeyOf key_of) {
   return largest(sums);
 }
 
+/// A helper that all threads use says less of the cause than the function that only one calls.
+FunctionId telling_caller(const Selection& selection, const Metric& weighed, FunctionId helper,
+                          Cost cost) {
+  CallGraph whole = call_graph(selection.with(Detail{}));
+  CallGraph part = call_graph({selection.profile, weighed});
+  Table<FunctionId, bool> own = own_functions(selection.profile);
+  FunctionId best{};
+  Cost least = 0.95 * whole.functions[helper].inclusive;
+  for (FunctionId id : selection.profile.functions.ids()) {
+    if (own[id] && !is_outlined(selection.profile.functions[id]) &&
+        part.functions[id].inclusive > 0.7 * cost && whole.functions[id].inclusive < least) {
+      best = id;
+      least = whole.functions[id].inclusive;
+    }
+  }
+  return best;
+}
+
 /// The costliest line of the costliest function, once each sample has been weighed.
 template <class Weigh>
 BusyCode costliest(const Selection& selection, Cost amount, Weigh weigh) {
@@ -45,9 +66,8 @@ BusyCode costliest(const Selection& selection, Cost amount, Weigh weigh) {
   std::erase_if(all, [function = function](const Charge& charge) {
     return charge.place.function != function;
   });
-  auto [caller, part] = largest_by(all, [](const Charge& charge) { return charge.caller; });
   return {largest_by(all, [](const Charge& charge) { return charge.place; }).first,
-          part > cost / 2 ? caller : Place{}};
+          telling_caller(selection, weighed, function, cost)};
 }
 
 }  // namespace

@@ -7,7 +7,8 @@ namespace strata {
 
 struct BusyCode {
   Place place;
-  Place caller;  ///< if one accounts for most of it
+  /// A caller that has most of this cost, and less of any other than the function of `place` has.
+  FunctionId under{};
   explicit operator bool() const { return bool(place); }
 };
 

@@ -76,8 +76,10 @@ class RegionFindings {
   }
 
   std::string at(const BusyCode& code, const Region& region) const {
-    bool has_caller = code.caller.line != 0 && code.place.function != region.place.function;
-    return at(code.place, region) + (has_caller ? ", called " + at(code.caller, region) : "");
+    std::string text = at(code.place, region);
+    return code.under == FunctionId::none
+               ? text
+               : text + ", under " + short_name(profile_.functions[code.under]);
   }
 
   std::string name(RegionThread thread) const {
@@ -92,8 +94,10 @@ class RegionFindings {
       worst = !worst || wait.imbalance > worst->imbalance ? &wait : worst;
     }
     constexpr int64_t cache_misses = 1000;  // what equal work differs by, in nanoseconds
-    if (!worst || !matters(region.gain) || region.imbalance() < 0.1 ||
-        percent(region.gain, region.elapsed) < 5 ||
+    // With too few processors, work takes longer than it does to run, and so does unequal work.
+    double loss = region.gain / std::max(1 - percent(region.starved, region.work) / 100, 0.01);
+    if (!worst || region.gain < least_loss || !matters(loss) || region.imbalance() < 0.1 ||
+        percent(loss, region.elapsed) < 5 ||
         region.unequal < static_cast<double>(barriers) * cache_misses)
       return;
     bool has_culprit = region.caused >= 0.6 * region.unequal;
@@ -111,7 +115,7 @@ class RegionFindings {
                           format_share(region.caused, region.unequal));
       text += code ? "; the work is " + at(code, region) : "";
     }
-    add(region.gain, "imbalance", text + "; balancing would save " + of_run(region.gain),
+    add(loss, "imbalance", text + "; balancing would save " + of_run(region.gain),
         code ? code.place : region.place);
   }
 

@@ -20,13 +20,15 @@ StarvationWatch::Reading StarvationWatch::read(uint64_t time) {
 }
 
 uint64_t StarvationWatch::measure(uint64_t length, uint64_t time) {
-  Reading before = std::exchange(last_, read(time));
+  // The next stretch gets a reading of its own, as the thread may well sleep at a barrier first.
+  Reading before = std::exchange(last_, {});
+  Reading after = read(time);
   uint64_t passed = time - before.time;
-  uint64_t absent = passed - std::min(passed, last_.cpu - before.cpu);
+  uint64_t absent = passed - std::min(passed, after.cpu - before.cpu);
   // If it also slept, the two cannot be told apart: each preemption gets one turn of the scheduler.
   constexpr uint64_t turn = 4'000'000;
-  if (last_.sleeps != before.sleeps)
-    absent = std::min(absent, (last_.preemptions - before.preemptions) * turn);
+  if (after.sleeps != before.sleeps)
+    absent = std::min(absent, (after.preemptions - before.preemptions) * turn);
   return std::min(absent, length);
 }
 

@@ -11,7 +11,7 @@ static long fibonacci(int n) {
     return n;
   long first = 0;
   long second = 0;
-#pragma omp task shared(first) untied
+#pragma omp task shared(first)
   first = fibonacci(n - 1);
 #pragma omp task shared(second) if (n > 5)
   second = fibonacci(n - 2);

@@ -125,10 +125,11 @@ __attribute__((noinline)) void nested(int count) {
     inner(count);
 }
 
+__attribute__((noinline)) void set_up(void) { burn(0.4); }
+
 __attribute__((noinline)) void mostly_serial(void) {
   double start = now();
-  for (int round = 0; round < 3 * rounds; ++round)
-    extra_work();
+  set_up();
   double serial = now() - start;
   at_the_end(1);
   waited = serial;
