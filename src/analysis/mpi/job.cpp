@@ -101,6 +101,8 @@ class Summary {
 
   /// Where the recorder was killed too, only samples tell of the call that a thread ended in.
   void count_tail(RankFigures& figures, const std::vector<Stint>& stints) const {
+    if (figures.ended_in.function != FunctionId::none)
+      return;
     const CodePaths& paths = trace_.paths;
     auto tail = std::ranges::upper_bound(stints, figures.end, {}, &Stint::time);
     for (; tail != stints.end(); ++tail) {
