@@ -1,17 +1,14 @@
 #include "cli/loading.h"
 
-#include <re2/re2.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <filesystem>
 
 #include "analysis/merge.h"
-#include "analysis/mpi/job_files.h"
-#include "analysis/units.h"
 #include "base/file.h"
 #include "binary/demangle.h"
+#include "cli/folder.h"
 #include "formats/common/limits.h"
 #include "formats/formats.h"
 #include "formats/gzip.h"
@@ -89,80 +86,18 @@ Result<Profile> read_profile(const std::string& path, const std::string& exe) {
   return profile;
 }
 
-/// The N of `rank-N.strata`, or else -1.
-int32_t rank_in_name(const std::string& name) {
-  static const RE2 pattern(R"(rank-(\d+)\.strata)");
-  int32_t rank = -1;
-  return RE2::FullMatch(name, pattern, &rank) ? rank : -1;
-}
-
-/// The files of ranks, in their order; or where there are none, every .strata file.
-Result<std::vector<std::pair<int32_t, std::string>>> list_folder(const std::string& folder) {
-  std::error_code error;
-  std::vector<std::pair<int32_t, std::string>> files;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
-    if (entry.path().extension() == ".strata")
-      files.emplace_back(rank_in_name(entry.path().filename()), entry.path());
-  }
-  if (error)
-    return fail("{}: {}", folder, error.message());
-  if (files.empty())
-    return fail("{}: it is a directory with no .strata file", folder);
-  std::ranges::sort(files);
-  if (files.back().first >= 0)
-    std::erase_if(files, [](const auto& file) { return file.first < 0; });
-  return files;
-}
-
-/// A file that does not say which rank it is of is known by its name.
-void assume_rank(Profile& profile, int32_t rank) {
-  for (ProcessId id : profile.processes.ids()) {
-    if (profile.processes[id].rank >= 0)
-      return;
-  }
-  for (ProcessId id : profile.processes.ids())
-    profile.processes[id].rank = rank;
-}
-
-/// One rank's file may be unreadable, as when it was killed at once; the others still count.
-Result<std::vector<Profile>> read_folder(const std::string& folder, const std::string& exe) {
-  std::vector<std::pair<int32_t, std::string>> files = TRY(list_folder(folder));
-  std::vector<Profile> profiles;
-  std::vector<Error> errors;
-  bool shows_progress = files.size() >= 200 && isatty(STDERR_FILENO);
-  for (const auto& [rank, path] : files) {
-    if (shows_progress)
-      fmt::print(stderr, "reading file {} of {}\r", profiles.size() + errors.size() + 1,
-                 files.size());
-    if (Result<Profile> profile = read_profile(path, exe))
-      assume_rank(profiles.emplace_back(std::move(*profile)), rank);
-    else
-      errors.push_back(profile.error());
-  }
-  if (shows_progress)
-    fmt::print(stderr, "\033[K");
-  if (profiles.empty())
-    return tl::unexpected(errors.front());
-  keep_latest_job(profiles, folder);
-  for (size_t index = 0; index < profiles.size() && !errors.empty(); ++index)
-    profiles[index].notes.push_back(
-        {"unreadable",
-         fmt::format("{} could not be read: {}{}", plural(errors.size(), "file"),
-                     errors.front().message, errors.size() > 1 ? "; and so on" : "")});
-  return profiles;
-}
-
 }  // namespace
 
 Result<Profile> load_profiles(const std::vector<std::string>& paths, const std::string& exe) {
+  auto read = [&](const std::string& path) { return read_profile(path, exe); };
   std::vector<Profile> profiles;
   for (const std::string& path : paths) {
     std::error_code missing;
     if (path != "-" && fs::is_directory(path, missing))
-      for (Profile& profile : TRY(read_folder(path, exe)))
+      for (Profile& profile : TRY(read_folder(path, read)))
         profiles.push_back(std::move(profile));
     else
-      profiles.push_back(TRY(read_profile(path, exe)));
+      profiles.push_back(TRY(read(path)));
   }
   Profile profile = merge(std::move(profiles));
   if (!profile.mpi_calls.empty())
@@ -174,9 +109,7 @@ Result<Profile> load_profile(const std::string& path, const std::string& exe) {
   return load_profiles({path}, exe);
 }
 
-bool is_rank_file(const std::string& path) {
-  return rank_in_name(std::string(base_name(path))) >= 0;
-}
+bool is_rank_file(const std::string& path) { return rank_in_name(path) >= 0; }
 
 Result<std::string> newest_profile() {
   std::error_code error;

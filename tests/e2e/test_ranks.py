@@ -82,6 +82,14 @@ def test_each_wait_state(tmp_path, steps, kind, line, waiters):
     assert re.search(r"400 ms.* for rank 0 .*which is in refine\(\)", texts(report, "mpi-wait")[0])
 
 
+@pytest.mark.parametrize("receive, waiting", [("lazy_irecv", {1: 400}), ("irecv", None)])
+def test_a_receive_that_starts_in_time_is_late_if_its_message_lies_idle(tmp_path, receive, waiting):
+    script = f"0 {receive} 1\n1 ssend 0 8\n0 work refine 40\n0 waitall\nall barrier"
+    report = analyse(tmp_path, script)
+    assert waits(report).get(("late-receiver", 2), [None])[0] == waiting
+    assert "for rank 0" in texts(report, "mpi-wait")[0]
+
+
 def test_a_loop_that_tests_in_two_places_counts_once(tmp_path):
     script = "0 work refine 40\nall work relax 20\n1 irecv 0\n1 poll 2\n0 send 1 8"
     rank = analyse(tmp_path, script)["mpi"]["ranks"][1]

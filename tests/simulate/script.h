@@ -7,6 +7,7 @@
 //   send|ssend|isend|issend PEER BYTES [TAG], recv|irecv|probe PEER [TAG]
 //                       PEER is a rank, or +N or -N around a ring. A synchronous send waits for
 //                       its receive
+//   lazy_irecv PEER     an irecv whose message moves only once the rank waits for it
 //   waitall, poll [N]   completes the requests, by waiting, or by a loop that tests in N places
 //   barrier, ibarrier, allreduce, scan, bcast ROOT, reduce ROOT
 //   die                 ends the rank, and leaves stuck those that wait for it

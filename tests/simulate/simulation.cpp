@@ -34,6 +34,7 @@ const std::map<std::string, Operation> operations = {
     {"issend", {"MPI_Issend", TransferKind::send, false}},
     {"recv", {"MPI_Recv", TransferKind::receive}},
     {"irecv", {"MPI_Irecv", TransferKind::receive, false}},
+    {"lazy_irecv", {"MPI_Irecv", TransferKind::receive, false}},
     {"probe", {"MPI_Probe", TransferKind::probe}},
     {"barrier", {"MPI_Barrier", TransferKind::barrier}},
     {"ibarrier", {"MPI_Ibarrier", TransferKind::barrier, false}},
@@ -47,7 +48,7 @@ const std::map<std::string, Operation> operations = {
 struct Network {
   struct Channel {
     std::vector<std::pair<int64_t, uint64_t>> sends;  ///< with their bytes
-    std::vector<int64_t> receives;
+    std::vector<int64_t> receives;  ///< `no_time` for a lazy one that is not yet waited for
   };
   struct Collective {
     std::map<int, int64_t> arrivals;
@@ -171,7 +172,7 @@ class Rank {
       transfer.tag = step.number(1);
       request.place = channel(transfer).receives.size();
       if (kind == TransferKind::receive)
-        channel(transfer).receives.push_back(now_);
+        channel(transfer).receives.push_back(step.what == "lazy_irecv" ? no_time : now_);
     }
     return request;
   }
@@ -202,11 +203,15 @@ class Rank {
     Transfer& transfer = request.transfer;
     if (transfer.kind >= TransferKind::barrier)
       return arrival(request);
-    const auto& [sends, receives] = channel(transfer);
+    auto& [sends, receives] = channel(transfer);
+    if (transfer.kind == TransferKind::receive && receives[request.place] == no_time)
+      receives[request.place] = now_;
     if (transfer.kind == TransferKind::send && !request.is_synchronous)
       return 0;
     if (request.place >=
         std::min(sends.size(), receives.size() + (transfer.kind == TransferKind::probe)))
+      return std::nullopt;
+    if (transfer.kind == TransferKind::send && receives[request.place] == no_time)
       return std::nullopt;
     transfer.received = transfer.kind == TransferKind::receive ? sends[request.place].second : 0;
     return transfer.kind == TransferKind::send ? receives[request.place]

@@ -49,7 +49,7 @@ function Moment({ job, row, time }: { job: Job; row: number; time: number }) {
       <span>
         {mixed[at]
           ? `${inMpi[at]}% of ${duration(length[at])} in MPI and ${waiting[at]}% waiting; longest ${what}`
-          : `${late[at] < 0 ? "Is" : "Waits"} ${duration(length[at])} ${what}`}
+          : `${late[at] < 0 ? "Spends" : "Waits"} ${duration(length[at])} ${what}`}
       </span>
       {late[at] >= 0 && <span class="aside">First cause: {causes[cause[at]]}</span>}
     </>
