@@ -68,6 +68,7 @@ def test_threads_forks_and_signals(tmp_path, python):
     counted = count(tmp_path, python, "-S", PROGRAMS / "count/python_threads.py")
     alarms, *hooks = counted.result.stdout.split()
     assert hooks == ["None", "None"]
+    assert "count-incomplete" not in [finding["kind"] for finding in counted.report["findings"]]
     calls = Counter()
     for name, number in counted.calls.items():
         calls[name.split(".<locals>.")[-1]] += number
@@ -117,6 +118,8 @@ def test_costs_do_not_depend_on_contexts_or_on_counting_python(tmp_path):
 
     plain = count_script(tmp_path, RECURSION, "--python=no")
     assert "down" not in plain.calls and plain.report["total"] == whole.report["total"]
+    native = {row["name"] for row in plain.report["functions"] if row["language"] == "native"}
+    assert [name for name in native if whole.calls[name] != plain.calls[name]] == []
     assert whole.own["_PyEval_EvalFrameDefault"] == 0 < plain.own["_PyEval_EvalFrameDefault"]
 
 

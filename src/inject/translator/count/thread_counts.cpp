@@ -38,6 +38,7 @@ static_assert(offsetof(Counts, stream.cursor) == COUNTS_CURSOR &&
 constexpr uint64_t instructions_per_context = 8192;
 constexpr uint32_t most_contexts = 1'000'000;
 constexpr uint32_t first_index_size = 4096;
+constexpr uint32_t large_index_size = 1 << 20;
 constexpr uint32_t longest_unfolding = 4096;
 constexpr uint32_t longest_tail_chain = 64;
 
@@ -67,7 +68,7 @@ void ThreadCounts::begin(Counts& counts, uint32_t allowance) {
   counts_ = &counts;
   contexts_.clear();
   allowances_.fill({allowance, allowance});
-  python_depth_ = 0;
+  python_frame_ = 0;
   keeps_contexts_ = allowance > 0;
   earned_until_ = 0;
   deep_ = 4 * longest_tail_chain;
@@ -90,18 +91,18 @@ void ThreadCounts::replace_index(size_t size) {
 }
 
 /// The cell that holds the node's offset in bytes, or else the empty one where it belongs.
-uint32_t* ThreadCounts::index_cell(SiteWord site, uint32_t callee, Context parent) const {
+inline uint32_t* ThreadCounts::index_cell(SiteWord site, uint32_t callee, Context parent) const {
   uint64_t key = (uint64_t{callee} << 32 | site) + uint64_t{parent} * HASH_PARENT;
   for (uint32_t i = key * HASH_FACTOR >> 40;; ++i) {
     uint32_t* cell = &counts_->index[i & counts_->index_mask];
-    const Node& node = counts_->nodes[*cell / sizeof(Node)];
+    const Node& node = node_at(*cell);
     if (!*cell || (node.site == site && node.callee == callee && node.parent == parent))
       return cell;
   }
 }
 
 bool ThreadCounts::is_in_python() const {
-  return python_depth_ <= depth() && node_of(frame(python_depth_)).callee & python_callee;
+  return python_frame_ <= counts_->top && node_of(frame_at(python_frame_)).callee & python_callee;
 }
 
 ThreadCounts::Allowance& ThreadCounts::allowance() {
@@ -135,7 +136,7 @@ uint32_t ThreadCounts::add_node(SiteWord site, uint32_t callee, Context parent, 
   counts.nodes[counts.node_count] = {site, callee, parent, context_for(callee, parent, is_tail)};
   uint32_t unindexed = counts.node_count++;
   if (4 * counts.node_count > counts.index_mask + 1) {
-    replace_index(2 * index_.size());
+    replace_index((index_.size() < large_index_size ? 4 : 2) * index_.size());
     unindexed = shared::first_node;
   }
   for (; unindexed < counts.node_count; ++unindexed) {
@@ -150,18 +151,17 @@ uint32_t ThreadCounts::node_for(SiteWord site, uint32_t callee, Context parent, 
   return known ? known : add_node(site, callee, parent, is_tail);
 }
 
-void ThreadCounts::push_frame(uint32_t node, const Call& call, uint64_t entered) {
-  frame(depth() + 1) = {node,
-                        counts_->nodes[node / sizeof(Node)].context,
-                        entered,
-                        call.stack_pointer,
-                        call.return_address,
-                        call.continuation};
+inline void ThreadCounts::push_frame(uint32_t node, const Call& call, uint64_t entered) {
+  Counts& counts = *counts_;
+  uint32_t offset = counts.top + sizeof(Frame);
+  const Node& row = node_at(node);
   if (call.continuation < 0 && !is_in_python())
-    python_depth_ = depth() + 1;
-  counts_->top += sizeof(Frame);
-  note_outermost(depth());
-  simulate::note_frame(*counts_, Notice::entered, node);
+    python_frame_ = offset;
+  note_outermost(row.callee, offset);
+  frame_at(offset) = {
+      node, row.context, entered, call.stack_pointer, call.return_address, call.continuation};
+  counts.top = offset;
+  simulate::note_frame(counts, Notice::entered, node);
 }
 
 void ThreadCounts::end_frame(const Frame& frame, uint64_t now) const {
@@ -172,41 +172,41 @@ void ThreadCounts::end_frame(const Frame& frame, uint64_t now) const {
 bool ThreadCounts::is_running(uint32_t callee) const {
   uint32_t function = function_of(callee);
   uint32_t offset = counts_->outermost[function];
-  return offset <= counts_->top &&
-         function_of(node_of(frame(offset / sizeof(Frame))).callee) == function;
+  return offset <= counts_->top && function_of(node_of(frame_at(offset)).callee) == function;
 }
 
-void ThreadCounts::note_outermost(uint32_t depth) const {
-  if (uint32_t callee = node_of(frame(depth)).callee;
-      tests_nesting(callee) && !(callee & nested_callee))
-    counts_->outermost[function_of(callee)] = depth * sizeof(Frame);
+void ThreadCounts::note_outermost(uint32_t callee, uint32_t offset) const {
+  if (tests_nesting(callee) && !(callee & nested_callee))
+    counts_->outermost[function_of(callee)] = offset;
 }
 
 bool ThreadCounts::is_fold(const Frame& frame) const {
   return node_of(frame).site == shared::folded_site;
 }
 
-void ThreadCounts::push(const Call& call, uint64_t calls) {
+/// Adds the call's node, or else folds it.
+void ThreadCounts::push_anew(const Call& call, uint32_t callee, Context parent) {
   uint64_t now = counts_->total();
-  bool is_cut = call.site == 0 && keeps_contexts_;
-  bool is_python = call.callee & python_callee;
-  if (is_python && can_unfold() && allowance().python > 0)
+  if (is_folded(parent) || allowance().of(callee) > 0 || depth() == 0)
+    return push_frame(add_node(call.site, callee, parent, call.continuation == 0), call, now);
+  Context caller = folded_context(node_of(top()).callee);
+  push_frame(node_for(shared::folded_site, 0, parent), call, now);
+  fold_depth_ = depth();
+  push_frame(node_for(call.site, callee, caller), call, now);
+  top().continuation = std::min<int64_t>(call.continuation, 0);
+}
+
+[[gnu::flatten]] void ThreadCounts::push(const Call& call, uint64_t calls) {
+  if (call.callee & python_callee && can_unfold() && allowance().python > 0)
     unfold_for_python();
-  uint32_t callee =
-      call.callee | (tests_nesting(call.callee) && is_running(call.callee) ? nested_callee : 0);
-  Context parent = is_cut ? shared::cut_context : top().context;
-  uint32_t node = *index_cell(call.site, callee, parent);
-  if (!node && (is_folded(parent) || allowance().of(callee) > 0 || depth() == 0))
-    node = add_node(call.site, callee, parent, call.continuation == 0);
-  if (node) {
-    push_frame(node, call, now);
-  } else {
-    Context caller = folded_context(node_of(top()).callee);
-    push_frame(node_for(shared::folded_site, 0, parent), call, now);
-    fold_depth_ = depth();
-    push_frame(node_for(call.site, callee, caller), call, now);
-    top().continuation = std::min<int64_t>(call.continuation, 0);
+  bool is_nested = tests_nesting(call.callee) && is_running(call.callee);
+  uint32_t callee = call.callee | (is_nested ? nested_callee : 0);
+  Context parent = call.site == 0 && keeps_contexts_ ? shared::cut_context : top().context;
+  if (uint32_t node = *index_cell(call.site, callee, parent)) {
+    node_at(node).calls += calls;
+    return push_frame(node, call, counts_->total());
   }
+  push_anew(call, callee, parent);
   node_of(top()).calls += calls;
 }
 
@@ -231,11 +231,17 @@ void ThreadCounts::list_calls(uint32_t kept, Vector<Call>& calls) const {
   }
 }
 
-Call ThreadCounts::pop_call() {
-  uint32_t first = depth() - is_fold(frame(depth() - 1));
-  Call call{node_of(top()).site, node_of(top()).callee & ~nested_callee, top().stack_pointer,
-            top().return_address, frame(first).continuation};
-  pop_to(first - 1);
+[[gnu::flatten]] Call ThreadCounts::pop_call() {
+  Counts& counts = *counts_;
+  const Frame* last = &top();
+  const Frame* first = last - is_fold(last[-1]);
+  Call call{node_of(*last).site, node_of(*last).callee & ~nested_callee, last->stack_pointer,
+            last->return_address, first->continuation};
+  uint64_t now = counts.total();
+  end_frame(*last, now);
+  if (first != last)
+    end_frame(*first, now);
+  counts.top -= (last - first + 1) * sizeof(Frame);
   return call;
 }
 
@@ -313,7 +319,7 @@ void ThreadCounts::drop_tail_cycles() {
   uint32_t chain = 1;  // where the chain that `kept` ends begins
   for (uint32_t d = 1, end = depth(); d <= end; ++d) {
     frame(++kept) = frame(d);
-    note_outermost(kept);
+    note_outermost(node_of(frame(kept)).callee, kept * sizeof(Frame));
     const Frame& last = frame(kept);
     if (is_fold(last))
       fold_depth_ = kept;

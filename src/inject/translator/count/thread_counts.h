@@ -46,10 +46,8 @@ class ThreadCounts {
   shared::Counts& counts() const { return *counts_; }
   uint32_t depth() const { return counts_->depth(); }
   shared::Frame& frame(uint32_t depth) const { return counts_->frames[depth]; }
-  shared::Frame& top() const { return frame(depth()); }
-  shared::Node& node_of(const shared::Frame& frame) const {
-    return counts_->nodes[frame.node / sizeof(shared::Node)];
-  }
+  shared::Frame& top() const { return frame_at(counts_->top); }
+  shared::Node& node_of(const shared::Frame& frame) const { return node_at(frame.node); }
 
   /// `calls` is 0 for a call that was counted before.
   void push(const Call& call, uint64_t calls);
@@ -78,21 +76,31 @@ class ThreadCounts {
     int64_t& of(uint32_t callee) { return callee & shared::python_callee ? python : native; }
   };
 
+  // By their offsets in bytes.
+  shared::Frame& frame_at(uint32_t offset) const {
+    return *pointer_to<shared::Frame>(address_of(counts_->frames.data()) + offset);
+  }
+  shared::Node& node_at(uint32_t offset) const {
+    return *pointer_to<shared::Node>(address_of(counts_->nodes.data()) + offset);
+  }
+
   bool is_in_python() const;
   Allowance& allowance();
   void replace_index(size_t size);
   uint32_t* index_cell(shared::SiteWord site, uint32_t callee, shared::Context parent) const;
-  uint32_t add_node(shared::SiteWord site, uint32_t callee, shared::Context parent, bool is_tail);
+  [[gnu::noinline]] uint32_t add_node(shared::SiteWord site, uint32_t callee,
+                                      shared::Context parent, bool is_tail);
   uint32_t node_for(shared::SiteWord site, uint32_t callee, shared::Context parent,
                     bool is_tail = false);
   shared::Context context_for(uint32_t callee, shared::Context parent, bool is_tail);
+  [[gnu::noinline]] void push_anew(const Call& call, uint32_t callee, shared::Context parent);
   void push_frame(uint32_t node, const Call& call, uint64_t entered);
   void end_frame(const shared::Frame& frame, uint64_t now) const;
   bool is_running(uint32_t callee) const;
-  void note_outermost(uint32_t depth) const;
+  void note_outermost(uint32_t callee, uint32_t offset) const;
   bool is_fold(const shared::Frame& frame) const;
   bool can_unfold() const;
-  void unfold_for_python();
+  [[gnu::noinline]] void unfold_for_python();
   void unfold();
   void drop_tail_cycles();
   uint64_t interval() const;
@@ -105,7 +113,7 @@ class ThreadCounts {
   bool keeps_contexts_ = false;
   uint64_t earned_until_ = 0;
   uint32_t fold_depth_ = 0;
-  uint32_t python_depth_ = 0;  // of the outermost Python frame, if there is one
+  uint32_t python_frame_ = 0;  // the offset of the outermost Python frame, if there is one
   uint32_t deep_ = 0;          // the depth at which to look for cycles of tail calls
 };
 

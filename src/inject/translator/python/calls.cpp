@@ -1,5 +1,7 @@
 #include "inject/translator/python/calls.h"
 
+#include <utility>
+
 #include "inject/translator/count/collection.h"
 #include "inject/translator/python/names.h"
 
@@ -76,6 +78,13 @@ void set_place(Thread& thread, const Interpreter& interpreter, uint64_t frame,
   place.end = thread.tool->python.code_start + (run.end >> interpreter.pointer_shift());
 }
 
+[[gnu::noinline]] void warn_of_other_stacks() {
+  if (static bool has_warned = false; !std::exchange(has_warned, true)) {
+    warn(Text() << "Python changed C stacks, as greenlets do, so its trees and inclusive costs are "
+                   "rough; its calls are still exact");
+  }
+}
+
 void move_to_frame(Thread& thread, const Interpreter& interpreter, uint64_t frame,
                    uint64_t instruction) {
   if (interpreter.is_entry_mark(frame))
@@ -97,7 +106,8 @@ void move_to_frame(Thread& thread, const Interpreter& interpreter, uint64_t fram
     push(thread, state.site, callee, frame, !interpreter.makes_generator(frame, code_object));
   } else if (return_to(thread, frame)) {
     thread.tool->current->move_to_line(shared::python_callee | callee);
-  } else {  // the C stack was exchanged for another, as greenlets do
+  } else {
+    warn_of_other_stacks();
     push(thread, state.site, callee, frame, 0);
   }
   set_place(thread, interpreter, frame, run);

@@ -8,6 +8,7 @@
 #include "inject/translator/python/names.h"
 #include "inject/translator/regions.h"
 #include "inject/translator/translate.h"
+#include "walk/python_methods.h"
 
 namespace strata::translator::python {
 namespace {
@@ -73,18 +74,16 @@ extern "C" void on_python_guard(void* data, uint64_t operand, uint64_t /*unused*
 }  // namespace
 
 void find_builtins(const Module& module, walk::Extent data) {
-  constexpr uint64_t all_method_flags = 0x3ff;
-  constexpr uint16_t two_underscores = 0x5f5f;
   CheckedMemory memory;
   const auto* end = pointer_to<const uint64_t>(data.start + data.size) - 2;
   // A PyMethodDef begins with a name, a function and flags. A special method's is also a slot.
   for (const auto* words = pointer_to<const uint64_t>((data.start + 7) & -8); words < end;
        ++words) {
-    if (!module.code.contains(words[1]) || words[2] - 1 >= all_method_flags ||
-        !module.is_function(words[1]))
+    if (!module.code.contains(words[1]) || !walk::are_method_flags(words[2]) ||
+        !module.is_function(words[1]) ||
+        (module.code.contains(words[0]) && module.is_function(words[0])))
       continue;
-    if (uint16_t name = 0;
-        words[0] > module.start && memory.read(words[0], name) && name != two_underscores)
+    if (std::array<char, 2> name{}; memory.read(words[0], name) && name != std::array{'_', '_'})
       builtins.set(words[1], 1);
   }
 }

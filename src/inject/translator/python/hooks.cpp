@@ -17,6 +17,8 @@ namespace {
 
 using shared::PythonPlace;
 
+constexpr uint32_t patience = 20;
+
 struct Entry {
   const Interpreter* interpreter;
   uint32_t site;
@@ -31,6 +33,7 @@ struct Store {
   uint8_t instruction;
   bool in_evaluator;
   bool is_proved;
+  uint8_t doubts;
   uint8_t builtin;  ///< the one whose bytecode it begins, as a position in `inline_builtins`
   uint32_t builtin_callee;
   uint8_t* compared;  ///< the low byte of the offset that `frame` is compared with
@@ -66,7 +69,8 @@ bool prove(Thread& thread, Store& store, uint64_t frame, uint64_t instruction) {
   uint64_t running =
       interpreter.inlines_calls() ? interpreter.current_frame(thread.tool->python.address) : top;
   if (!top || (frame != top && frame != running)) {
-    if (top ? top == running : !store.in_evaluator)
+    // The thread's state may be a subinterpreter's that has ended, so one failure is no proof.
+    if (top ? top == running || ++store.doubts == patience : !store.in_evaluator)
       Assembler::retarget(store.distance, store.passed);
     return false;
   }
@@ -93,7 +97,6 @@ extern "C" void on_python_store(void* data, uint64_t frame, uint64_t instruction
 }
 
 extern "C" void on_python_entry(void* data, uint64_t thread_state, uint64_t frame, Thread& thread) {
-  constexpr uint32_t patience = 20;
   Entry& entry = *static_cast<Entry*>(data);
   if (!has_proved_store && ++entry.calls == patience) {
     warn(Text() << "This build of Python hides its bytecodes, so Python's lines and its calls from "
