@@ -122,10 +122,15 @@ uint64_t top_frame(const Thread& thread) {
 
 void enter_evaluator(Thread& thread, const Interpreter& interpreter, uint64_t frame) {
   uint64_t code_object = interpreter.code_of(frame);
-  if (uint32_t function = describe_code(interpreter, code_object).function)
-    push(thread, thread.tool->python.site, function, frame,
-         !interpreter.makes_generator(frame, code_object));
+  const Code& code = describe_code(interpreter, code_object);
   thread.tool->current->counts().python = {};
+  if (!code.function)
+    return;
+  ThreadState& state = thread.tool->python;
+  state.code = &code;
+  state.code_start = interpreter.start_of(frame, code_object);
+  push(thread, state.site, code.function, frame, !interpreter.makes_generator(frame, code_object));
+  set_place(thread, interpreter, frame, code.runs[0]);
 }
 
 [[gnu::flatten]] void move_to(Thread& thread, const Interpreter& interpreter, uint64_t frame,
