@@ -4,8 +4,6 @@
 
 #include <cstring>
 
-#include "base/file.h"
-
 namespace strata {
 namespace {
 
@@ -32,16 +30,8 @@ bool StackDecoder::define(const wire::PythonCode& record, Bytes rest) {
   std::string path =
       python_text(rest.subspan(record.name_size, record.file_size), record.file_width);
 
-  Profile& profile = builder_.profile();
-  uint32_t known_files = profile.files.size();
-  FileId file = builder_.file(path);
-  if (profile.files.size() != known_files)
-    profile.files[file].checksum = file_checksum(path).value_or(0);
   workspaces_[record.workspace].codes[record.id] = {
-      builder_.function({.name = name.empty() ? "[Python code]" : std::move(name),
-                         .file = file,
-                         .line = static_cast<uint32_t>(record.first_line),
-                         .language = Language::python}),
+      python_function(builder_, std::move(name), path, record.first_line),
       PythonLines(record.minor_version, record.first_line, rest.subspan(strings_size))};
   return true;
 }
