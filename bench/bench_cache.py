@@ -29,8 +29,10 @@ def compare(name: str, command: Command, folder: Path) -> None:
     ours: Command = [*SAME_CODE, STRATA, "count", *GEOMETRY, "-o", "ours.strata", "--", *command]
     seconds = median_seconds(time_in_turns({"strata": ours}, folder, 3)["strata"])
     for tool in ("callgrind", "cachegrind"):
+        # By default cachegrind also fetches some instructions that never run.
         theirs = time_once([*SAME_CODE, "valgrind", f"--tool={tool}", "--cache-sim=yes", *GEOMETRY,
-                            f"--{tool}-out-file=theirs", *command], folder).seconds
+                            "--vex-guest-chase=no", f"--{tool}-out-file=theirs", *command],
+                           folder).seconds
         show(f"{name}: as fast as {tool} ({seconds:.2f} s, {theirs:.1f} s)", theirs / seconds,
              "times", at_least=4)
         found, wanted = totals("ours.strata", folder), totals("theirs", folder)

@@ -79,6 +79,11 @@ Worst worst_own_line(const std::vector<Charge>& failed) {
   return {place, cost, 0, part > cost / 2 ? inside : FunctionId::none};
 }
 
+/// Not so the one function that an imported file has for all code without a name.
+bool is_somewhere(const Profile& profile, const Place& place) {
+  return place.line != 0 || short_name(profile.functions[place.function]) != short_name(Function());
+}
+
 /// Any line, or function without lines, by its own cost.
 Worst worst_line(const Profile& profile, const Metric& failed, const Metric& attempts) {
   auto place_of = [&](size_t row) {
@@ -88,7 +93,7 @@ Worst worst_line(const Profile& profile, const Metric& failed, const Metric& att
   };
   std::map<Place, Cost> places;
   for (size_t row = 0; row < failed.sites.costs.size(); ++row) {
-    if (failed.sites[row] != 0)
+    if (failed.sites[row] != 0 && is_somewhere(profile, place_of(row)))
       places[place_of(row)] += failed.sites[row];
   }
   auto [place, cost] = largest(places);
@@ -107,9 +112,8 @@ Worst find_worst(const Selection& selection, const Metric& failed, const Metric&
 }
 
 std::string sentence(const Profile& profile, const Failure& failure, const Worst& worst, Cost all) {
-  std::string text =
-      fmt::format("{} of the {} {} are {}", format_share(worst.cost, all), format_count(all),
-                  failure.noun, at_place(profile, worst.place));
+  std::string text = fmt::format("{} of the {} {} are {}", format_share(worst.cost, all),
+                                 format_count(all), failure.noun, at_place(profile, worst.place));
   if (worst.inside != FunctionId::none)
     return text + ", mostly inside " + short_name(profile.functions[worst.inside]);
   if (worst.attempts >= worst.cost)

@@ -100,7 +100,8 @@ def test_a_statement_that_fails_is_saved_and_read_by_pstats_and_strata(tmp_path)
     failed = script("strata.runctx('f(10); 1 / n', {'f': fibonacci}, {'n': 0}, 'out.prof')",
                     cwd=tmp_path, status=1)
     assert "ZeroDivisionError" in failed.stderr
-    assert pstats.Stats(str(tmp_path / "out.prof")).stats["<string>", 4, "fibonacci"][:2] == (1, 177)
+    saved = pstats.Stats(str(tmp_path / "out.prof"))
+    assert saved.stats["<string>", 4, "fibonacci"][:2] == (1, 177)
     calls = {row["name"]: row["calls"] for row in report_json(tmp_path / "out.prof")["functions"]}
     assert calls["fibonacci"] == 177
 

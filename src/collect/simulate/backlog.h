@@ -28,6 +28,8 @@ class Backlog {
   void add_miss(const Probe& probe, uint64_t address) {
     address &= ~fetch_mark;
     last_level_.prefetch(address);
+    __builtin_prefetch(&probe);
+    __builtin_prefetch(&tally_.misses[&probe - probes_], 1);
     misses_[miss_count_++] = {&probe, address};
     if (miss_count_ == capacity)
       clear();

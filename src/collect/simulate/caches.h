@@ -63,9 +63,11 @@ class FirstLevel {
     return true;
   }
 
+  uint64_t line_size_at(uint64_t address) const { return side_of(address).sets.line_size(); }
+
   /// Whether either line of the bytes from `first` to `last` was missing.
   bool misses(uint64_t first, uint64_t last, uint64_t now) {
-    const Side& side = sides_[(first & fetch_mark) != 0];
+    const Side& side = side_of(first);
     bool missed = false;
     for (uint64_t address = first;; address = last) {
       missed |= touch(side, address, now);
@@ -84,6 +86,8 @@ class FirstLevel {
     Sets sets;
     Way* ways;
   };
+
+  const Side& side_of(uint64_t address) const { return sides_[(address & fetch_mark) != 0]; }
 
   static constexpr size_t hint_count = 8192;
   static size_t hint_of(uint64_t address) { return address / 64 % hint_count; }

@@ -16,17 +16,22 @@ uint32_t operand_in(uint64_t header) { return header >> 32; }
 
 }  // namespace
 
-inline void Replayer::search(const Probe& probe, uint64_t address, Backlog& backlog) {
-  if (first_level_.misses(address, address + probe.size - 1, now_ += FirstLevel::tick))
+inline void Replayer::search(const Probe& probe, uint64_t address, unsigned size,
+                             Backlog& backlog) {
+  now_ += FirstLevel::tick;
+  if (first_level_.misses(address, address + size - 1, now_))
     backlog.add_miss(probe, address);
 }
 
+/// It reads no probe unless it must, since that would mostly wait on memory.
 [[gnu::noinline]] void Replayer::recheck(const Check& check, uint64_t address, Backlog& backlog) {
   const Probe& last = program_.table.probes[check.probe];
-  for (const Probe* probe = &last - check.covered; probe <= &last; ++probe) {
-    if (probe == &last || probe->kind != StepKind::fetch)
-      search(*probe, address - last.address + probe->address, backlog);
+  unsigned size = first_level_.line_size_at(address) - check.room;
+  for (const Probe* probe = &last - check.covered; probe < &last; ++probe) {
+    if (probe->kind != StepKind::fetch)
+      search(*probe, address - last.address + probe->address, size, backlog);
   }
+  search(last, address, size, backlog);
 }
 
 inline void Replayer::predict(const Plan& plan, const uint64_t* record, Tally& tally,
@@ -107,7 +112,7 @@ void Replayer::repeat(uint32_t number, const Repetition& repetition, Tally& tall
     uint64_t within_lines = line_size;  // how far all can go on
     for (size_t i = 0; i < probes.size(); ++i) {
       uint64_t address = repetition.starts[i] + (goes_up ? done : -done);
-      search(probes[i], address, backlog);
+      search(probes[i], address, size, backlog);
       uint64_t leading = (goes_up ? address + size - 1 : ~address) & (line_size - 1);
       within_lines = std::min(within_lines, line_size - 1 - leading);
     }

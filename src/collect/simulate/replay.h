@@ -35,7 +35,7 @@ class Replayer {
   void predict(const Plan& plan, const uint64_t* record, Tally& tally, Progress& progress);
   void repeat(uint32_t number, const wire::count::Repetition& repetition, Tally& tally);
   void recheck(const Check& check, uint64_t address, Backlog& backlog);
-  void search(const Probe& probe, uint64_t address, Backlog& backlog);
+  void search(const Probe& probe, uint64_t address, unsigned size, Backlog& backlog);
 
   Program& program_;
   uint32_t slot_ = 0;

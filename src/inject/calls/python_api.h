@@ -27,7 +27,7 @@ enum TraceEvent { python_call = 0, python_return = 3, builtin_call, builtin_rais
 // NOLINTBEGIN(readability-identifier-naming,bugprone-reserved-identifier)
 #pragma GCC visibility push(default)
 extern "C" {
-extern Object PyCFunction_Type, PyMethodDescr_Type, _Py_NoneStruct;
+extern constinit Object PyCFunction_Type, PyMethodDescr_Type, _Py_NoneStruct;
 
 void Py_IncRef(Object*);
 void Py_DecRef(Object*);
