@@ -61,7 +61,8 @@ bool apply_table(const CodeModule& module, uint64_t address, Memory& memory, Reg
   return true;
 }
 
-/// For the dynamic linker, where the process's first stack pointer is not known.
+/// For the dynamic linker, where the first stack pointer is unknown, as in perf.data. It is a last
+/// resort, since older linkers give every library an entry point.
 bool is_entry_code(Memory& memory, const CodeModule& module, uint64_t address) {
   constexpr uint64_t entry_field = 24;
   uint64_t entry = memory.peek(module.bias + entry_field);

@@ -36,7 +36,7 @@ struct Walk {
 class Unwinder {
  public:
   /// `first_stack_pointer` is what the process started with, if known. The dynamic linker's entry
-  /// code has no unwind entry, so only that tells that it is the root.
+  /// code has no unwind entry, and that is the sure sign that it is the root.
   Walk walk(AddressSpace& space, Registers registers, std::span<NativeFrame> room,
             uint64_t first_stack_pointer = 0);
 
