@@ -10,6 +10,7 @@
 #include <cerrno>
 
 #include "base/file.h"
+#include "binary/lost_pages.h"
 
 namespace strata {
 namespace {
@@ -83,6 +84,11 @@ struct ElfFile::State {
     GElf_Phdr entry;
     for (int index = 0; gelf_getphdr(elf.get(), index, &entry); ++index) {
       has_interpreter |= entry.p_type == PT_INTERP;
+      // A file without section headers still says where its unwind table is.
+      if (entry.p_type == PT_GNU_EH_FRAME && sections.empty()) {
+        sections.push_back({".eh_frame_hdr", entry.p_vaddr, entry.p_memsz, 0,
+                            slice(bytes, entry.p_offset, entry.p_filesz)});
+      }
       if (entry.p_type == PT_LOAD) {
         segments.push_back({entry.p_vaddr, entry.p_offset, entry.p_filesz, entry.p_memsz,
                             (entry.p_flags & PF_X) != 0, (entry.p_flags & PF_W) != 0});
@@ -122,8 +128,8 @@ Result<ElfFile> ElfFile::parse(std::unique_ptr<State> state) {
   const void* id = nullptr;
   if (ssize_t length = dwelf_elf_gnu_build_id(elf, &id); length > 0)
     state->build_id = absl::BytesToHexString({static_cast<const char*>(id), size_t(length)});
-  state->read_segments();
   state->read_sections();
+  state->read_segments();
   return ElfFile(std::move(state));
 }
 
@@ -131,14 +137,18 @@ Result<ElfFile> ElfFile::open(const std::string& path) {
   start_libelf();
   auto state = std::make_unique<State>();
   state->path = path;
-  // Paths come from profiles too, and opening a FIFO must not block.
-  state->descriptor = Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  // Paths come from profiles and targets. Opening a FIFO blocks, and opening a device sets it
+  // going.
+  if (stat(path.c_str(), &state->status) == 0 && !S_ISREG(state->status.st_mode))
+    return fail("cannot read {}: it is not a regular file", path);
+  state->descriptor =
+      Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
   if (!state->descriptor || fstat(state->descriptor.get(), &state->status) != 0)
     return fail("cannot read {}: {}", path, system_message(errno));
-  if (!S_ISREG(state->status.st_mode))
-    return fail("cannot read {}: it is not a regular file", path);
-  // A private mapping lets the DWARF reader edit section headers.
-  state->elf.reset(elf_begin(state->descriptor.get(), ELF_C_READ_MMAP_PRIVATE, nullptr));
+  read_lost_pages_as_zeros();
+  // In this mode libelf copies the section headers, so they stay as it checked them whatever
+  // becomes of the file, and the DWARF reader may edit them.
+  state->elf.reset(elf_begin(state->descriptor.get(), ELF_C_READ_MMAP, nullptr));
   return parse(std::move(state));
 }
 

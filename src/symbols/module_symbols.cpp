@@ -13,6 +13,13 @@ bool is_same_build(std::string_view a, std::string_view b) {
   return !a.empty() && (a.starts_with(b) || b.starts_with(a));
 }
 
+Result<ElfFile> open_build(const std::string& path, const Module& module) {
+  Result<ElfFile> file = path == "[vdso]" ? ElfFile::vdso() : ElfFile::open(path);
+  if (file && !module.build_id.empty() && !is_same_build(file->build_id(), module.build_id))
+    return fail("{} has changed since it was profiled: its build id differs", module.path);
+  return file;
+}
+
 }  // namespace
 
 bool is_newer_than(const ElfFile& file, const Run& run) {
@@ -26,11 +33,9 @@ NamedFrame unnamed_frame(std::string_view module_path, uint64_t start) {
 }
 
 Result<std::unique_ptr<ModuleSymbols>> ModuleSymbols::open(const Module& module) {
-  Result<ElfFile> file = module.path == "[vdso]" ? ElfFile::vdso() : ElfFile::open(module.path);
-  if (file && !module.build_id.empty() && !is_same_build(file->build_id(), module.build_id))
-    file = fail("{} has changed since it was profiled: its build id differs", module.path);
+  Result<ElfFile> file = open_build(module.path, module);
   if (std::optional<std::string> held = file ? std::nullopt : held_file(module))
-    file = ElfFile::open(*held);
+    file = open_build(*held, module);
   if (std::optional<ElfFile> copy = file ? std::nullopt : find_by_build_id(module.build_id))
     file = std::move(*copy);
   return std::make_unique<ModuleSymbols>(TRY(std::move(file)), module.path);

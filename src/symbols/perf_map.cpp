@@ -10,6 +10,9 @@
 namespace strata {
 namespace {
 
+/// The target writes the map, and a sparse file of any size costs it nothing.
+constexpr int64_t largest_map = int64_t{512} << 20;
+
 bool take_hex(std::string_view& line, uint64_t& number) {
   size_t end = std::min(line.find_first_of(" \t"), line.size());
   bool valid = absl::SimpleHexAtoi(std::string(line.substr(0, end)), &number);
@@ -37,12 +40,14 @@ void PerfMap::refresh() {
   struct stat status {};
   if (!file || fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode))
     return;
-  if (status.st_size < consumed_) {
+  if (status.st_size < consumed_ || status.st_size > largest_map) {
     consumed_ = 0;
     functions_.clear();
   }
+  if (std::exchange(size_, status.st_size) == status.st_size || status.st_size > largest_map)
+    return;
   lseek(file.get(), consumed_, SEEK_SET);
-  std::string added = read_all(file.get(), path_).value_or("");
+  std::string added = read_all(file.get(), path_, largest_map).value_or("");
   // A line without its end is still being written.
   for (size_t start = 0, end = 0; (end = added.find('\n', start)) != std::string::npos;
        start = end + 1) {

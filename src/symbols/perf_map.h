@@ -27,6 +27,7 @@ class PerfMap {
   void add_line(std::string_view line);
 
   std::string path_;
+  int64_t size_ = 0;  ///< when it was last read
   int64_t consumed_ = 0;
   std::map<uint64_t, Function> functions_;  ///< by start; they do not overlap
 };

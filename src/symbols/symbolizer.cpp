@@ -4,6 +4,7 @@
 #include <list>
 #include <map>
 
+#include "binary/lost_pages.h"
 #include "symbols/debian_packages.h"
 #include "symbols/module_symbols.h"
 #include "symbols/perf_map.h"
@@ -22,10 +23,46 @@ constexpr auto recheck_after = std::chrono::microseconds(200);
 constexpr std::string_view generated_prefix = "[generated:";
 
 struct OpenModule {
-  std::string path;
-  std::string build_id;
+  explicit OpenModule(const Module& wanted) : module{wanted.path, wanted.build_id} { open(); }
+
+  void open() {
+    uint64_t lost = lost_pages_met();
+    symbols = ModuleSymbols::open(module).value_or(nullptr);
+    if (lost_pages_met() != lost)
+      symbols = nullptr;
+  }
+
+  /// If the file has changed, or `suspect`, drops what was read of it and returns true.
+  bool renew(bool suspect) {
+    if (Clock::time_point now = Clock::now(); symbols && now - checked > recheck_after) {
+      checked = now;
+      suspect |= symbols->is_stale();
+    }
+    if (!suspect)
+      return false;
+    symbols = nullptr;
+    // A file that was only touched still has the same build id.
+    if (!module.build_id.empty())
+      open();
+    return true;
+  }
+
+  /// What `ask` gets from the file, unless that is gone or keeps changing while it is read.
+  template <class Ask>
+  auto read(Ask ask) -> std::optional<std::invoke_result_t<Ask, ModuleSymbols&>> {
+    renew(false);
+    for (int attempt = 0; attempt < 2 && symbols; ++attempt) {
+      uint64_t lost = lost_pages_met();
+      auto answer = ask(*symbols);
+      if (!renew(lost_pages_met() != lost))
+        return answer;
+    }
+    return std::nullopt;
+  }
+
+  Module module;
+  Clock::time_point checked = Clock::now();
   std::unique_ptr<ModuleSymbols> symbols;  // null if the file is gone or is another build
-  Clock::time_point checked;
 };
 
 }  // namespace
@@ -35,30 +72,17 @@ struct Symbolizer::State {
   std::map<std::string, PerfMap> perf_maps;
   DebianPackages packages;
 
-  ModuleSymbols* symbols_of(const Module& module) {
+  OpenModule& opened(const Module& module) {
     auto known = std::ranges::find_if(modules, [&](const OpenModule& each) {
-      return each.path == module.path && each.build_id == module.build_id;
+      return each.module.path == module.path && each.module.build_id == module.build_id;
     });
-    Clock::time_point now = Clock::now();
-    if (known == modules.end()) {
-      modules.push_front({module.path, module.build_id, open(module), now});
-      if (modules.size() > open_module_limit)
-        modules.pop_back();
-    } else {
+    if (known == modules.end())
+      modules.emplace_front(module);
+    else
       modules.splice(modules.begin(), modules, known);
-    }
-    OpenModule& entry = modules.front();
-    if (entry.symbols && now - entry.checked > recheck_after) {
-      entry.checked = now;
-      // A file that was only touched still has the same build id.
-      if (entry.symbols->is_stale())
-        entry.symbols = module.build_id.empty() ? nullptr : open(module);
-    }
-    return entry.symbols.get();
-  }
-
-  static std::unique_ptr<ModuleSymbols> open(const Module& module) {
-    return ModuleSymbols::open(module).value_or(nullptr);
+    if (modules.size() > open_module_limit)
+      modules.pop_back();
+    return modules.front();
   }
 
   const PerfMap* perf_map_of(const Module& module) {
@@ -78,13 +102,12 @@ Symbolizer::~Symbolizer() = default;
 ModuleFacts Symbolizer::describe(const Module& module) {
   if (const PerfMap* map = state_->perf_map_of(module))
     return {map->empty() ? Naming::unknown : Naming::symbols};
-  const ModuleSymbols* symbols = state_->symbols_of(module);
-  if (!symbols)
-    return {};
-  ModuleFacts facts{symbols->naming(), symbols->is_interpreter()};
-  if (facts.naming != Naming::lines)
-    facts.debug_package = state_->packages.debug_package(module.path);
-  return facts;
+  auto facts = state_->opened(module).read([](const ModuleSymbols& symbols) {
+    return ModuleFacts{symbols.naming(), symbols.is_interpreter()};
+  });
+  if (facts && facts->naming != Naming::lines)
+    facts->debug_package = state_->packages.debug_package(module.path);
+  return facts.value_or(ModuleFacts{});
 }
 
 std::vector<NamedFrame> Symbolizer::resolve(const Module& module, uint64_t address) {
@@ -94,9 +117,9 @@ std::vector<NamedFrame> Symbolizer::resolve(const Module& module, uint64_t addre
       return {{.function = "[generated code]", .kind = FunctionKind::unnamed}};
     return {{.function = std::move(name)}};
   }
-  if (ModuleSymbols* symbols = state_->symbols_of(module))
-    return symbols->resolve(address);
-  return {unnamed_frame(module.path, address)};
+  auto frames =
+      state_->opened(module).read([&](ModuleSymbols& symbols) { return symbols.resolve(address); });
+  return frames ? std::move(*frames) : std::vector{unnamed_frame(module.path, address)};
 }
 
 }  // namespace strata

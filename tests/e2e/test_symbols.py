@@ -1,4 +1,5 @@
 """Names, files and lines for native addresses."""
+import ctypes
 import lzma
 import os
 import random
@@ -258,6 +259,8 @@ def test_perf_map_is_followed_as_it_grows():
                 "JS:*run app.js:3", "[generated code]", "[generated code]"]
             print("ond\n7f0008 10 newer", file=lines, flush=True)
             assert [ask(0x7f0100), ask(0x7f0010)] == ["second", "newer"]
+            lines.truncate(1 << 40)
+            assert ask(0x7f0100) == "[generated code]"
     finally:
         path.unlink(missing_ok=True)
 
@@ -281,6 +284,31 @@ def test_a_binary_that_changes_while_it_is_read(shapes, built_shapes):
         assert ask(main) == "main"
         shapes.write_bytes(b"")
         assert ask(fatal) == f"shapes+{fatal:#x}"
+
+
+def test_a_mapped_file_that_is_truncated_unnoticed_is_survived(tmp_path):
+    """libdw maps a .dwo file by itself, so no check of the binary can tell that it has gone."""
+    shapes = build_shapes(tmp_path, "-gsplit-dwarf")
+    table = symbols(shapes)
+    with session(shapes, build_id(shapes)) as ask:
+        assert ask(table["main"][0]) == "main"
+        for part in tmp_path.glob("*.dwo"):
+            part.write_bytes(b"")
+        assert ask(table[AREA][0]) == "geometry::Grid::area(int) const"
+
+
+def test_a_debug_link_to_a_special_file_is_not_opened(shapes, tmp_path):
+    link = tmp_path / "shapes.debug"
+    run("objcopy", "--only-keep-debug", shapes, link)
+    run("objcopy", "--strip-debug", f"--add-gnu-debuglink={link}", shapes)
+    link.unlink()
+    os.mkfifo(link)
+    libc = ctypes.CDLL(None)
+    with open(libc.inotify_init1(os.O_NONBLOCK), "rb", buffering=0) as events:
+        in_open = 0x20
+        assert libc.inotify_add_watch(events.fileno(), bytes(link), in_open) > 0
+        assert describe(shapes)[0] == "symbols"
+        assert events.read(4096) is None
 
 
 def test_damaged_binaries_do_not_crash(shapes):
