@@ -7,8 +7,8 @@
 namespace strata {
 
 struct OutlinedSymbol {
-  std::string_view
-      parent;  ///< the symbol of the function that it was in; older clangs leave it out
+  /// The symbol of the function that it was in; older clangs leave it out.
+  std::string_view parent;
   std::string_view number;  ///< may be empty
 };
 

@@ -18,7 +18,7 @@ class Session {
   Dwarf* get() const { return dwarf_.get(); }
 
  private:
-  void expand_zstd(Elf_Scn* section, GElf_Shdr& header);
+  void expand(Elf* elf, Elf_Scn* section, GElf_Shdr& header);
 
   std::vector<std::unique_ptr<char[]>> expanded_;
   std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf_{nullptr, dwarf_end};

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "binary/dwarf/unit.h"
+#include "binary/dwarf/units.h"
 
 namespace strata::dwarf {
 

@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <ranges>
 #include <tuple>
-#include <utility>
 
 namespace strata::dwarf {
 namespace {
@@ -190,36 +189,6 @@ std::optional<Dwarf_Die> Unit::parent_of(const Dwarf_Die& die) {
 bool Unit::has_types() {
   index();
   return has_types_;
-}
-
-// The units' own ranges are indexed, because clang writes no .debug_aranges.
-Units::Units(Dwarf* dwarf, AddressRange code) : code_(code) {
-  Dwarf_Die root;
-  for (Dwarf_CU* unit = nullptr;
-       dwarf_get_units(dwarf, unit, &unit, nullptr, nullptr, &root, nullptr) == 0;) {
-    if (root.addr)
-      for_each_range(root, code, [&](AddressRange range) { spans_.push_back({range, unit}); });
-  }
-  sort_by_start(spans_);
-  // Each unit that has a copy of an inline function claims the one that the linker kept: the first.
-  uint64_t covered = 0;
-  std::erase_if(spans_, [&](const Span& span) {
-    return span.end <= std::exchange(covered, std::max(covered, span.end));
-  });
-}
-
-Unit* Units::at(uint64_t address) {
-  const Span* span = range_at(spans_, address);
-  return span ? &of(span->unit) : nullptr;
-}
-
-Unit& Units::of(Dwarf_CU* unit) {
-  if (auto known = units_.find(unit); known != units_.end())
-    return *known->second;
-  auto added = std::make_shared<Unit>(unit, code_);
-  units_[unit] = added;
-  units_[added->contents()] = added;
-  return *added;
 }
 
 }  // namespace strata::dwarf

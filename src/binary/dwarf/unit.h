@@ -3,7 +3,6 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include <memory>
 #include <string>
 #include <vector>
 
@@ -67,24 +66,6 @@ class Unit {
   std::vector<Node> nodes_;  ///< in the file's order, after a blank one
   std::vector<Span> spans_;  ///< by outer scope, then address
   absl::flat_hash_map<const void*, uint64_t> entries_;
-};
-
-/// All the units of a file, each read when it is first needed.
-class Units {
- public:
-  Units(Dwarf* dwarf, AddressRange code);
-
-  Unit* at(uint64_t address);
-  /// The unit that an entry or attribute belongs to.
-  Unit& of(Dwarf_CU* unit);
-
- private:
-  struct Span : AddressRange {
-    Dwarf_CU* unit;
-  };
-  AddressRange code_;
-  std::vector<Span> spans_;
-  absl::flat_hash_map<Dwarf_CU*, std::shared_ptr<Unit>> units_;
 };
 
 }  // namespace strata::dwarf
