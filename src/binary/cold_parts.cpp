@@ -1,41 +1,27 @@
 #include "binary/cold_parts.h"
 
-#include <cstring>
-
+#include "binary/branch_scan.h"
 #include "binary/instructions.h"
 
 namespace strata {
 
-std::string_view ColdParts::code(const UnwindEntry& entry) const {
-  return file_.bytes_at(entry.start).substr(0, entry.size());
-}
-
 /// Adds what look like jumps from `entry` to a wanted entry. The parts of a function lie in
-/// different sections, so such a jump has a 32-bit distance, and looking for its bytes is far
-/// quicker than decoding. `is_instruction` weeds out the few chance matches.
+/// different sections, so such a jump is a far one. `is_instruction` weeds out chance matches.
 template <class Wanted>
 void ColdParts::scan(const UnwindEntry& entry, Wanted wanted, std::vector<FarJump>& jumps) const {
-  std::string_view bytes = code(entry);
   AddressRange all_code{entries_.front().start, entries_.back().end};
-  auto consider = [&](size_t at, size_t size) {
-    int32_t distance = 0;
-    std::memcpy(&distance, bytes.data() + at + size - 4, 4);
-    uint64_t target = entry.start + at + size + distance;
-    if (entry.contains(target) || !all_code.contains(target))
-      return;
-    if (const UnwindEntry* into = range_at(entries_, target); into && wanted(*into, target))
-      jumps.push_back({&entry, at + size, into, target});
-  };
-  for (size_t at = 0; (at = bytes.find('\xe9', at)) != bytes.npos && at + 5 <= bytes.size(); ++at)
-    consider(at, 5);
-  for (size_t at = 0; (at = bytes.find('\x0f', at)) != bytes.npos && at + 6 <= bytes.size(); ++at) {
-    if ((bytes[at + 1] & 0xf0) == 0x80)
-      consider(at, 6);
+  for (Branch kind : {Branch::far_jump, Branch::far_conditional}) {
+    scan_branches(code_of(file_, entry), entry.start, kind, [&](size_t end, uint64_t target) {
+      if (entry.contains(target) || !all_code.contains(target))
+        return;
+      if (const UnwindEntry* into = range_at(entries_, target); into && wanted(*into, target))
+        jumps.push_back({&entry, end, into, target});
+    });
   }
 }
 
 bool ColdParts::is_instruction(const FarJump& jump) const {
-  std::string_view before = code(*jump.from).substr(0, jump.end);
+  std::string_view before = code_of(file_, *jump.from).substr(0, jump.end);
   return std::ranges::any_of(decode_instructions(before, jump.from->start),
                              [&](const Instruction& instruction) {
                                return instruction.jumps() && instruction.target == jump.to;

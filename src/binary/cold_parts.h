@@ -25,7 +25,6 @@ class ColdParts {
     uint64_t to;
   };
 
-  std::string_view code(const UnwindEntry& entry) const;
   template <class Wanted>
   void scan(const UnwindEntry& entry, Wanted wanted, std::vector<FarJump>& jumps) const;
   bool is_instruction(const FarJump& jump) const;

@@ -1,5 +1,6 @@
 #include "symbols/function_finder.h"
 
+#include "binary/branch_scan.h"
 #include "binary/demangle.h"
 #include "binary/instructions.h"
 
@@ -52,8 +53,7 @@ CodePiece FunctionFinder::of_symbol(const CodeSymbol& symbol) {
 /// The vdso exports some functions as a jump to their body, which has no symbol.
 std::string FunctionFinder::vdso_name(const UnwindEntry& entry) const {
   for (const CodeSymbol& symbol : symbols_.all()) {
-    std::vector<Instruction> code =
-        decode_instructions(file_.bytes_at(symbol.start).substr(0, symbol.size()), symbol.start);
+    std::vector<Instruction> code = decode_instructions(code_of(file_, symbol), symbol.start);
     if (!code.empty() && code.size() <= 2 && code.back().target == entry.start)
       return function_name(symbol.symbol.name);
   }

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "binary/branch_scan.h"
 #include "binary/instructions.h"
 #include "symbols/python/method_tables.h"
 #include "symbols/python/tail_calls.h"
@@ -55,8 +56,8 @@ class LooseNames {
     if (const UnwindEntry* function = range_at(functions_, method.function);
         function && !candidates.empty()) {
       std::set<std::string_view> used;
-      for (const Instruction& instruction : decode_instructions(
-               file_.bytes_at(function->start).substr(0, function->size()), function->start)) {
+      for (const Instruction& instruction :
+           decode_instructions(code_of(file_, *function), function->start)) {
         if (auto found = candidates.find(instruction.data); found != candidates.end())
           used.insert(found->second);
       }
@@ -86,17 +87,26 @@ void propose(Names& names, uint64_t function, const std::string& name) {
     entry->second.clear();
 }
 
-/// Leaves out the C API, and what has no name. A function that other data points to is also a
-/// type's slot or a callback. A special method such as `dict.__getitem__` is meant to be.
-void drop_shared_functions(Names& names, const DataImage& image,
-                           const std::vector<MethodDefinition>& methods,
-                           const std::vector<Symbol>& exports) {
+/// The functions that data other than a method table points to: types' slots, and callbacks.
+std::vector<uint64_t> find_callbacks(const DataImage& image,
+                                     const std::vector<MethodDefinition>& methods) {
+  std::vector<uint64_t> callbacks;
   image.for_each_word([&](uint64_t address, uint64_t word) {
-    auto entry = image.is_code(word) ? names.find(word) : names.end();
-    if (entry != names.end() && !entry->second.ends_with("__") &&
+    if (image.is_code(word) &&
         !std::ranges::binary_search(methods, address - 8, {}, &MethodDefinition::address))
-      entry->second.clear();
+      callbacks.push_back(word);
   });
+  return callbacks;
+}
+
+/// Leaves out the C API, what has no name, and callbacks. A special method such as
+/// `dict.__getitem__` is meant to be one.
+void drop_shared_functions(Names& names, const std::vector<uint64_t>& callbacks,
+                           const std::vector<Symbol>& exports) {
+  for (uint64_t callback : callbacks) {
+    if (auto entry = names.find(callback); entry != names.end() && !entry->second.ends_with("__"))
+      names.erase(entry);
+  }
   for (const Symbol& symbol : exports) {
     if (symbol.defined && (symbol.name.starts_with("Py") || symbol.name.starts_with("_Py")))
       names.erase(symbol.address);
@@ -142,7 +152,8 @@ Names find_builtin_names(const ElfFile& file, const std::vector<Symbol>& exports
   }
   names.merge(loose_names);
 
-  drop_shared_functions(names, image, methods, exports);
+  std::vector<uint64_t> callbacks = find_callbacks(image, methods);
+  drop_shared_functions(names, callbacks, exports);
 
   std::set<uint64_t> wrappers;
   for (const MethodDefinition& method : methods)
@@ -152,7 +163,7 @@ Names find_builtin_names(const ElfFile& file, const std::vector<Symbol>& exports
     if (auto wrapper = names.find(call.wrapper); wrapper != names.end())
       bodies[call.body] = wrapper->second;
   }
-  drop_shared_functions(bodies, image, methods, exports);
+  drop_shared_functions(bodies, callbacks, exports);
   names.merge(bodies);
   return names;
 }

@@ -1,8 +1,8 @@
 #include "symbols/python/tail_calls.h"
 
-#include <cstring>
-#include <map>
+#include <absl/container/flat_hash_map.h>
 
+#include "binary/branch_scan.h"
 #include "binary/demangle.h"
 #include "binary/instructions.h"
 
@@ -10,10 +10,11 @@ namespace strata {
 namespace {
 
 struct Uses {
-  std::set<uint64_t> jumping_wrappers;
+  std::set<uint64_t> wrappers;  ///< that jump to it
   bool called_by_wrapper = false;
   std::set<uint64_t> other_callers;
 };
+using Bodies = absl::flat_hash_map<uint64_t, Uses>;
 
 const CodeSymbol* symbol_starting(const SymbolTable& symbols, uint64_t address) {
   const CodeSymbol* symbol = symbols.at(address);
@@ -24,19 +25,51 @@ bool is_public(const CodeSymbol* symbol) {
   return symbol && symbol->symbol.binding != Symbol::Binding::local;
 }
 
-std::string_view code_of(const ElfFile& file, const UnwindEntry& function) {
-  return file.bytes_at(function.start).substr(0, function.size());
+const UnwindEntry* entry_starting(const std::vector<UnwindEntry>& functions, uint64_t address) {
+  const UnwindEntry* entry = range_at(functions, address);
+  return entry && entry->start == address ? entry : nullptr;
 }
 
-/// Calls `visit(target)` for whatever looks like a 32-bit call or jump. A chance match only makes
-/// a function seem more used than it is.
-template <class Visit>
-void for_each_far_target(std::string_view code, uint64_t address, Visit visit) {
-  for (char opcode : {'\xe8', '\xe9'}) {
-    for (size_t at = 0; (at = code.find(opcode, at)) != code.npos && at + 5 <= code.size(); ++at) {
-      int32_t distance = 0;
-      std::memcpy(&distance, &code[at + 1], sizeof distance);
-      visit(address + at + 5 + distance);
+/// The whole functions, other than wrappers, that wrappers jump to.
+Bodies find_jump_targets(const ElfFile& file, const std::vector<UnwindEntry>& functions,
+                         const std::set<uint64_t>& wrappers) {
+  Bodies bodies;
+  for (uint64_t start : wrappers) {
+    const UnwindEntry* wrapper = entry_starting(functions, start);
+    if (!wrapper)
+      continue;
+    auto is_body = [&](uint64_t target) {
+      const UnwindEntry* body =
+          wrapper->contains(target) ? nullptr : entry_starting(functions, target);
+      return body && !body->mid_function && !wrappers.contains(target);
+    };
+    // Decoding is slow, and few wrappers need it.
+    std::string_view code = code_of(file, *wrapper);
+    bool may_jump = false;
+    scan_jumps(code, start, [&](size_t /*end*/, uint64_t target) { may_jump |= is_body(target); });
+    for (const Instruction& instruction : decode_instructions(may_jump ? code : "", start)) {
+      if (instruction.jumps() && is_body(instruction.target))
+        bodies[instruction.target].wrappers.insert(start);
+    }
+  }
+  return bodies;
+}
+
+/// A chance match only makes a body seem more used than it is.
+void find_other_uses(const ElfFile& file, const std::vector<UnwindEntry>& functions,
+                     const std::set<uint64_t>& wrappers, Bodies& bodies) {
+  for (const UnwindEntry& function : functions) {
+    std::string_view code = code_of(file, function);
+    for (Branch kind : {Branch::far_call, Branch::far_jump}) {
+      scan_branches(code, function.start, kind, [&](size_t /*end*/, uint64_t target) {
+        auto body = bodies.find(target);
+        if (body == bodies.end() || target == function.start)
+          return;
+        if (wrappers.contains(function.start))
+          body->second.called_by_wrapper |= kind == Branch::far_call;
+        else
+          body->second.other_callers.insert(function.start);
+      });
     }
   }
 }
@@ -46,46 +79,21 @@ void for_each_far_target(std::string_view code, uint64_t address, Visit visit) {
 std::vector<TailCall> find_method_bodies(const ElfFile& file, const SymbolTable& symbols,
                                          const std::vector<UnwindEntry>& functions,
                                          const std::set<uint64_t>& wrappers) {
-  std::map<uint64_t, Uses> targets;
-  for (uint64_t start : wrappers) {
-    const UnwindEntry* wrapper = range_at(functions, start);
-    if (!wrapper || wrapper->start != start)
-      continue;
-    for (const Instruction& instruction : decode_instructions(code_of(file, *wrapper), start)) {
-      if (instruction.target == 0 || wrapper->contains(instruction.target))
-        continue;
-      if (instruction.jumps())
-        targets[instruction.target].jumping_wrappers.insert(start);
-      else
-        targets[instruction.target].called_by_wrapper = true;
-    }
-  }
-  std::erase_if(targets, [&](const auto& entry) {
-    const auto& [start, uses] = entry;
-    const UnwindEntry* body = range_at(functions, start);
-    return !body || body->start != start || body->mid_function || wrappers.contains(start) ||
-           uses.jumping_wrappers.size() != 1 || uses.called_by_wrapper;
-  });
-  if (targets.empty())
+  Bodies bodies = find_jump_targets(file, functions, wrappers);
+  if (bodies.empty())
     return {};
-
-  for (const UnwindEntry& function : functions) {
-    if (wrappers.contains(function.start))
-      continue;
-    for_each_far_target(code_of(file, function), function.start, [&](uint64_t target) {
-      if (auto used = targets.find(target); used != targets.end() && target != function.start)
-        used->second.other_callers.insert(function.start);
-    });
-  }
+  find_other_uses(file, functions, wrappers, bodies);
   std::vector<TailCall> calls;
-  for (const auto& [start, uses] : targets) {
+  for (const auto& [start, uses] : bodies) {
+    if (uses.wrappers.size() != 1 || uses.called_by_wrapper)
+      continue;
     const CodeSymbol* symbol = symbol_starting(symbols, start);
     bool is_clinic = symbol && whole_function_symbol(symbol->symbol.name).ends_with("_impl");
     const std::set<uint64_t>& others = uses.other_callers;
     bool is_alone = others.empty() ||
                     (others.size() == 1 && is_public(symbol_starting(symbols, *others.begin())));
     if (is_clinic || (is_alone && !is_public(symbol)))
-      calls.push_back({*uses.jumping_wrappers.begin(), start});
+      calls.push_back({*uses.wrappers.begin(), start});
   }
   return calls;
 }
