@@ -76,12 +76,18 @@ std::optional<ElfFile> find_debug_file(const ElfFile& binary) {
   return std::nullopt;
 }
 
+std::string perf_copy_path(std::string_view build_id, std::string_view kind) {
+  if (build_id.size() < 4 || build_id.find('/') != std::string_view::npos)
+    return {};
+  return fmt::format("{}/.debug/.build-id/{:.2}/{}/{}", environment("HOME"), build_id,
+                     build_id.substr(2), kind);
+}
+
 std::optional<ElfFile> find_by_build_id(const std::string& build_id) {
   if (build_id.size() < 4)
     return std::nullopt;
   std::vector<std::string> paths = paths_by_build_id(build_id);
-  paths.insert(paths.begin(), {fmt::format("{}/.debug/.build-id/{:.2}/{}/elf", environment("HOME"),
-                                           build_id, build_id.substr(2)),
+  paths.insert(paths.begin(), {perf_copy_path(build_id, "elf"),
                                fmt::format("{}/{}/executable", debuginfod_cache(), build_id)});
   for (const std::string& path : paths) {
     if (Result<ElfFile> file = ElfFile::open(path); file && file->build_id() == build_id)

@@ -136,7 +136,7 @@ class Converter {
       if (section.executable)
         code_end_ = std::max(code_end_, section.address + section.size);
     }
-    if (std::optional<Symbol> end = elf.find_symbol("etext"); end && end->defined)
+    if (std::optional<Symbol> end = elf.find_symbol("etext"))
       code_end_ = end->address;
     for (const Segment& segment : elf.segments()) {
       if (segment.executable)

@@ -3,16 +3,11 @@
 
 #include <cstdint>
 #include <string>
-#include <string_view>
 #include <vector>
 
-namespace strata {
+#include "binary/kallsyms.h"
 
-struct KernelSymbol {
-  uint64_t address = 0;
-  std::string_view name;
-  std::string_view module;  ///< empty for the kernel itself
-};
+namespace strata {
 
 class RunningKernel {
  public:

@@ -1,9 +1,9 @@
 #include "formats/common/binaries.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "base/file.h"
+#include "binary/debug_files.h"
 #include "formats/common/malformed.h"
 
 namespace strata::formats {
@@ -36,14 +36,6 @@ std::optional<ElfFile> open_matching(const std::string& path, const Region& regi
 }
 
 }  // namespace
-
-std::string perf_copy_path(std::string_view build_id, std::string_view kind) {
-  const char* home = std::getenv("HOME");
-  if (!home || build_id.size() < 4 || build_id.find('/') != std::string_view::npos)
-    return {};
-  return fmt::format("{}/.debug/.build-id/{}/{}/{}", home, build_id.substr(0, 2),
-                     build_id.substr(2), kind);
-}
 
 void AddressSpace::map(Region region) {
   uint64_t start = region.start;

@@ -65,9 +65,6 @@ class Binaries {
   std::map<std::tuple<std::string, std::string, bool>, Binary> binaries_;
 };
 
-/// Where `perf record` keeps its copy (`elf` or `kallsyms`) of what it sampled; may be empty.
-std::string perf_copy_path(std::string_view build_id, std::string_view kind);
-
 /// Rejects a program that cannot be read.
 ElfFile open_exe(const std::string& exe);
 

@@ -1,5 +1,7 @@
 #include "formats/perf/description.h"
 
+#include <absl/strings/escaping.h>
+
 #include <algorithm>
 #include <array>
 
@@ -34,13 +36,6 @@ std::string_view take_string(Bytes& in) { return in.padded_text(in.u32()); }
 
 }  // namespace
 
-std::string to_hexadecimal(std::string_view bytes) {
-  std::string text;
-  for (char byte : bytes)
-    text += fmt::format("{:02x}", static_cast<uint8_t>(byte));
-  return text;
-}
-
 void PerfDescription::add_event(std::string_view attributes, Bytes ids) {
   if (attributes.size() < PERF_ATTR_SIZE_VER0)
     reject("an event's attributes take {} bytes, which is too few", attributes.size());
@@ -64,7 +59,7 @@ void PerfDescription::add_build_id(uint16_t flags, Bytes in) {
   else  // older files pad a shorter id with zeros
     while (skip_suffix(id, std::string_view("\0\0\0\0", 4))) {
     }
-  build_ids[std::string(in.padded_text(in.left()))] = to_hexadecimal(id);
+  build_ids[std::string(in.padded_text(in.left()))] = absl::BytesToHexString(std::string(id));
 }
 
 void PerfDescription::name_event(uint64_t id, std::string_view name) {

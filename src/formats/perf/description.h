@@ -39,6 +39,4 @@ struct PerfDescription {
   std::string build_id_of(std::string_view path) const;
 };
 
-std::string to_hexadecimal(std::string_view bytes);
-
 }  // namespace strata::formats

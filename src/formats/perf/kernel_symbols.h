@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "binary/kallsyms.h"
+
 namespace strata::formats {
 
 /// The recorded kernel's build id, if known, and where one of its symbols was.
@@ -25,14 +27,10 @@ class KernelSymbols {
   std::string_view name_at(uint64_t address) const;
 
  private:
-  struct Entry {
-    uint64_t address;
-    std::string_view name;
-  };
   bool load(const std::string& path, const KernelIdentity& identity);
 
   std::string text_;
-  std::vector<Entry> entries_;
+  std::vector<KernelSymbol> symbols_;
 };
 
 }  // namespace strata::formats

@@ -1,5 +1,7 @@
 #include "formats/perf/replay.h"
 
+#include <absl/strings/escaping.h>
+
 #include <utility>
 
 #include "formats/common/text.h"
@@ -67,7 +69,8 @@ void PerfReplay::map(const perf_event_header& header, Bytes in) {
   if (header.type == PERF_RECORD_MMAP2) {
     std::string_view identity = in.take(24);
     if (header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID)
-      region.build_id = to_hexadecimal(identity.substr(4, static_cast<uint8_t>(identity[0])));
+      region.build_id = absl::BytesToHexString(
+          std::string(identity.substr(4, static_cast<uint8_t>(identity[0]))));
     in.u64();  // protection and flags
   }
   std::string_view path = in.padded_text(in.left());

@@ -2,12 +2,10 @@
 
 #include <array>
 
+#include "binary/unwind_table.h"
+
 namespace strata::formats {
 namespace {
-
-walk::Bytes as_bytes(std::string_view text) {
-  return {reinterpret_cast<const uint8_t*>(text.data()), text.size()};
-}
 
 walk::Registers registers_of(std::string_view values, uint64_t mask) {
   using namespace walk;
@@ -24,17 +22,6 @@ walk::Registers registers_of(std::string_view values, uint64_t mask) {
       registers[order[bit]] = value;
   }
   return registers;
-}
-
-walk::UnwindTable table_of(const ElfFile& elf) {
-  const Section* frames = elf.section(".eh_frame");
-  const Section* header = elf.section(".eh_frame_hdr");
-  const Segment* segment = frames ? elf.segment_at(frames->address) : nullptr;
-  if (!segment)
-    return {};
-  bool indexed = header && elf.segment_at(header->address) == segment;
-  return {as_bytes(elf.bytes_at(segment->address)), segment->address, indexed ? header->address : 0,
-          frames->address};
 }
 
 }  // namespace
@@ -63,7 +50,7 @@ const walk::CodeModule* StackCopyWalker::module_at(uint64_t address) {
   auto [entry, added] = modules_.try_emplace({binary.module, region->start, region->offset});
   if (added)
     entry->second = {region->start, region->end, address - *own, index_of(binary.module),
-                     table_of(*binary.elf)};
+                     find_unwind_table(*binary.elf)};
   return &entry->second;
 }
 
