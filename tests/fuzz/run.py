@@ -39,6 +39,12 @@ def first_chunk(strata_file):
                           check=True).stdout
 
 
+def chunk_with_all_tables():
+    with open(ROOT / "tests/fuzz/all_tables.textproto") as text:
+        return subprocess.check_output(["protoc", "--encode=strata.Chunk", "strata.proto"],
+                                       stdin=text, cwd=ROOT / "src/store")
+
+
 def unwind_tables(program):
     """The program's .eh_frame alone, and behind its .eh_frame_hdr."""
     def sections(*names):
@@ -72,6 +78,7 @@ def make_seeds(folder):
         recordings.run(STRATA, "merge", getattr(recordings, name), "-o", "own.strata")
         seeds[f"{name}.strata"] = (scratch / "own.strata").read_bytes()
         seeds[f"{name}.chunk"] = first_chunk(seeds[f"{name}.strata"])
+    seeds["all_tables.chunk"] = chunk_with_all_tables()
     for name in ["libc.so.6", "ld-linux-x86-64.so.2", "libanl.so.1", "libutil.so.1"]:
         tables = unwind_tables(f"/lib/x86_64-linux-gnu/{name}")
         seeds[f"{name}.frames"], seeds[f"{name}.header"] = tables
