@@ -26,6 +26,19 @@ std::string_view linkage_name(const Dwarf_Die& die) {
   return name.empty() ? text_of(die, DW_AT_MIPS_linkage_name) : name;
 }
 
+/// The symbols of a program and of a procedure outside any module are not their names.
+std::string fortran_parent_name(Dwarf_Die outlined, std::string_view symbol) {
+  std::string name = function_name(symbol);
+  if (Dwarf_Die root; dwarf_diecu(&outlined, &root, nullptr, nullptr)) {
+    for_each_child(root, [&](const Dwarf_Die& child) {
+      if (symbol == "MAIN__" ? has_flag(child, DW_AT_main_subprogram)
+                             : linkage_name(child) == symbol)
+        name = text_of(child, DW_AT_name);
+    });
+  }
+  return name;
+}
+
 }  // namespace
 
 std::optional<OutlinedSymbol> as_outlined(const Dwarf_Die& die) {
@@ -117,11 +130,9 @@ std::string Functions::opener_name(Unit& unit, uint64_t body, Position directive
 SourceFunction Functions::outlined_function(Unit& unit, const Dwarf_Die& origin,
                                             std::string_view parent) {
   Position home = directive_of(unit, origin);
-  std::string name;
-  if (parent.empty() || is_fortran(unit.language()))
-    name = opener_name(unit, unit.entry_of(origin), home);
-  if (name.empty())
-    name = function_name(parent);
+  std::string name = parent.empty()                ? opener_name(unit, unit.entry_of(origin), home)
+                     : is_fortran(unit.language()) ? fortran_parent_name(origin, parent)
+                                                   : function_name(parent);
   return {fmt::format("{}{}[OpenMP line {}]", name, name.empty() ? "" : " ", home.line), home.file,
           home.line};
 }
