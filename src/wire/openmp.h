@@ -51,6 +51,14 @@ struct alignas(64) WaitTally {
   std::array<Counter, sum_count> sums;
 };
 
+/// What a thread's samples would say, for the time that it sleeps. A worker stays at the last
+/// barrier until the next region, since it does not hear of the end.
+struct alignas(64) ThreadSituation {
+  std::atomic<int32_t> tid;
+  std::atomic<Activity> activity;
+  std::atomic<uint64_t> opener;
+};
+
 template <class Row, uint32_t Capacity>
 struct TallyRows {
   static constexpr uint32_t capacity = Capacity;
@@ -59,9 +67,10 @@ struct TallyRows {
 };
 
 struct OpenMpTallies {
-  std::atomic<uint32_t> open_regions;  ///< outermost ones
-  Counter serial_since;                ///< when the last of them closed
-  Counter missed;                      ///< what there was no room to measure
+  std::atomic<uint32_t> open_regions;            ///< outermost ones
+  Counter serial_since;                          ///< when the last of them closed
+  Counter missed;                                ///< what there was no room to measure
+  std::array<ThreadSituation, 4096> situations;  ///< by thread id, modulo
   TallyRows<PartTally, 1 << 16> parts;
   TallyRows<WaitTally, 1 << 17> waits;
 };

@@ -70,6 +70,10 @@ void FollowedProcess::read_tallies() {
     tallies_->read();
 }
 
+StackId FollowedProcess::place_sleeper(int32_t tid, StackId stack) {
+  return tallies_ ? stacks_.place(tallies_->situation_of(tid), stack) : stack;
+}
+
 bool FollowedProcess::read_record(uint32_t kind, Bytes payload) {
   auto read_as = [&](auto record) {
     if (payload.size() < sizeof record)

@@ -42,6 +42,10 @@ class FollowedProcess {
   /// Adds rows for what the OpenMP regions have done since the last time.
   void read_tallies();
 
+  pid_t pid() const { return link_.pid; }
+  /// The stack to show for a thread that sleeps, which differs from `stack` in an OpenMP team.
+  StackId place_sleeper(int32_t tid, StackId stack);
+
   /// Jitters the perf timers, and takes them from threads that have gone quiet.
   void tend_timers();
 

@@ -2,6 +2,7 @@
 
 #include <absl/strings/escaping.h>
 
+#include <algorithm>
 #include <cstring>
 
 namespace strata {
@@ -100,6 +101,20 @@ StackDecoder::Workspace* StackDecoder::read_frames(const wire::Sample& record, B
     locations.push_back(location);
   }
   return &workspace;
+}
+
+StackId StackDecoder::place(const wire::Sample& record, StackId stack) {
+  if (record.activity == wire::Activity::none)
+    return stack;
+  const Profile& profile = builder_.profile();
+  std::vector<LocationId> frames;
+  for (; stack != StackId::root; stack = profile.stacks[stack].parent)
+    frames.push_back(profile.stacks[stack].location);
+  std::ranges::reverse(frames);
+  bool is_worker = record.opener != 0 && !frames.empty() &&
+                   profile.locations[frames[0]].module != ModuleId::none;  // or else it is cut
+  return regions_.of_sample(is_worker ? named(record.opener) : StackId::root, is_worker, frames,
+                            record.activity);
 }
 
 StackId StackDecoder::root_for(const wire::Sample& record) {

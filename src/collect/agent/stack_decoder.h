@@ -31,6 +31,9 @@ class StackDecoder {
   StackId named(uint64_t key) const;
   bool knows(uint64_t key) const { return named_.contains(key); }
 
+  /// Treats a stack that was walked from outside as it would a sample with `record`'s situation.
+  StackId place(const wire::Sample& record, StackId stack);
+
   /// Whether a decoded stack ends in a marker for waiting in an OpenMP runtime.
   bool is_waiting(StackId stack) const { return regions_.is_waiting(stack); }
 

@@ -40,10 +40,11 @@ RegionStacks::Code RegionStacks::code_at(LocationId location) {
     auto is = [&](auto... stems) {
       return ((name.starts_with(stems) && name.find_first_of(".-") == std::strlen(stems)) || ...);
     };
-    modules_.add(is("libgomp", "libomp", "libomp5", "libiomp5") ? Code::runtime
-                 : is("libc", "libpthread", "ld")               ? Code::c_library
-                 : name == "[vdso]"                             ? Code::vdso
-                                                                : Code::program);
+    modules_.add(is("libgomp", "libomp", "libomp5", "libiomp5") || name == "libstrata-agent.so"
+                     ? Code::runtime
+                 : is("libc", "libpthread", "ld") ? Code::c_library
+                 : name == "[vdso]"               ? Code::vdso
+                                                  : Code::program);
   }
   return modules_[profile.locations[location].module];
 }

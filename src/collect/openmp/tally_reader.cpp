@@ -113,6 +113,18 @@ void TallyReader::read() {
     read_wait(tallies_.waits.rows[row], waits_[row]);
 }
 
+wire::Sample TallyReader::situation_of(int32_t tid) const {
+  if (tallies_.parts.used == 0)
+    return {};
+  const wire::ThreadSituation& shown = tallies_.situations[tid % tallies_.situations.size()];
+  if (shown.tid != tid)
+    return {};
+  wire::Sample sample{.opener = shown.opener, .activity = shown.activity};
+  if (sample.opener != 0 && tallies_.open_regions == 0)
+    return {.activity = wire::Activity::idle};
+  return sample;
+}
+
 void TallyReader::finish(int64_t now) {
   read();
   if (tallies_.missed != 0) {

@@ -21,6 +21,9 @@ class TallyReader {
   /// The same for the last time, at `now` by CLOCK_MONOTONIC.
   void finish(int64_t now);
 
+  /// The `opener` and `activity` that a sample of the thread would have now.
+  wire::Sample situation_of(int32_t tid) const;
+
  private:
   struct Part {
     std::optional<RegionPart> identity;

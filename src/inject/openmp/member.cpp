@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "inject/openmp/openmp.h"
 #include "inject/openmp/starvation.h"
 #include "inject/openmp/tallies.h"
 
@@ -63,6 +64,7 @@ void Member::account(uint64_t time) {
 void Member::turn_to(Activity activity, uint64_t time) {
   account(time);
   activity_ = activity;
+  publish_situation();
   if (activity == Activity::work) {
     watch.begin_work(time);
   } else if (activity == Activity::barrier && time - last_arrival_ >= shortest_phase) {

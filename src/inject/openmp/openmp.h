@@ -19,4 +19,7 @@ struct Situation {
 /// The calling thread's. A signal handler may ask.
 Situation situation();
 
+/// Lets the recorder see it too. Call it after each change.
+void publish_situation();
+
 }  // namespace strata::agent::openmp

@@ -83,6 +83,7 @@ void move_to(const Here& place) {
   std::atomic_signal_fence(std::memory_order_seq_cst);
   here.team = place.team;
   errand = Activity::none;
+  publish_situation();
 }
 
 }  // namespace
@@ -97,6 +98,18 @@ Situation situation() {
     return {0, here.team ? Activity::idle : errand};
   Activity activity = here.member ? here.member->activity() : Activity::work;
   return {here.opener, errand != Activity::none && activity == Activity::work ? errand : activity};
+}
+
+void publish_situation() {
+  wire::OpenMpTallies* shared = tallies();
+  if (!shared || !current_thread)
+    return;
+  auto [opener, activity] = situation();
+  wire::ThreadSituation& shown =
+      shared->situations[current_thread->tid % shared->situations.size()];
+  shown.tid.store(current_thread->tid, relaxed);
+  shown.activity.store(activity, relaxed);
+  shown.opener.store(opener, relaxed);
 }
 
 Team* open_team(const Launch& launch) {
@@ -120,6 +133,7 @@ Team* open_team(const Launch& launch) {
     team->serial_time = team->opened - std::min(team->opened, shared->serial_since.load(relaxed));
   team->run.store(team->run.load(relaxed) + 1, relaxed);
   errand = Activity::starting;
+  publish_situation();
   return team;
 }
 
@@ -173,6 +187,9 @@ Team* current_team() { return is_in_team() ? here.team : nullptr; }
 
 Member* current_member() { return is_in_team() ? here.member : nullptr; }
 
-void set_locking(bool is_locking) { errand = is_locking ? Activity::lock : Activity::none; }
+void set_locking(bool is_locking) {
+  errand = is_locking ? Activity::lock : Activity::none;
+  publish_situation();
+}
 
 }  // namespace strata::agent::openmp
