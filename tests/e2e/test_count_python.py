@@ -12,7 +12,7 @@ from pythons import each_python
 
 SEEDED = {"PYTHONHASHSEED": "1"}
 BUILTINS = ["<built-in method builtins.isinstance>", "<built-in method builtins.sorted>",
-            "<method 'append' of 'list' objects>", 
+            "<method 'append' of 'list' objects>",
             "<method 'format' of 'str' objects>", "<method 'startswith' of 'str' objects>",
             "<method 'splitlines' of 'str' objects>", "<method 'bit_length' of 'int' objects>"]
 
@@ -73,7 +73,8 @@ def test_threads_forks_and_signals(tmp_path, python):
     for name, number in counted.calls.items():
         calls[name.split(".<locals>.")[-1]] += number
     assert calls["leaf"] == 4 * 5001 + 70 + 50000
-    assert [calls[name] for name in ("in_thread", "forks", "in_child", "in_parent")] == [4, 1, 70, 1]
+    assert (calls["in_thread"], calls["forks"]) == (4, 1)
+    assert (calls["in_child"], calls["in_parent"]) == (70, 1)
     assert calls["on_alarm"] == int(alarms) > 0
 
 

@@ -16,8 +16,7 @@ constexpr std::array<std::array<uint8_t, inline_builtins.size()>, 4> builtin_opc
     {{77, 78, 79}, {41, 42, 43}, {169, 170, 171}, {150, 154, 155}}};
 
 constexpr uint32_t without_interpreter = UINT32_MAX;
-NumberMap by_module;  // 1 + a position in `interpreters`
-Vector<const Interpreter*> interpreters;
+NumberMap by_module;  // positions in the arena
 
 const Interpreter* find_interpreter(const Module& module) {
   constexpr uint64_t from_name_to_destructor = 24;  // in a PyTypeObject
@@ -61,12 +60,10 @@ const Interpreter* interpreter_in(const Module& module) {
   uint32_t known = by_module.find(module.number);
   if (!known) {
     const Interpreter* found = find_interpreter(module);
-    if (found)
-      interpreters.push_back(found);
-    known = found ? interpreters.size() : without_interpreter;
+    known = found ? reinterpret_cast<const uint64_t*>(found) - arena : without_interpreter;
     by_module.set(module.number, known);
   }
-  return known == without_interpreter ? nullptr : interpreters[known - 1];
+  return known == without_interpreter ? nullptr : reinterpret_cast<Interpreter*>(arena + known);
 }
 
 }  // namespace strata::translator::python
