@@ -52,9 +52,9 @@ RegionStacks::Code RegionStacks::code_at(LocationId location) {
 /// Where the frames begin that are the runtime's, with what it has called of the C library.
 size_t RegionStacks::start_of_runtime_call(std::span<const LocationId> frames) {
   size_t start = frames.size();
-  for (size_t index = frames.size(); index-- > 0 && code_at(frames[index]) != Code::program;) {
-    if (code_at(frames[index]) == Code::runtime)
-      start = index;
+  for (size_t end = frames.size(); end > 0 && code_at(frames[end - 1]) != Code::program; --end) {
+    if (code_at(frames[end - 1]) == Code::runtime)
+      start = end - 1;
   }
   return start;
 }
