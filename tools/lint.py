@@ -35,7 +35,8 @@ def tidy_commands(sources: list[str]) -> list[list[str]]:
     built = {entry["file"] for entry in json.loads(database)}
     tidy = ["clang-tidy-22", "--quiet", "--extra-arg=-Wno-unknown-warning-option"]
     defaults = ["-D_GNU_SOURCE", "-Iinclude", "-Isrc", "-isystem", "/usr/include/python3.11",
-                "-isystem", "/usr/include/x86_64-linux-gnu/mpich"]
+                "-isystem", "/usr/include/x86_64-linux-gnu/mpich",
+                "-idirafter", "/usr/lib/clang/14/include"]  # omp.h
     commands = []
     for source in sources:
         if str(ROOT / source) in built:
