@@ -8,7 +8,7 @@ from pytest import approx
 from harness import STRATA, folded, report_json, run, share, strata
 from mpi_runs import build as build_for_mpi, record_each
 from openmp_runs import Run, build, each_runtime, environment, line_of
-from recording import finding, start_recording, wait_for_cost
+from recording import finding, record, start_recording, wait_for_cost
 
 
 def planted(folder, compiler, case, **settings):
@@ -97,6 +97,15 @@ def test_serial_time(compiler, tmp_path):
     assert found.truth[0] <= found.region("at_the_end")["serial"] < whole["serial"]
     assert whole["serial"] < 1.5 * found.truth[0] + 1e9  # starting and ending are serial too
     assert "under set_up" in found.said("serial")
+
+
+@each_runtime
+def test_with_wall_a_sleeping_worker_continues_into_its_opener(compiler, tmp_path):
+    path, _ = record(tmp_path, build("planted.c", compiler), "lock", options=["--wall"],
+                     env=environment(OMP_WAIT_POLICY="passive"))
+    stacks = folded(path)
+    assert share(stacks, "main", "at_a_lock [OpenMP", "hold") == approx(share(stacks, "hold"))
+    assert share(stacks, "hold") > 0.1 and share(stacks, "main", "[OpenMP lock wait]") > 0.05
 
 
 def test_the_summary_and_the_report_have_the_table(tmp_path):

@@ -109,7 +109,10 @@ void Recorder::drain() {
     processes_.emplace_back(recording_, std::move(link));
   processes_.remove_if([](FollowedProcess& process) { return !process.drain(); });
   if (wall_)
-    wall_->sample();
+    wall_->sample([this](int32_t pid, int32_t tid, StackId stack) {
+      auto process = std::ranges::find(processes_, pid, &FollowedProcess::pid);
+      return process == processes_.end() ? stack : process->place_sleeper(tid, stack);
+    });
   else
     recording_.mpi.look_for_sleepers(recording_.elapsed);
 }

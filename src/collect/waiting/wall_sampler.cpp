@@ -56,12 +56,12 @@ class WallSampler::State {
         namer_(builder),
         started_(started) {}
 
-  void sample();
+  void sample(const Placer& place);
   void settle(bool is_last);
   void add_notes() { walker_.add_notes(); }
 
  private:
-  void observe(WatchedThread& thread, int64_t interval);
+  void observe(WatchedThread& thread, int64_t interval, const Placer& place);
   bool update_stack(WatchedThread& thread, Waiter& waiter);
   void charge(const Sample& sample, double cost);
   void close_row(Waiter& waiter);
@@ -114,7 +114,7 @@ bool WallSampler::State::update_stack(WatchedThread& thread, Waiter& waiter) {
   return true;
 }
 
-void WallSampler::State::observe(WatchedThread& thread, int64_t interval) {
+void WallSampler::State::observe(WatchedThread& thread, int64_t interval, const Placer& place) {
   auto [entry, is_new] = waiters_.try_emplace(thread.serial);
   Waiter& waiter = entry->second;
   if (is_new)
@@ -137,9 +137,9 @@ void WallSampler::State::observe(WatchedThread& thread, int64_t interval) {
   waiter.unexplained = std::min(waiter.unexplained, 6 * interval);
   int64_t cost = std::clamp<int64_t>(waiter.unexplained, 0, 2 * interval);
   waiter.unexplained -= cost;
-  StackId stack = waiter.is_stopped ? builder_.stack(waiter.stack, marker(builder_, "[stopped]"))
-                                    : namer_.add_frames(thread.process.remote, waiter.stack,
-                                                        thread.blocked->call);
+  StackId stack = place ? place(thread.probe.pid(), waiter.tid, waiter.stack) : waiter.stack;
+  stack = waiter.is_stopped ? builder_.stack(stack, marker(builder_, "[stopped]"))
+                            : namer_.add_frames(thread.process.remote, stack, thread.blocked->call);
   if (waiter.row.stack != stack || waiter.row.thread != waiter.id) {
     close_row(waiter);
     waiter.row = {stack, waiter.id};
@@ -150,7 +150,7 @@ void WallSampler::State::observe(WatchedThread& thread, int64_t interval) {
   ++waiter.row.count;
 }
 
-void WallSampler::State::sample() {
+void WallSampler::State::sample(const Placer& place) {
   int64_t now = time_by(CLOCK_MONOTONIC) - started_;
   if (now < next_look_)
     return;
@@ -160,7 +160,7 @@ void WallSampler::State::sample() {
   tree_.look();
   for (auto& [pid, process] : tree_.processes()) {
     for (auto& [tid, thread] : process.threads)
-      observe(thread, interval);
+      observe(thread, interval, place);
   }
   int64_t effort = time_by(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
   next_look_ = now + std::max(shortest_interval, rest_for_each_look * effort);
@@ -227,7 +227,7 @@ WallSampler::WallSampler(ProfileBuilder& builder, int32_t root, bool is_launched
 
 WallSampler::~WallSampler() = default;
 
-void WallSampler::sample() { state_->sample(); }
+void WallSampler::sample(const Placer& place) { state_->sample(place); }
 void WallSampler::settle() { state_->settle(false); }
 
 void WallSampler::finish() {

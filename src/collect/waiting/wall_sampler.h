@@ -2,6 +2,7 @@
 // thread.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "model/builder.h"
@@ -19,8 +20,11 @@ class WallSampler {
   WallSampler(ProfileBuilder& builder, int32_t root, bool is_launched, int64_t started);
   ~WallSampler();
 
+  /// Gives the stack to show for a blocked thread, for an engine that knows more of it.
+  using Placer = std::function<StackId(int32_t pid, int32_t tid, StackId stack)>;
+
   /// Looks at every thread, if that is due. Call it at least every 10 ms.
-  void sample();
+  void sample(const Placer& place = {});
 
   /// Turns what it has seen into rows, and gives the rows of `cpu` their wall time. Call it each
   /// time that those have been added.
