@@ -30,10 +30,8 @@ int _dl_find_object(void* address, dl_find_object* found) noexcept {
 
 /// Only the program's headers are asked for.
 unsigned long getauxval(unsigned long type) noexcept {
-  dl_find_object program;
-  heap_tool::find_object(address_of(_r_debug.r_map->l_ld), program);
-  const auto* header = static_cast<const Elf64_Ehdr*>(program.dlfo_map_start);
-  return type == AT_PHNUM ? header->e_phnum : address_of(header) + header->e_phoff;
+  const Elf64_Ehdr& header = heap_tool::program_header();
+  return type == AT_PHNUM ? header.e_phnum : address_of(&header) + header.e_phoff;
 }
 
 /// Tells the search for leaks whether a thread has ended.

@@ -65,7 +65,7 @@ void add_object(const ElfView& file, const Module& module, std::string_view path
   Object& object = objects[row];
   *std::copy_n(path.begin(), std::min<size_t>(path.size(), PATH_MAX - 1), names[row].data()) = 0;
   object.start = module.start;
-  object.map = {module.bias, names[row].data(), pointer_to<Elf64_Dyn>(module.start)};
+  object.map = {.l_addr = module.bias, .l_name = names[row].data()};
   const Elf64_Phdr* header = file.segment(PT_GNU_EH_FRAME);
   object.unwind_header =
       header ? module.bias + header->p_vaddr : index_unwind_records(file, object);
@@ -84,6 +84,8 @@ void remove_object(const Module& module) {
   }
   has_unloaded = true;
 }
+
+const Elf64_Ehdr& program_header() { return *pointer_to<Elf64_Ehdr>(objects[0].start); }
 
 bool find_object(uint64_t address, dl_find_object& found) {
   static link_map own_map{.l_name = const_cast<char*>("")};

@@ -14,6 +14,8 @@ namespace strata::translator::heap_tool {
 void add_object(const ElfView& file, const Module& module, std::string_view path);
 void remove_object(const Module& module);
 
+const Elf64_Ehdr& program_header();
+
 /// Needs no lock. The translator itself is an object too.
 bool find_object(uint64_t address, dl_find_object& found);
 
