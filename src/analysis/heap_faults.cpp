@@ -51,7 +51,7 @@ const char* remedy(const Fault& fault) {
   switch (fault.kind) {
     case FaultKind::read_outside:
     case FaultKind::write_outside:
-      return "check the index or the size";
+      return fault.size == 0 ? "check the pointer" : "check the index or the size";
     case FaultKind::read_after_free:
     case FaultKind::write_after_free:
       return "free it after its last use";
@@ -116,6 +116,9 @@ std::string describe(const Fault& fault) {
     default:
       bool reads =
           fault.kind == FaultKind::read_outside || fault.kind == FaultKind::read_after_free;
+      if (fault.size == 0)
+        return fmt::format("A {} that ended the program with {}", reads ? "read" : "write",
+                           fault.detail);
       return fmt::format("A {} of {}{} {}{}", reads ? "read" : "write", bytes(fault.size),
                          std::isdigit(where.front()) ? "," : "", where,
                          fault.detail.empty() ? "" : ", by " + fault.detail);

@@ -43,35 +43,62 @@ bool may_read_past(const Watch& watch, Range bytes, const Chunk* live) {
          size >= narrowest_harmless_read(watch.instruction, live && is_aligned);
 }
 
-void look_closer(Thread& thread, uint64_t argument) {
-  const Watch& watch = *pointer_to<Watch>(argument);
+/// As they were before the emitted code borrowed any.
+Registers registers_at(const Thread& thread, const Watch& watch) {
   Registers registers = thread.registers;
   registers.rip = watch.instruction;
   if (watch.loan.spills)
     registers.numbered(watch.loan.reg) = scratch().spills[0];
   if (watch.loan.saves_flags)
     registers.rax = scratch().spills[1];
+  return registers;
+}
+
+/// Returns the block in which the access begins, if any.
+Chunk* judge(const Thread& thread, const Watch& watch, Range bytes) {
+  Chunk* chunk = block_at(bytes.start);
+  if (chunk && counts_accesses)
+    count_use(*chunk, bytes, uses_of(watch.access));
+  bool is_sound = chunk ? bytes.end <= chunk->end() : !arena.contains(bytes.start);
+  if (checks_accesses && !is_sound && !may_read_past(watch, bytes, chunk)) {
+    Registers registers = registers_at(thread, watch);
+    stand_at(registers);
+    report_access(bytes, watch.access.writes);
+  }
+  return chunk;
+}
+
+/// For an access of any shape.
+void look_at_spans(Thread& thread, uint64_t argument) {
+  const Watch& watch = *pointer_to<Watch>(argument);
+  Registers registers = registers_at(thread, watch);
   Spans spans = spans_of(watch.access, registers);
   Turn turn(thread);
-  for (Range bytes : spans) {
-    Chunk* chunk = chunk_at(bytes.start);
-    if (chunk && !(chunk->is_live && chunk->holds(bytes.start)))
-      chunk = nullptr;
-    if (chunk && counts_accesses) {
-      count_use(*chunk, bytes, uses_of(watch.access));
-      if (watch.access.shape == Shape::plain)
-        prepare_use(*chunk, bytes.start, uses_of(watch.access));
-    }
-    if (!checks_accesses || !arena.contains(bytes.start))
-      continue;
-    if (chunk && bytes.end <= chunk->end()) {
-      if (watch.access.shape == Shape::plain && chunk->size > widest_filled_at_once)
-        permit_around(bytes.start, {chunk->start, chunk->end()});
-    } else if (!may_read_past(watch, bytes, chunk)) {
-      stand_at(registers);
-      report_access(bytes, watch.access.writes);
-    }
+  for (Range bytes : spans)
+    judge(thread, watch, bytes);
+}
+
+/// For a plain one that has failed a test. The registers of its address were not borrowed.
+void look_closer(Thread& thread, uint64_t argument) {
+  const Watch& watch = *pointer_to<Watch>(argument);
+  const Access& access = watch.access;
+  auto value = [&](uint8_t reg) { return reg == no_register ? 0 : thread.registers.numbered(reg); };
+  uint64_t address = value(access.base) + value(access.index) * access.scale + access.displacement;
+  Turn turn(thread);
+  const Chunk* chunk = judge(thread, watch, {address, address + access.size});
+  if (chunk && counts_accesses)
+    prepare_use(*chunk, address, uses_of(access));
+  if (chunk && checks_accesses && chunk->size > widest_filled_at_once)
+    permit_around(address, {chunk->start, chunk->end()});
+}
+
+/// Whether the trace has loaded `reg` with an address relative to the code, and still has it there.
+bool holds_global(const DecodedTrace& decoded, unsigned index, uint8_t reg) {
+  while (reg != no_register && index-- > 0) {
+    if (decoded.effects[index].written_registers >> reg & 1)
+      return decoded.instructions[index].is_lea && decoded.instructions[index].is_relative;
   }
+  return false;
 }
 
 /// The stack, thread-local variables and global ones are no blocks.
@@ -214,10 +241,10 @@ class Probe {
 };
 
 /// Returns where its code begins.
-uint64_t emit_closer_look(const Watch& watch, uint64_t resume) {
+uint64_t emit_closer_look(CallOut look, const Watch& watch, uint64_t resume) {
   const Watch* kept = keep_in(cold, watch);
   uint64_t start = cold.here();
-  emit_call_out(cold, look_closer, address_of(kept));
+  emit_call_out(cold, look, address_of(kept));
   cold.jump(resume);
   return start;
 }
@@ -230,7 +257,8 @@ void emit_watch(Assembler& code, const Watch& watch) {
   bool is_long = checks_accesses && counts_accesses;
   uint64_t elsewhere = is_long ? code.jump_if(not_equal, 0) : code.skip(0x70 | not_equal);
   std::array<uint64_t, 3> doubts{};
-  if (access.shape != Shape::plain || access.size > widest_checked) {
+  bool is_plain = access.shape == Shape::plain && access.size <= widest_checked;
+  if (!is_plain) {
     doubts[0] = code.jump(0);
   } else {
     if (checks_accesses)
@@ -246,7 +274,7 @@ void emit_watch(Assembler& code, const Watch& watch) {
     Assembler::retarget(elsewhere, code.here());
   else
     code.land(elsewhere);
-  uint64_t closer = emit_closer_look(watch, code.here());
+  uint64_t closer = emit_closer_look(is_plain ? look_closer : look_at_spans, watch, code.here());
   for (uint64_t jump : doubts) {
     if (jump != 0)
       Assembler::retarget(jump, closer);
@@ -261,8 +289,8 @@ void emit_accesses(Assembler& code, const DecodedTrace& decoded, unsigned index)
   for (const Access& access : decoded.effects[index].accesses()) {
     Watch watch{access, in.address};
     if (access.shape == Shape::gathered || access.shape == Shape::mask_gathered) {
-      emit_call_out(code, look_closer, address_of(keep_in(cold, watch)));
-    } else if (may_reach_heap(access)) {
+      emit_call_out(code, look_at_spans, address_of(keep_in(cold, watch)));
+    } else if (may_reach_heap(access) && !holds_global(decoded, index, access.base)) {
       watch.loan = choose_loan(access, dead_registers(decoded, index), in.flags_dead);
       emit_watch(code, watch);
     }

@@ -8,16 +8,17 @@
 #include "inject/heap/sampling.h"
 #include "inject/translator/heap/entries.h"
 #include "inject/translator/heap/faults.h"
+#include "inject/translator/heap/transfers.h"
 #include "inject/translator/heap/usage.h"
-#include "inject/translator/translate.h"
 
 namespace strata::translator::heap_tool {
 namespace {
 
 using heap::process;
 
-/// A function's result; nothing if the program's own is to run.
-using Answer = std::optional<uint64_t>;
+/// A function's result, or this if the program's own is to run.
+using Answer = uint64_t;
+constexpr Answer pass_on = UINT64_MAX;
 
 /// The flags of `mallocx` and its kin.
 constexpr uint64_t alignment_of_flags(uint64_t flags) { return uint64_t{1} << (flags & 63); }
@@ -108,7 +109,7 @@ Answer Call::allocate(uint64_t size, uint64_t alignment, bool zeroed) {
   if (!chunk) {
     tool_.failed_call = return_address();  // `new` tries again after its handler has run
     tool_.failed_family = family;
-    return std::nullopt;
+    return pass_on;
   }
   chunk->family = family;
   if (process.is_tracking()) {
@@ -127,6 +128,9 @@ bool Call::is_foreign(uint64_t address) const {
 
 /// Reports what is wrong with the request. Null if it is to be ignored.
 Chunk* Call::block_to_free(uint64_t address, Family family, std::string_view freer) {
+  if (arena.contains(address))
+    prefetch_tables(address);
+  uint32_t here = checks_accesses ? site() : 0;
   Chunk* chunk = chunk_at(address);
   if (!chunk || chunk->start != address || !chunk->is_live) [[unlikely]] {
     report_bad_free(site(), address);
@@ -134,7 +138,7 @@ Chunk* Call::block_to_free(uint64_t address, Family family, std::string_view fre
   }
   if (!checks_accesses)
     return chunk;
-  chunk->release_site = site();
+  chunk->release_site = here;
   if (family != chunk->family && family != Family::any && chunk->family != Family::any)
     report_mismatch(chunk->release_site, *chunk, freer);
   return chunk;
@@ -143,7 +147,7 @@ Chunk* Call::block_to_free(uint64_t address, Family family, std::string_view fre
 Answer Call::release(uint64_t address) {
   Family family = take_delete_marks(address);
   if (is_foreign(address) && address != 0)
-    return std::nullopt;
+    return pass_on;
   const char* freer = family == Family::array    ? "delete[]"
                       : family == Family::single ? "delete"
                                                  : "free";
@@ -164,7 +168,7 @@ Answer Call::resize(uint64_t address, uint64_t size, uint64_t alignment, bool ze
   if (size == 0)
     return release(address);
   if (is_foreign(address))
-    return std::nullopt;
+    return pass_on;
   Chunk* old = block_to_free(address, Family::malloc, "realloc");
   if (!old)
     return 0;
@@ -173,7 +177,7 @@ Answer Call::resize(uint64_t address, uint64_t size, uint64_t alignment, bool ze
   if (!chunk) {  // the program's own function is to fail too, and set errno
     registers_.rdi = 0;
     registers_.rsi = SIZE_MAX;
-    return std::nullopt;
+    return pass_on;
   }
 
   uint64_t kept = std::min<uint64_t>(size, old->size);
@@ -216,7 +220,7 @@ Answer Call::perform(AllocatorCall call) {
     case AllocatorCall::malloc:
       return allocate(first, granule);
     case AllocatorCall::calloc:
-      return __builtin_mul_overflow(first, second, &third) ? Answer()
+      return __builtin_mul_overflow(first, second, &third) ? pass_on
                                                            : allocate(third, granule, true);
     case AllocatorCall::realloc:
       return resize(first, second, granule, false);
@@ -226,9 +230,9 @@ Answer Call::perform(AllocatorCall call) {
       return allocate(first, at_least(second));
     case AllocatorCall::posix_memalign: {
       bool is_valid = std::has_single_bit(second) && second >= sizeof(void*);
-      Answer block = is_valid ? allocate(third, at_least(second)) : Answer();
-      if (!block || !copy_checked(pointer_to<void>(first), &*block, sizeof *block))
-        return std::nullopt;
+      Answer block = is_valid ? allocate(third, at_least(second)) : pass_on;
+      if (block == pass_on || !copy_checked(pointer_to<void>(first), &block, sizeof block))
+        return pass_on;
       return 0;
     }
     case AllocatorCall::valloc:
@@ -237,7 +241,7 @@ Answer Call::perform(AllocatorCall call) {
       return allocate(std::max(first, page_up(first)), page_size);
     case AllocatorCall::usable_size: {
       const Chunk* chunk = chunk_at(first);
-      return !arena.contains(first) ? Answer() : chunk && chunk->is_live ? chunk->size : 0;
+      return !arena.contains(first) ? pass_on : chunk && chunk->is_live ? chunk->size : 0;
     }
     case AllocatorCall::free:
       return release(first);
@@ -252,22 +256,20 @@ Answer Call::perform(AllocatorCall call) {
     case AllocatorCall::nallocx:
       return first;
   }
-  return std::nullopt;
+  return pass_on;
 }
 
 }  // namespace
 
 void return_with(Thread& thread, uint64_t value) {
-  Registers& registers = thread.registers;
-  registers.rax = value;
-  registers.rip = trace_for(*pointer_to<uint64_t>(registers.rsp)).host;
-  registers.rsp += 8;
+  thread.registers.rax = value;
+  thread.registers.rip = return_routine();
 }
 
-void on_allocator_call(Thread& thread, uint64_t call) {
+[[gnu::flatten]] void on_allocator_call(Thread& thread, uint64_t call) {
   Answer answer = Call(thread).perform(static_cast<AllocatorCall>(call));
-  if (answer)
-    return_with(thread, *answer);
+  if (answer != pass_on)
+    return_with(thread, answer);
 }
 
 }  // namespace strata::translator::heap_tool

@@ -22,14 +22,14 @@ constexpr uint64_t granule = 1 << granule_bits;
 /// The room for one block.
 struct Chunk {
   uint64_t start;
-  uint64_t size : 40;  ///< of the block that it holds, or held last
-  bool is_live : 1;
-  bool was_read : 1;
-  bool was_used : 1;
-  Family family : 2;
+  uint64_t size;  ///< of the block that it holds, or held last
   uint32_t site;
   uint32_t release_site;
-  Chunk* next;
+  uint32_t next;  ///< among those of its region that are not in use; see `Region::unused`
+  bool is_live;
+  bool was_read;
+  bool was_used;
+  Family family;
 
   uint64_t end() const { return start + size; }
   bool holds(uint64_t address) const { return address - start < size; }
@@ -44,8 +44,16 @@ void give_back(Chunk& chunk);
 /// Whether a new block of that size would get the same room.
 bool suits(const Chunk& chunk, uint64_t size);
 
+/// Starts to fetch what the tables say of an address in the arena.
+void prefetch_tables(uint64_t address);
+
 /// The chunk whose room has that address, if it ever held a block.
 Chunk* chunk_at(uint64_t address);
+/// The live one that holds the address.
+inline Chunk* block_at(uint64_t address) {
+  Chunk* chunk = chunk_at(address);
+  return chunk && chunk->is_live && chunk->holds(address) ? chunk : nullptr;
+}
 /// The chunk that holds the address, or else a near one that it was probably meant for.
 const Chunk* chunk_near(uint64_t address);
 

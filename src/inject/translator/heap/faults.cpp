@@ -45,6 +45,14 @@ void report_access(Range bytes, bool writes, std::string_view detail) {
          bytes.start, chunk, detail);
 }
 
+void report_crash(bool writes, std::string_view cause) {
+  if (heap::process.is_tracking()) {
+    report({.access = heap::process.site_of(0),
+            .kind = writes ? HeapFault::write_outside : HeapFault::read_outside},
+           0, nullptr, cause);
+  }
+}
+
 void report_bad_free(uint32_t site, uint64_t address) {
   const Chunk* chunk = chunk_near(address);
   bool is_double = chunk && chunk->start == address;

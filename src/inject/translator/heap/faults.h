@@ -10,6 +10,8 @@ namespace strata::translator::heap_tool {
 /// `bytes` are not all within one live block. `detail` names the system call, if one is at fault.
 void report_access(Range bytes, bool writes, std::string_view detail = {});
 
+void report_crash(bool writes, std::string_view cause);
+
 /// `address` is not the start of a live block.
 void report_bad_free(uint32_t site, uint64_t address);
 

@@ -51,11 +51,10 @@ void Visit::bytes(uint64_t address, uint64_t size, unsigned uses) {
     return;
   Range range{address, address + std::min(size, arena.end - address)};
   Turn turn(thread_);
-  Chunk* chunk = chunk_at(address);
-  bool begins_well = chunk && chunk->is_live && chunk->holds(address);
-  if (unsigned now = uses & (result_ ? writing : reading); now && begins_well && counts_accesses)
+  Chunk* chunk = block_at(address);
+  if (unsigned now = uses & (result_ ? writing : reading); now && chunk && counts_accesses)
     count_use(*chunk, range, now);
-  if (!result_ && checks_accesses && !(begins_well && range.end <= chunk->end())) {
+  if (!result_ && checks_accesses && !(chunk && range.end <= chunk->end())) {
     Registers registers = thread_.registers;
     registers.rip = next_ - 1;
     stand_at(registers);
@@ -126,7 +125,7 @@ void Visit::buffer(const Buffer& kind, uint64_t address, uint64_t count) {
     case Buffer::unknown:
       if (counts_accesses && arena.contains(address)) {
         Turn turn(thread_);
-        if (Chunk* chunk = chunk_at(address); chunk && chunk->is_live)
+        if (Chunk* chunk = block_at(address))
           assume_read(*chunk);
       }
   }

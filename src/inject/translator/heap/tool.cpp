@@ -2,6 +2,7 @@
 
 #include "inject/translator/tool.h"
 
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/single_threaded.h>
 
@@ -17,6 +18,7 @@
 #include "inject/translator/heap/transfers.h"
 #include "inject/translator/heap/usage.h"
 #include "inject/translator/regions.h"
+#include "inject/translator/signals.h"
 
 extern "C" void* __libc_stack_end;
 
@@ -48,6 +50,7 @@ void announce_image() {
 /// The program is loaded, and has yet to run.
 void start_image(Thread& thread) {
   __libc_stack_end = pointer_to<void>(thread.registers.rsp);
+  emit_return_routine();
   // CPython is made to call one of the agent's functions.
   note_mapping({address_of(__ehdr_start), page_up(address_of(_etext))}, PROT_EXEC, MAP_ANONYMOUS,
                -1, 0);
@@ -95,6 +98,7 @@ void start_process() {
   counts_accesses = heap_session().counts_accesses;
   checks_accesses = heap_session().checks_accesses;
   decodes_effects = counts_accesses || checks_accesses;
+  trusts_calls = true;
   create_arena();
   if (counts_accesses)
     create_usage_table();
@@ -129,6 +133,8 @@ void emit_before(Assembler& code, const Trace& trace, const DecodedTrace& decode
 void prepare_child(Thread& parent, Thread& child, bool /*same_stack*/) {
   if (child.is_forked)
     lock_tables(parent);
+  else if (!has_threads && !(child.clone_flags & CLONE_VFORK))
+    has_threads = true;
 }
 
 void after_fork(Thread& /*thread*/, bool in_child) {
@@ -161,6 +167,21 @@ void start_thread(Thread& thread, const Trace& /*first*/) {
 void end_thread(Thread& thread) {
   if (thread.tool)
     thread.tool->thread_pointer = 0;
+}
+
+/// An access that is far from every block is not checked, but must not pass for a sound run.
+void on_death(Thread& thread, const siginfo_t& info, const SignalContext& context) {
+  constexpr uint64_t was_write = 2;
+  if (!checks_accesses || info.si_signo != SIGSEGV || info.si_code <= 0)
+    return;
+  Turn turn(thread);
+  stand_at(context.registers);
+  Text cause;
+  if (info.si_code == SI_KERNEL)
+    cause << "SIGSEGV at an impossible address";
+  else
+    (cause << "SIGSEGV at ").address(address_of(info.si_addr));
+  report_crash(context.error & was_write, cause.view());
 }
 
 void on_rename(Thread& /*thread*/) {}

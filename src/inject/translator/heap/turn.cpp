@@ -22,7 +22,8 @@ uint32_t next_counter = 128;
 }  // namespace
 
 void lock_tables(Thread& thread) {
-  mutex.lock();
+  if (has_threads)
+    mutex.lock();
   if (owner != thread.tool) [[unlikely]] {
     if (owner)
       owner->state = heap::this_thread;
@@ -33,7 +34,10 @@ void lock_tables(Thread& thread) {
     heap::process.module_unloaded();
 }
 
-void unlock_tables() { mutex.unlock(); }
+void unlock_tables() {
+  if (has_threads)
+    mutex.unlock();
+}
 
 void forget_threads() {
   owner = nullptr;

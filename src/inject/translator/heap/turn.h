@@ -26,6 +26,11 @@ struct Entered {
   uint64_t bp;
 };
 
+struct Return {
+  uint64_t address;
+  uint64_t host;  ///< the translation of the code there
+};
+
 /// Left by C++'s operators on their way to `malloc` and `free`.
 struct OperatorMarks {
   Entered nothrow_new;
@@ -40,7 +45,7 @@ struct OperatorMarks {
 /// It begins the thread's `wire::AccessCounters`, to which %gs points.
 struct ToolThread {
   Scratch scratch;
-  uint64_t return_address;  ///< of the call that is being made
+  uint32_t return_address;  ///< where that of the call that is being made is kept
   heap_tool::OperatorMarks marks;
   uint64_t failed_call;  ///< the return address of an operator's `malloc` that failed
   heap_tool::Family failed_family;
@@ -48,6 +53,8 @@ struct ToolThread {
   uint64_t thread_pointer;  ///< 0 once it has ended
   Registers at_exit;        ///< those with which it called `exit`, if it has
   ucontext_t stopped;
+  /// The calls that are under way, by the low 16 bits of their stack pointer.
+  std::array<heap_tool::Return, (1 << 16) / 8 + 1> returns;
 };
 
 namespace heap_tool {
@@ -60,6 +67,9 @@ inline wire::HeapSession& heap_session() { return static_cast<wire::HeapSession&
 inline wire::AccessCounters& own_counters() {
   return reinterpret_cast<wire::AccessCounters&>(scratch());
 }
+
+/// Set before a second thread can run. Until then the lock is not taken.
+inline constinit bool has_threads = false;
 
 // Take it after the cache's lock, never before.
 void lock_tables(Thread& thread);
