@@ -153,6 +153,8 @@ CASE(in_child) {
   wait(nullptr);
 }
 
+CASE(write_to_null) { hide(static_cast<volatile long*>(nullptr))[1] = 1; }
+
 int main(int count, char** names) {
   for (int i = 1; i < count; ++i)
     cases().at(names[i])();
