@@ -119,9 +119,9 @@ Chunk* carve(Region& region) {
   if (region.end - region.first == UINT32_MAX)
     return nullptr;
   if (end > region.mapped_end) {
-    Range more{std::max(region.mapped_end, page_down(start - margin)),
-               page_up(end + 3 * margin)};
-    bool is_dense = region.stride <= page_size && (region.end - region.first) * region.stride > huge_page_size / 2;
+    Range more{std::max(region.mapped_end, page_down(start - margin)), page_up(end + 3 * margin)};
+    bool is_dense = region.stride <= page_size &&
+                    (region.end - region.first) * region.stride > huge_page_size / 2;
     if (is_dense)
       more.end = (more.end + huge_page_size - 1) & -huge_page_size;
     if (more.end > base + region_size ||

@@ -19,6 +19,7 @@
 #include "inject/translator/heap/usage.h"
 #include "inject/translator/regions.h"
 #include "inject/translator/signals.h"
+#include "inject/translator/syscalls.h"
 
 extern "C" void* __libc_stack_end;
 
@@ -47,6 +48,15 @@ void announce_image() {
                                          may_have_allocator()});
 }
 
+/// A program in which there is nothing to see runs at its own speed.
+void run_untranslated(const Thread& thread) {
+  auto* words = pointer_to<uint64_t>(thread.registers.rsp);
+  release_ignored_faults(*thread.actions);
+  set_signal_mask(thread.start_mask);
+  sys(SYS_execve, executable(), words + 1, words + 2 + *words);
+  stop(Text() << "cannot run it again without the translator");
+}
+
 /// The program is loaded, and has yet to run.
 void start_image(Thread& thread) {
   __libc_stack_end = pointer_to<void>(thread.registers.rsp);
@@ -59,6 +69,8 @@ void start_image(Thread& thread) {
   for (Range range : {arena, own_tables})
     process.ranges.add({.start = range.start, .end = range.end, .is_allocators = true});
   announce_image();
+  if (!may_have_allocator() && !decodes_effects)
+    run_untranslated(thread);
 }
 
 /// The thread that forked has the turn.

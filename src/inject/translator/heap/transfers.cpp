@@ -21,7 +21,8 @@ uint64_t jump_to_r11 = 0;
 
 /// `opcode` and `reg` with a field of the stack pointer's `Return`, whose index is in rcx.
 void emit_on_return(Assembler& code, unsigned opcode, unsigned reg, size_t field) {
-  code.bytes({0x65, 0x48 | (reg >> 3) << 2, opcode, (reg & 7) << 3 | 4, 0x4d});  // gs:[rcx * 2 + offset]
+  code.bytes(
+      {0x65, 0x48 | (reg >> 3) << 2, opcode, (reg & 7) << 3 | 4, 0x4d});  // gs:[rcx * 2 + offset]
   code.value<uint32_t>(offsetof(ToolThread, returns) + field);
 }
 
@@ -42,8 +43,9 @@ void emit_shared_return(Assembler& code) {
   code.store(SCRATCH_RCX, rcx);
   emit_index(code);
   emit_on_return(code, 0x8b, rcx, offsetof(Return, address));
-  code.bytes({0x48, 0xf7, 0xd1, 0x4a, 0x8d, 0x4c, 0x19, 0x01});  // not rcx; lea rcx, [rcx + r11 + 1]
-  uint64_t matched = code.skip(0xe3);                            // jrcxz, which needs no flags
+  code.bytes(
+      {0x48, 0xf7, 0xd1, 0x4a, 0x8d, 0x4c, 0x19, 0x01});  // not rcx; lea rcx, [rcx + r11 + 1]
+  uint64_t matched = code.skip(0xe3);                     // jrcxz, which needs no flags
   uint64_t give_up = code.here();
   code.jump(unmatched);
   code.land(matched);
