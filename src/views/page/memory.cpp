@@ -33,6 +33,21 @@ Json buckets_json(const std::vector<Bucket>& buckets) {
   return columns.json();
 }
 
+/// Of the size that most of the site's bytes come in.
+std::vector<Bucket> uses_by_offset(const AllocationSite& site) {
+  auto usual = std::ranges::max_element(site.layouts, {}, [](const auto& entry) {
+    return entry.second.blocks * entry.second.size();
+  });
+  std::vector<Bucket> buckets;
+  if (usual == site.layouts.end())
+    return buckets;
+  for (const ByteRange& range : usual->second.ranges()) {
+    buckets.push_back({static_cast<int64_t>(range.first), static_cast<int64_t>(range.last),
+                       range.reads + range.writes});
+  }
+  return buckets;
+}
+
 /// Those that lead by any figure that the page can sort by.
 std::set<const AllocationSite*> leading(const HeapSites& heap) {
   constexpr size_t most = 100;
@@ -43,7 +58,8 @@ std::set<const AllocationSite*> leading(const HeapSites& heap) {
   }
   std::set<const AllocationSite*> chosen;
   for (auto figure : {&HeapFigures::peak, &HeapFigures::allocated, &HeapFigures::allocations,
-                      &HeapFigures::short_lived, &HeapFigures::left, &HeapFigures::lost}) {
+                      &HeapFigures::short_lived, &HeapFigures::left, &HeapFigures::lost,
+                      &HeapFigures::never_read, &HeapFigures::never_used}) {
     auto end = all.begin() + static_cast<ptrdiff_t>(std::min(most, all.size()));
     std::ranges::partial_sort(all, end, std::greater(),
                               [&](const AllocationSite* site) { return site->figures.*figure; });
@@ -69,11 +85,15 @@ Json memory_json(const Selection& selection, Numberings& numbers) {
                             {"shortLived", number(figures.short_lived)},
                             {"left", number(figures.left)},
                             {"lost", number(figures.lost)},
+                            {"neverRead", number(figures.never_read)},
+                            {"neverUsed", number(figures.never_used)},
+                            {"offsets", buckets_json(uses_by_offset(*site))},
                             {"sizes", buckets_json(site->sizes)},
                             {"lifetimes", buckets_json(site->lifetimes)}}));
   }
   return object({{"curves", curves_json(selection.profile)},
                  {"snapshot", boolean(heap.is_snapshot)},
+                 {"knowsUse", boolean(heap.knows_use)},
                  {"sites", list(sites)}});
 }
 
