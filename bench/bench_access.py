@@ -4,7 +4,8 @@ import subprocess
 from pathlib import Path
 
 from bench_count import CPP_WORK, PYTHON_WORK, SQL_WORK
-from measure import PYTHON, ROOT, STRATA, Command, median_seconds, show, skip, time_in_turns, time_once
+from measure import (PYTHON, ROOT, STRATA, Command, median_seconds, show, skip, time_in_turns,
+                     time_once)
 
 VALGRIND = ["valgrind", "--trace-children=yes"]
 # Only so does valgrind see Python's objects, as strata does.
@@ -19,7 +20,8 @@ WORKLOADS: dict[str, Command] = {
 
 
 def compare(name: str, command: Command, folder: Path) -> None:
-    ours = {mode: [STRATA, "heap", mode, "-o", "heap.strata", "--", *command] for mode in PEERS}
+    ours: dict[str, Command] = {
+        mode: [STRATA, "heap", mode, "-o", "heap.strata", "--", *command] for mode in PEERS}
     timings = time_in_turns({"plain": command, **ours}, folder, 2)
     for mode, peer in PEERS.items():
         seconds = median_seconds(timings[mode])

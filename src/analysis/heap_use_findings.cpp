@@ -52,8 +52,10 @@ class UseAnswers {
       std::string blocks = plural(site->figures.allocations, "block");
       if (amount < all)
         blocks = fmt::format("{} of the bytes in the {}", format_share(amount, all), blocks);
+      else if (site->figures.allocations == 1)
+        blocks = "the block";
       else
-        blocks = site->figures.allocations == 1 ? "the block" : "all " + blocks;
+        blocks.insert(0, "all ");
       add(kind,
           fmt::format("{} is {}: {} allocated {}; {}", bytes(amount), fate, blocks,
                       site_phrase(profile_, *site, figure), remedy),
@@ -91,7 +93,8 @@ class UseAnswers {
       if (count == 0 || count < least)
         return;
       add(kind,
-          fmt::format("In {}, {} ({}) {} {}", std::exchange(blocks, "the same blocks"),
+          fmt::format("In {}, {} ({}) {} {}",
+                      std::exchange(blocks, "the blocks from " + brief_place(profile_, site.place)),
                       layout.offsets(use), format_share(count, layout.size()),
                       count == 1 ? "is" : "are", rest),
           site);

@@ -63,14 +63,14 @@ class Heap final : public Command, Collecting {
 
  private:
   Result<> check_program(const std::string& program) override {
-    is_translated_ = TRY(needs_translator(program, plan_));
+    plan_.stands_by = !TRY(needs_translator(program, plan_));
     return {};
   }
 
   Result<Outcome> collect(const Collection& collection) override {
     std::vector<std::string> command = collection.command;
     command.front() = first_word_.value_or(command.front());
-    if (is_translated_)
+    if (!plan_.stands_by || period_ == 0)
       return TRY(profile_translated_heap(collection.program, command, plan_, collection.writer))
           .map([&](const TranslatedHeapRun& run) { return (run_ = run).wait_status; });
     return TRY(profile_heap(collection.program, command, period_, collection.writer))
@@ -102,7 +102,6 @@ class Heap final : public Command, Collecting {
   bool fail_on_fault_ = false;
   uint64_t period_ = 0;
   AccessPlan plan_;
-  bool is_translated_ = false;
   TranslatedHeapRun run_;
 };
 

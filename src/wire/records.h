@@ -10,14 +10,16 @@ namespace strata::wire {
 /// for it. The agent passes on those that are glibc's.
 constexpr int sample_signal = 32;
 
-/// The variable that carries an agent's settings, as `SOCKET:TOKEN:PERIOD:CLOCK` in hexadecimal.
+/// The variable that carries an agent's settings, as `SOCKET:TOKEN:PERIOD:CLOCK:SESSION` in
+/// hexadecimal.
 constexpr char settings_variable[] = "STRATA_AGENT=";
 
 struct Settings {
-  uint64_t socket = 0;  ///< the recorder listens at the abstract address `strata-SOCKET`
-  uint64_t token = 0;   ///< anyone can see the address, but only the program knows this
-  uint64_t period = 0;  ///< what passes between samples: nanoseconds of CPU time, or bytes
-  uint64_t clock = 0;   ///< the thread's CPU time that was accounted for before exec
+  uint64_t socket = 0;   ///< the recorder listens at the abstract address `strata-SOCKET`
+  uint64_t token = 0;    ///< anyone can see the address, but only the program knows this
+  uint64_t period = 0;   ///< what passes between samples: nanoseconds of CPU time, or bytes
+  uint64_t clock = 0;    ///< the thread's CPU time that was accounted for before exec
+  uint64_t session = 0;  ///< 1 more than the id of a translator's session for static programs
 };
 
 using TaskName = std::array<char, 16>;

@@ -26,7 +26,6 @@ USES = {
     "use_realloc": (100 + 50 + 1, 1 + 100 + 50),
     "use_kernel": (30, 300),
     "use_threads": (4 * 200000 * 4, 0)}
-needs_valgrind = pytest.mark.skipif(not shutil.which("valgrind"), reason="valgrind is not installed")
 
 
 @pytest.fixture(scope="module")
@@ -80,7 +79,7 @@ def test_the_counts_outlive_a_kill(uses, tmp_path):
     assert own_uses(profile) == USES
 
 
-@needs_valgrind
+@pytest.mark.skipif(not shutil.which("valgrind"), reason="valgrind is not installed")
 def test_the_export_equals_dhats_own_file(uses, counted, tmp_path):
     run("valgrind", "--tool=dhat", f"--dhat-out-file={tmp_path}/dhat.json", uses)
     theirs = json.loads((tmp_path / "dhat.json").read_text())
@@ -156,7 +155,8 @@ def test_a_static_programs_lost_blocks(programs, tmp_path, ending):
 
 @pytest.mark.parametrize("starter", [
     ["sh", "-c", '"$@"', "sh"], ["env"],
-    [SYSTEM_PYTHON, "-Sc", "import os, sys; os.posix_spawnp(sys.argv[1], sys.argv[1:], {}); os.wait()"]],
+    [SYSTEM_PYTHON, "-Sc",
+     "import os, sys; os.posix_spawnp(sys.argv[1], sys.argv[1:], {}); os.wait()"]],
     ids=["execve", "execvp", "posix_spawnp"])
 def test_a_static_program_is_followed_from_a_dynamic_one(programs, tmp_path, starter):
     program = built(programs, "leaks.c", "-static")
@@ -171,7 +171,8 @@ def test_a_stripped_static_program_is_refused(programs, tmp_path):
     for options, status in [([], 0), (["--fail-on-fault"], 125)]:
         profile, result = heap(tmp_path, "sh", "-c", program, options=options, status=status,
                                input="-")
-        assert result.stdout == "-" and "stripped" in dict(findings(profile))["no-allocator"]
+        assert result.stdout == "-"
+        assert any("statically linked" in text for _, text in findings(profile))
 
 
 def test_forking_while_threads_allocate(programs, tmp_path):

@@ -9,8 +9,9 @@ std::vector<std::string> environment_for(const std::string& agent, const wire::S
   std::vector<std::string> variables = current_environment();
   const char* preloaded = getenv("LD_PRELOAD");
   variables.push_back(fmt::format("LD_PRELOAD={}:{}", agent, preloaded ? preloaded : ""));
-  variables.push_back(fmt::format("{}{:x}:{:x}:{:x}:0", wire::settings_variable, settings.socket,
-                                  settings.token, settings.period));
+  variables.push_back(fmt::format("{}{:x}:{:x}:{:x}:0:{:x}", wire::settings_variable,
+                                  settings.socket, settings.token, settings.period,
+                                  settings.session));
   return variables;
 }
 

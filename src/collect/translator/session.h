@@ -16,6 +16,7 @@ class TranslatorSession {
   /// `helper` is the name of the translator's program.
   static Result<TranslatorSession> create(std::string_view helper);
 
+  int id() const { return id_; }
   wire::count::Session& shared() const { return *shared_; }
 
   Launched<Child> start(const std::string& program, const std::vector<std::string>& command) const;

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "binary/elf_file.h"
+#include "collect/agent/library.h"
 #include "collect/heap/heap_tool.h"
 #include "collect/translator/access_tally.h"
 #include "collect/translator/session.h"
@@ -32,7 +33,9 @@ struct Ancestor {
 
 class Translator final : public HeapTool {
  public:
-  Translator(const TranslatorSession& session, AccessPlan plan) : session_(session), plan_(plan) {}
+  /// With an `agent`, that enters the command.
+  Translator(const TranslatorSession& session, AccessPlan plan, const AgentLibrary* agent)
+      : session_(session), plan_(plan), agent_(agent) {}
 
   const std::string& fatal_message() const { return fatal_; }
   uint64_t faults() const { return faults_; }
@@ -56,6 +59,7 @@ class Translator final : public HeapTool {
 
   const TranslatorSession& session_;
   AccessPlan plan_;
+  const AgentLibrary* agent_;
   std::map<const HeapProcess*, Image> images_;
   std::map<uint32_t, Ancestor> ancestors_;  // by serial
   AccessTally retired_;
@@ -66,7 +70,7 @@ class Translator final : public HeapTool {
 
 std::string Translator::method() const {
   if (!plan_.counts && !plan_.checks)
-    return ", through the translator";
+    return agent_ ? "" : ", through the translator";
   return fmt::format(", and every access {}", !plan_.checks   ? "counted"
                                               : !plan_.counts ? "checked"
                                                               : "counted and checked");
@@ -79,7 +83,8 @@ Launched<Child> Translator::start(const std::string& program,
   shared.link = settings;
   shared.counts_accesses = plan_.counts;
   shared.checks_accesses = plan_.checks;
-  return session_.start(program, command);
+  shared.link.session = session_.id() + 1;
+  return agent_ ? agent_->start(program, command, shared.link) : session_.start(program, command);
 }
 
 bool Translator::read_record(const HeapProcess& process, uint32_t kind,
@@ -158,7 +163,9 @@ void Translator::retire(const HeapProcess& process, HeapNotes& notes) {
   harvest(process, retired_);
   Image& image = image_of(process);
   const wire::HeapHeader& header = process.header();
-  if (!image.facts.has_allocator)
+  if (!image.facts.has_allocator && agent_)
+    notes.not_followed(process.name(), wire::Obstacle::is_static);
+  else if (!image.facts.has_allocator)
     notes.incomplete("no-allocator", fmt::format("{} {}", process.name(), no_allocator));
   is_whole_ &= image.facts.has_allocator && !header.own_allocator && !header.gave_up;
   if (auto found = ancestors_.find(image.facts.serial); found != ancestors_.end())
@@ -204,11 +211,19 @@ Result<Launched<TranslatedHeapRun>> profile_translated_heap(const std::string& p
                                                             const std::vector<std::string>& command,
                                                             AccessPlan plan,
                                                             ProfileWriter& writer) {
-  TranslatorSession session = TRY(TranslatorSession::create("strata-heap-translator"));
-  Translator tool(session, plan);
+  Result<TranslatorSession> session = TranslatorSession::create("strata-heap-translator");
+  if (!session && plan.stands_by) {
+    return TRY(profile_heap(program, command, 0, writer)).map([](const HeapRun& heap) {
+      return TranslatedHeapRun{heap};
+    });
+  }
+  if (!session)
+    return tl::unexpected(session.error());
+  AgentLibrary agent = TRY(AgentLibrary::open("libstrata-heap.so"));
+  Translator tool(*session, plan, plan.stands_by ? &agent : nullptr);
   Result<Launched<HeapRun>> run = profile_heap(program, command, 0, writer, &tool);
-  session.shared().closed = true;
-  if (std::optional<LaunchError> error = session.launch_error(program))
+  session->shared().closed = true;
+  if (std::optional<LaunchError> error = session->launch_error(program); error && !plan.stands_by)
     return Launched<TranslatedHeapRun>(tl::unexpected(*error));
   if (!tool.fatal_message().empty())
     return fail("{}", tool.fatal_message());

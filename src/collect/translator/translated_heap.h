@@ -12,6 +12,8 @@ namespace strata {
 struct AccessPlan {
   bool counts = false;
   bool checks = false;
+  /// The command runs under the agent, and only the static programs that it starts are translated.
+  bool stands_by = false;
 };
 
 struct TranslatedHeapRun : HeapRun {
@@ -19,7 +21,7 @@ struct TranslatedHeapRun : HeapRun {
   bool knows_all_faults = true;  ///< nothing went unchecked
 };
 
-/// Whether the program's heap needs the translator. Fails if nothing can profile it.
+/// Whether the program itself must be translated. Fails if nothing can profile its heap.
 Result<bool> needs_translator(const std::string& program, AccessPlan plan);
 
 Result<Launched<TranslatedHeapRun>> profile_translated_heap(const std::string& program,

@@ -45,7 +45,8 @@ bool adopt_environment(char** environment) {
   if (!ours || !preload)
     return false;
   const char* text = *ours + settings_variable.size();
-  adopted = {take_number(text), take_number(text), take_number(text), take_number(text)};
+  adopted = {take_number(text), take_number(text), take_number(text), take_number(text),
+             take_number(text)};
   std::string_view libraries = *preload + preload_variable.size();
   TextBuffer(path) << std::string_view(libraries.data(),
                                        std::min(libraries.find(':'), libraries.size()));
@@ -80,7 +81,7 @@ AgentVariables::AgentVariables(char* const* environment, uint64_t clock)
   }
   TextBuffer text(settings_);
   (text << settings_variable).number(adopted.socket, 16);
-  for (uint64_t number : {adopted.token, adopted.period, clock})
+  for (uint64_t number : {adopted.token, adopted.period, clock, adopted.session})
     (text << ":").number(number, 16);
 }
 

@@ -39,7 +39,7 @@ class AgentVariables {
   size_t count_ = 0;
   const char* preload_ = "";
   bool already_present_ = false;
-  std::array<char, 96> settings_;
+  std::array<char, 112> settings_;
 };
 
 }  // namespace strata::agent

@@ -10,6 +10,7 @@
 #include "inject/common/interpose.h"
 #include "inject/common/kernel.h"
 #include "inject/common/link.h"
+#include "inject/common/static_programs.h"
 #include "inject/common/text_buffer.h"
 #include "wire/obstacle.h"
 
@@ -21,25 +22,36 @@ using Words = char* const*;
 
 bool can_access(const char* path, int mode) { return system_call(SYS_access, path, mode) == 0; }
 
+enum class Way : uint8_t { unfollowed, preloaded, translated };
+
 /// A library that cannot be loaded would make the dynamic linker complain on standard error.
-bool can_follow(const char* path) {
+Way way_into(const char* path, bool may_translate) {
   if (*agent_path() == '\0' || is_halted())
-    return false;
+    return Way::unfollowed;
   int saved_errno = errno;
   Obstacle obstacle =
       can_access(agent_path(), R_OK) ? wire::obstacle_in(path) : Obstacle::unreachable;
   errno = saved_errno;
-  if (obstacle != Obstacle::none && can_reach_ring() && can_access(path, X_OK)) {
+  if (obstacle == Obstacle::none)
+    return Way::preloaded;
+  if (!can_access(path, X_OK))
+    return Way::unfollowed;
+  if (obstacle == Obstacle::is_static && may_translate && can_translate())
+    return Way::translated;
+  if (can_reach_ring()) {
     send(wire::unfollowed, wire::Unfollowed{static_cast<uint8_t>(obstacle)},
          std::as_bytes(std::span(std::string_view(path))));
   }
-  return obstacle == Obstacle::none;
+  return Way::unfollowed;
 }
 
-/// The same for a name that is looked up in PATH.
-bool can_follow_search(const char* name) {
+bool can_follow(const char* path) { return way_into(path, false) == Way::preloaded; }
+
+/// Calls `run` with the file that a name stands for in PATH.
+template <class Run>
+int with_found(const char* name, Run run) {
   if (std::string_view(name).find('/') != std::string_view::npos)
-    return can_follow(name);
+    return run(name);
   const char* variable = getenv("PATH");
   std::string_view folders = variable ? variable : "/bin:/usr/bin";
   size_t room = std::min<size_t>(folders.size() + std::string_view(name).size() + 3, PATH_MAX);
@@ -49,7 +61,7 @@ bool can_follow_search(const char* name) {
     TextBuffer path(buffer);
     path << (folder.empty() ? "." : folder) << "/" << name;
     if (folder.size() == folders.size() || can_access(path.c_str(), X_OK))
-      return can_follow(path.c_str());
+      return run(path.c_str());
     folders.remove_prefix(folder.size() + 1);
   }
 }
@@ -80,6 +92,32 @@ int replace_program(bool follow, Words environment, Exec exec) {
   int result = with_agent(follow, environment, before_exec(), exec);
   after_failed_exec();
   return result;
+}
+
+/// Calls `start(file, follow, variables)`, where `file` is `name` unless the translator is to run.
+template <class Start>
+int with_way(const char* name, const char* path, Words environment, Start start) {
+  Way way = way_into(path, true);
+  if (way != Way::translated)
+    return start(name, way == Way::preloaded, environment);
+  return with_translator(path, environment, [&](const char* translator, Words variables) {
+    return start(translator, false, variables);
+  });
+}
+
+template <class Exec>
+int exec_file(const char* name, const char* path, Words arguments, Words environment, Exec exec) {
+  return with_way(name, path, environment, [&](const char* file, bool follow, Words given) {
+    return replace_program(follow, given,
+                           [&](Words variables) { return exec(file, arguments, variables); });
+  });
+}
+
+template <class Spawn>
+int spawn_file(const char* name, const char* path, Words environment, Spawn spawn) {
+  return with_way(name, path, environment, [&](const char* file, bool follow, Words given) {
+    return with_agent(follow, given, 0, [&](Words variables) { return spawn(file, variables); });
+  });
 }
 
 /// Gathers the arguments of the execl family, and leaves `rest` after their closing null.
@@ -132,14 +170,12 @@ auto through_shell(const char* command, Run run) {
 }  // namespace
 
 STRATA_WRAPPER int execve(const char* path, Words arguments, Words environment) noexcept {
-  return replace_program(can_follow(path), environment, [&](Words variables) {
-    return original().execve(path, arguments, variables);
-  });
+  return exec_file(path, path, arguments, environment, original().execve);
 }
 
 STRATA_WRAPPER int execvpe(const char* name, Words arguments, Words environment) noexcept {
-  return replace_program(can_follow_search(name), environment, [&](Words variables) {
-    return original().execvpe(name, arguments, variables);
+  return with_found(name, [&](const char* path) {
+    return exec_file(name, path, arguments, environment, original().execvpe);
   });
 }
 
@@ -193,8 +229,8 @@ STRATA_WRAPPER int posix_spawn(pid_t* pid, const char* path,
                                const posix_spawn_file_actions_t* actions,
                                const posix_spawnattr_t* attributes, Words arguments,
                                Words environment) {
-  return with_agent(can_follow(path), environment, 0, [&](Words variables) {
-    return original().posix_spawn(pid, path, actions, attributes, arguments, variables);
+  return spawn_file(path, path, environment, [&](const char* file, Words variables) {
+    return original().posix_spawn(pid, file, actions, attributes, arguments, variables);
   });
 }
 
@@ -202,8 +238,10 @@ STRATA_WRAPPER int posix_spawnp(pid_t* pid, const char* name,
                                 const posix_spawn_file_actions_t* actions,
                                 const posix_spawnattr_t* attributes, Words arguments,
                                 Words environment) {
-  return with_agent(can_follow_search(name), environment, 0, [&](Words variables) {
-    return original().posix_spawnp(pid, name, actions, attributes, arguments, variables);
+  return with_found(name, [&](const char* path) {
+    return spawn_file(name, path, environment, [&](const char* file, Words variables) {
+      return original().posix_spawnp(pid, file, actions, attributes, arguments, variables);
+    });
   });
 }
 

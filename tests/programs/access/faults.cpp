@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -52,11 +53,11 @@ CASE(write_past_end) {
     numbers[i] = i;  // write_past_end
 }
 
-CASE(read_past_odd_end) { sink = block(13)[13]; }
+CASE(read_past_odd_end) { sink = block<uint8_t>(13)[13]; }
 CASE(read_before_start) { sink = block<long>(64)[-1]; }
 CASE(read_across_end) { sink = *reinterpret_cast<long*>(block(20) + 15); }
 CASE(write_to_empty) { *block<volatile char>(0) = 1; }
-CASE(read_past_large) { sink = block(1 << 20)[1 << 20]; }
+CASE(read_past_large) { sink = block<uint8_t>(1 << 20)[1 << 20]; }
 CASE(write_past_vast) { block<volatile char>(200 << 20)[(200 << 20) + 3] = 1; }
 CASE(write_past_aligned) { hide(static_cast<volatile char*>(aligned_alloc(256, 256)))[256] = 1; }
 CASE(add_past_end) { __atomic_fetch_add(block<int>(8) + 2, 1, __ATOMIC_RELAXED); }
@@ -86,13 +87,13 @@ CASE(write_long_after_free) {
 }
 
 CASE(read_after_large_free) {
-  char* letters = block(8 << 20);
+  auto* letters = block<uint8_t>(8 << 20);
   release(letters);
   sink = letters[5 << 20];
 }
 
 CASE(read_after_realloc) {
-  char* letters = block(16);
+  auto* letters = block<uint8_t>(16);
   hide(realloc(hide(letters), 17));
   sink = letters[0];
 }

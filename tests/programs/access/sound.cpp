@@ -111,9 +111,9 @@ void allocator() {
   for (size_t size : {24, 5000, 5 << 20, 24, 5000, 5 << 20}) {
     auto* block = static_cast<char*>(calloc(size, 1));
     note(block[0] + block[size - 1]++);
-    block = static_cast<char*>(realloc(block, 3 * size));
-    note(block[size - 1]);
-    free(block);
+    auto* larger = static_cast<char*>(realloc(block, 3 * size));
+    note(larger[size - 1]);
+    free(larger);
   }
   volatile size_t too_much = SIZE_MAX / 2;
   void* kept = malloc(1);

@@ -69,7 +69,7 @@ USE use_strings(void) {
   for (int i = 0; i < 10; i++) {
     char* text = hide(malloc(100));
     hide(strcpy(text, hide("a text of 29 letters, in all.")));
-    sink += strlen(text) + strcmp(text, hide("a test")) + !strchr(text, 'l');
+    sink += strlen(text) + (strcmp(text, hide("a test")) > 0) + !strchr(text, 'l');
     hide(memcpy(text + 40, text, (size_t)hide((void*)30)));
     hide(memset(text + 70, 0, (size_t)hide((void*)13)));
     free(text);

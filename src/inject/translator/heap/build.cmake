@@ -16,7 +16,7 @@ target_compile_options(strata-heap-translator PRIVATE
 add_library(strata-strings MODULE heap/strings/strings.cpp)
 target_link_libraries(strata-strings PRIVATE strata_freestanding)
 target_compile_options(strata-strings PRIVATE
-  -g0 -fno-builtin -fno-tree-vectorize -fno-tree-loop-distribute-patterns -fno-ipa-icf)
+  -g0 -fno-builtin -fno-tree-vectorize -fno-tree-loop-distribute-patterns)
 target_link_options(strata-strings PRIVATE -nostdlib -Wl,-Bsymbolic -Wl,-z,defs -Wl,--build-id)
 strata_helper(strata-strings)
 add_dependencies(strata-heap-translator strata-strings)

@@ -142,11 +142,11 @@ template <class Char>
 int compare(const Char* left, const Char* right, size_t limit, bool ends_at_zero = true,
             const int32_t* folding = nullptr) {
   for (; limit != 0; --limit) {
-    int a = get<Char>(left++);
-    int b = get<Char>(right++);
+    Char a = get<Char>(left++);
+    Char b = get<Char>(right++);
     if (a != b && folding) {
-      a = folding[a];
-      b = folding[b];
+      a = static_cast<Char>(folding[a]);
+      b = static_cast<Char>(folding[b]);
     }
     if (a != b)
       return std::is_same_v<Char, Byte> ? a - b : a < b ? -1 : 1;
