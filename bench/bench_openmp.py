@@ -35,5 +35,5 @@ def run(folder: Path) -> None:
             show(f"{runtime}: added to {construct} of {plain:.0f} ns", recorded - plain, "ns",
                  at_most=1000)
         plain, recorded = plain_and_recorded(program, "sweep", folder)
-        show(f"{runtime}: a stencil in regions of {plain / 1000:.0f} us, beside a plain run",
+        show(f"{runtime}: a stencil in regions of {plain / 1000:.0f} us, sampling included",
              recorded / plain, "x")

@@ -104,7 +104,8 @@ def test_with_wall_a_sleeping_worker_continues_into_its_opener(compiler, tmp_pat
     path, _ = record(tmp_path, build("planted.c", compiler), "lock", options=["--wall"],
                      env=environment(OMP_WAIT_POLICY="passive"))
     stacks = folded(path)
-    assert share(stacks, "main", "at_a_lock [OpenMP", "hold") == approx(share(stacks, "hold"))
+    # A thread may move on between the look at its stack and the look at its region.
+    assert share(stacks, "main", "at_a_lock [OpenMP", "hold") > 0.7 * share(stacks, "hold")
     assert share(stacks, "hold") > 0.1 and share(stacks, "main", "[OpenMP lock wait]") > 0.05
 
 
