@@ -62,6 +62,10 @@ export interface AllocationSite {
   /** Live bytes in a snapshot; else leaked. */
   left: number;
   lost: number;
+  neverRead: number;
+  neverUsed: number;
+  /** Reads and writes of each byte, in blocks of its usual size. */
+  offsets: Buckets;
   sizes: Buckets;
   lifetimes: Buckets;
 }
@@ -69,6 +73,8 @@ export interface AllocationSite {
 export interface Memory {
   curves: Curve[];
   snapshot: boolean;
+  /** Whether accesses were counted. */
+  knowsUse: boolean;
   sites: AllocationSite[];
 }
 

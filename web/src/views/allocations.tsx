@@ -6,8 +6,9 @@ import { formatCost, formatShare } from "../format";
 import { Rows } from "../parts/rows";
 import type { ViewProps } from "../scene";
 
-const figures = ["peak", "allocated", "blocks", "shortLived", "left", "lost"] as const;
-type Figure = (typeof figures)[number];
+const usualFigures = ["peak", "allocated", "blocks", "shortLived", "left", "lost"] as const;
+const allFigures = [...usualFigures, "neverRead", "neverUsed"] as const;
+type Figure = (typeof allFigures)[number];
 
 function cell(site: AllocationSite, figure: Figure): string {
   if (!site[figure]) return "";
@@ -43,7 +44,17 @@ export function AllocationsView({ scene: { profile, state, update } }: ViewProps
   const sites = [...(profile.memory?.sites ?? [])].sort((a, b) => b[order] - a[order]);
   const chosen = picked ?? sites[0];
   const left = profile.memory?.snapshot ? "Live" : "Leaked";
-  const labels = ["Peak", "Allocated", "Blocks", "Short-lived", left, "Lost"];
+  const labels = [
+    "Peak",
+    "Allocated",
+    "Blocks",
+    "Short-lived",
+    left,
+    "Lost",
+    "Never read",
+    "Never used",
+  ];
+  const figures: readonly Figure[] = profile.memory?.knowsUse ? allFigures : usualFigures;
   const row = (index: number) => {
     const site = sites[index];
     return (
@@ -94,6 +105,9 @@ export function AllocationsView({ scene: { profile, state, update } }: ViewProps
             buckets={chosen.lifetimes}
             unit="nanoseconds"
           />
+          {chosen.offsets.count.length > 0 && (
+            <Histogram title="Accesses by offset" buckets={chosen.offsets} unit="count" />
+          )}
         </div>
       )}
     </div>
