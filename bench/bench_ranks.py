@@ -37,8 +37,8 @@ def run(folder: Path) -> None:
     show("  memory", whole.peak_bytes / 1e9, "GB", at_most=2)
     show("  time for each rank, against 256 ranks", whole.seconds / quarter.seconds / 4, "x",
          at_most=1.25)
-    show("  memory for each rank, against 256 ranks", whole.peak_bytes / quarter.peak_bytes / 4, "x",
-         at_most=1.25)
+    show("  memory for each rank, against 256 ranks", whole.peak_bytes / quarter.peak_bytes / 4,
+         "x", at_most=1.25)
     page = time_once([STRATA, "view", "1024", "-o", "page.html"], folder)
     show(f"view, {label}", page.seconds, "s")
     show("  the page", (folder / "page.html").stat().st_size / 1e6, "MB")

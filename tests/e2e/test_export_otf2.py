@@ -13,7 +13,8 @@ def read_back(anchor):
     """The events as (kind, location, time, text), once the reader has found nothing to warn of."""
     printed = run("otf2-print", "--show-all", "--warnings-as-errors", anchor)
     assert printed.stderr == "" and "INVALID" not in printed.stdout
-    rows = re.findall(r"^([A-Z_]+) +(\d+) +(\d+) *(.*)$", printed.stdout.split("=== Events")[1], re.M)
+    events = printed.stdout.split("=== Events")[1]
+    rows = re.findall(r"^([A-Z_]+) +(\d+) +(\d+) *(.*)$", events, re.M)
     return [(kind, int(location), int(time), text) for kind, location, time, text in rows]
 
 
@@ -54,7 +55,7 @@ def test_requests_and_collectives(tmp_path):
     kinds = Counter(event[0] for event in events)
     for kind in ("MPI_ISEND", "MPI_ISEND_COMPLETE", "MPI_IRECV_REQUEST", "MPI_IRECV"):
         assert kinds[kind] == 60
-    assert kinds["NON_BLOCKING_COLLECTIVE_REQUEST"] == kinds["NON_BLOCKING_COLLECTIVE_COMPLETE"] == 30
+    assert [kinds[f"NON_BLOCKING_COLLECTIVE_{end}"] for end in ("REQUEST", "COMPLETE")] == [30, 30]
     assert sum(bool(re.match("Operation: BCAST.*Root: 2 ", event[3])) for event in events) == 30
 
 

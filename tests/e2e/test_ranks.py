@@ -76,7 +76,8 @@ def test_ranks_that_take_turns_are_balanced_but_inefficient(tmp_path):
     ("all reduce 2", "collective", 2, [2]),
     ("all scan", "collective", 2, [1, 2])])
 def test_each_wait_state(tmp_path, steps, kind, line, waiters):
-    report = analyse(tmp_path, f"0 work refine 40\n{steps}\nall work relax 20\nall barrier", ranks=3)
+    script = f"0 work refine 40\n{steps}\nall work relax 20\nall barrier"
+    report = analyse(tmp_path, script, ranks=3)
     whole = {0: 400 * len(waiters)}
     assert waits(report)[kind, line] == [dict.fromkeys(waiters, 400), whole, whole]
     assert re.search(r"400 ms.* for rank 0 .*which is in refine\(\)", texts(report, "mpi-wait")[0])
@@ -97,7 +98,8 @@ def test_a_loop_that_tests_in_two_places_counts_once(tmp_path):
 
 
 def test_those_that_need_not_wait_do_not(tmp_path):
-    script = "1 work a 30\nall bcast 0\nall reduce 1\n0 send 1 8\n1 recv 0\n0 work b 30\nall barrier"
+    script = ("1 work a 30\nall bcast 0\nall reduce 1\n0 send 1 8\n1 recv 0\n"
+              "0 work b 30\nall barrier")
     assert waits(analyse(tmp_path, script)) == {}
 
 
@@ -141,7 +143,8 @@ def test_a_culprit_that_sleeps(tmp_path):
 
 
 def test_a_helper_that_all_share_is_named_with_the_caller_that_differs(tmp_path):
-    report = analyse(tmp_path, "0 work step/refine/spin 50\nall work step/relax/spin 80\nall barrier")
+    script = "0 work step/refine/spin 50\nall work step/relax/spin 80\nall barrier"
+    report = analyse(tmp_path, script)
     assert texts(report, "mpi-wait")[0].endswith("which is in refine() > spin() at job.c:1")
 
 
@@ -153,7 +156,8 @@ def test_more_of_the_same_work_on_half_the_ranks(tmp_path):
 
 
 def test_ranks_that_are_late_in_turn(tmp_path):
-    report = analyse(tmp_path, "turn work refine 40\nall work relax 20\nall barrier", ranks=4, rounds=12)
+    script = "turn work refine 40\nall work relax 20\nall barrier"
+    report = analyse(tmp_path, script, ranks=4, rounds=12)
     assert texts(report, "mpi-wait") == [
         "ranks 0-3 wait 360 ms each for one another (barrier at job.c:3); the late one is in "
         "refine() at job.c:1"]
@@ -175,7 +179,8 @@ def test_a_rank_without_a_cpu_is_no_culprit(tmp_path):
 def test_one_culprit_among_many_ranks(tmp_path):
     report = analyse(tmp_path, halo(77), ranks=200, rounds=25)
     [text] = texts(report, "mpi-wait")
-    assert text.startswith("ranks 0-76, 78-199 wait 100 ms each for rank 77 ") and "refine()" in text
+    assert text.startswith("ranks 0-76, 78-199 wait 100 ms each for rank 77 ")
+    assert "refine()" in text
     caused = {row["rank"]: row["caused"] for row in report["mpi"]["ranks"]}
     assert caused[77] == approx(199 * 100 * MS, rel=0.01)
 

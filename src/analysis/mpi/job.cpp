@@ -106,6 +106,8 @@ class Summary {
     const CodePaths& paths = trace_.paths;
     auto tail = std::ranges::upper_bound(stints, figures.end, {}, &Stint::time);
     for (; tail != stints.end(); ++tail) {
+      if (tail->is_guess)
+        continue;
       figures.ended_in = {paths.mpi_function[tail->stack],
                           paths.nodes[paths.leaf_of[tail->stack]].place};
       figures.mpi.time +=

@@ -107,7 +107,8 @@ void Trace::find_stints() {
     for (size_t row = 0; metric && row < metric->samples.costs.size(); ++row) {
       const Sample& sample = profile.samples[row];
       if (has_calls[sample.thread] && sample.time != no_time && metric->samples[row] > 0)
-        lanes[sample.thread].stints.push_back({sample.time, metric->samples[row], sample.stack});
+        lanes[sample.thread].stints.push_back(
+            {sample.time, metric->samples[row], sample.stack, sample.count == 0});
     }
   }
   for (ThreadId id : lanes.ids())

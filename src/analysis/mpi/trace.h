@@ -24,6 +24,7 @@ struct Stint {
   int64_t time = 0;
   Cost length = 0;
   StackId stack{};
+  bool is_guess = false;  ///< time that no sample stood for, put under an earlier one's stack
 };
 
 struct Lane {

@@ -84,32 +84,32 @@ Result<> write_archive(const Selection& selection, const std::string& folder,
   // The largest definition is the list of all ranks.
   uint64_t chunk = std::min<uint64_t>(OTF2_CHUNK_SIZE_MAX, OTF2_CHUNK_SIZE_MIN + 10 * ranks);
   OTF2_Archive* archive =
-      OTF2(Archive_Open)(folder.c_str(), name.c_str(), OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN,
-                         chunk, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
+      OTF2(Archive_Open, folder.c_str(), name.c_str(), OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN,
+           chunk, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
   static constexpr OTF2_FlushCallbacks flushing{always_flush, nullptr};
-  OTF2(Archive_SetFlushCallbacks)(archive, &flushing, nullptr);
-  OTF2(Archive_SetSerialCollectiveCallbacks)(archive);
-  OTF2(Archive_SetCreator)(archive, "strata");
-  OTF2(Archive_OpenEvtFiles)(archive);
-  OTF2(Archive_OpenDefFiles)(archive);
+  OTF2(Archive_SetFlushCallbacks, archive, &flushing, nullptr);
+  OTF2(Archive_SetSerialCollectiveCallbacks, archive);
+  OTF2(Archive_SetCreator, archive, "strata");
+  OTF2(Archive_OpenEvtFiles, archive);
+  OTF2(Archive_OpenDefFiles, archive);
 
   Definitions definitions(profile, trace, static_cast<int32_t>(ranks), threads);
   EventWriter events(profile, trace, definitions);
   int64_t length = 0;
   for (uint64_t id = 0; id < definitions.locations.size() && library_status(); ++id) {
     Location& location = definitions.locations[id];
-    OTF2_EvtWriter* writer = OTF2(Archive_GetEvtWriter)(archive, id);
+    OTF2_EvtWriter* writer = OTF2(Archive_GetEvtWriter, archive, id);
     if (location.thread != ThreadId::none || std::cmp_greater_equal(id, ranks))
       length = std::max(length, events.write(writer, location.thread, stints[location.thread]));
-    OTF2(EvtWriter_GetNumberOfEvents)(writer, &location.events);
-    OTF2(Archive_CloseEvtWriter)(archive, writer);
+    OTF2(EvtWriter_GetNumberOfEvents, writer, &location.events);
+    OTF2(Archive_CloseEvtWriter, archive, writer);
     // Readers expect a file of local definitions, even an empty one.
-    OTF2(Archive_CloseDefWriter)(archive, OTF2(Archive_GetDefWriter)(archive, id));
+    OTF2(Archive_CloseDefWriter, archive, OTF2(Archive_GetDefWriter, archive, id));
   }
-  OTF2(Archive_CloseEvtFiles)(archive);
-  OTF2(Archive_CloseDefFiles)(archive);
-  definitions.write(OTF2(Archive_GetGlobalDefWriter)(archive), length);
-  OTF2(Archive_Close)(archive);
+  OTF2(Archive_CloseEvtFiles, archive);
+  OTF2(Archive_CloseDefFiles, archive);
+  definitions.write(OTF2(Archive_GetGlobalDefWriter, archive), length);
+  OTF2(Archive_Close, archive);
   if (trace)
     tell_losses(*trace, output);
   return library_status();

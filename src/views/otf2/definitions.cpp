@@ -89,19 +89,18 @@ OTF2_StringRef Definitions::text(const std::string& value) {
   constexpr size_t longest = 60'000;  // a definition must fit in a chunk
   auto [entry, added] = strings_.try_emplace(value, strings_.size());
   if (added)
-    OTF2(GlobalDefWriter_WriteString)
-    (writer_, entry->second, printable(value.substr(0, longest)).c_str());
+    OTF2(GlobalDefWriter_WriteString, writer_, entry->second,
+         printable(value.substr(0, longest)).c_str());
   return entry->second;
 }
 
 void Definitions::write(OTF2_GlobalDefWriter* writer, uint64_t length) {
   writer_ = writer;
-  OTF2(GlobalDefWriter_WriteClockProperties)
-  (writer, 1'000'000'000, 0, length,
-   profile_.run.started > 0 ? profile_.run.started : OTF2_UNDEFINED_TIMESTAMP);
+  OTF2(GlobalDefWriter_WriteClockProperties, writer, 1'000'000'000, 0, length,
+       profile_.run.started > 0 ? profile_.run.started : OTF2_UNDEFINED_TIMESTAMP);
   if (ranks_ > 0)
-    OTF2(GlobalDefWriter_WriteParadigm)
-    (writer, OTF2_PARADIGM_MPI, text("MPI"), OTF2_PARADIGM_CLASS_PROCESS);
+    OTF2(GlobalDefWriter_WriteParadigm, writer, OTF2_PARADIGM_MPI, text("MPI"),
+         OTF2_PARADIGM_CLASS_PROCESS);
   write_locations();
   write_regions();
   if (ranks_ > 0)
@@ -109,28 +108,27 @@ void Definitions::write(OTF2_GlobalDefWriter* writer, uint64_t length) {
 }
 
 void Definitions::write_locations() {
-  OTF2(GlobalDefWriter_WriteSystemTreeNode)
-  (writer_, 0, text(command_line(profile_.run)), text("machine"), OTF2_UNDEFINED_SYSTEM_TREE_NODE);
+  OTF2(GlobalDefWriter_WriteSystemTreeNode, writer_, 0, text(command_line(profile_.run)),
+       text("machine"), OTF2_UNDEFINED_SYSTEM_TREE_NODE);
   std::map<std::string, OTF2_SystemTreeNodeRef> hosts;
   for (uint32_t group = 0; group < processes_.size(); ++group) {
     const Process& process = profile_.processes[processes_[group]];
     auto [host, added] = hosts.try_emplace(process.host, hosts.size() + 1);
     if (added)
-      OTF2(GlobalDefWriter_WriteSystemTreeNode)
-    (writer_, host->second, text(process.host.empty() ? "unknown" : process.host), text("node"), 0);
+      OTF2(GlobalDefWriter_WriteSystemTreeNode, writer_, host->second,
+           text(process.host.empty() ? "unknown" : process.host), text("node"), 0);
     std::string name = group < static_cast<uint32_t>(ranks_)
                            ? fmt::format("MPI Rank {}", group)
                            : fmt::format("{} ({})", process.name, process.pid);
-    OTF2(GlobalDefWriter_WriteLocationGroup)
-    (writer_, group, text(name), OTF2_LOCATION_GROUP_TYPE_PROCESS, host->second,
-     OTF2_UNDEFINED_LOCATION_GROUP);
+    OTF2(GlobalDefWriter_WriteLocationGroup, writer_, group, text(name),
+         OTF2_LOCATION_GROUP_TYPE_PROCESS, host->second, OTF2_UNDEFINED_LOCATION_GROUP);
   }
   for (uint64_t id = 0; id < locations.size(); ++id) {
     const Location& location = locations[id];
     bool is_missing = location.thread == ThreadId::none && id < static_cast<uint64_t>(ranks_);
-    OTF2(GlobalDefWriter_WriteLocation)
-    (writer_, id, text(is_missing ? "not recorded" : thread_label(profile_, location.thread)),
-     OTF2_LOCATION_TYPE_CPU_THREAD, location.events, location.group);
+    OTF2(GlobalDefWriter_WriteLocation, writer_, id,
+         text(is_missing ? "not recorded" : thread_label(profile_, location.thread)),
+         OTF2_LOCATION_TYPE_CPU_THREAD, location.events, location.group);
   }
 }
 
@@ -138,21 +136,20 @@ void Definitions::write_regions() {
   for (FunctionId id : functions_) {
     const Function& function = profile_.functions[id];
     bool is_mpi = profile_.modules[function.module].path == "[mpi]";
-    OTF2(GlobalDefWriter_WriteRegion)
-    (writer_, regions_[id], text(short_name(function)), text(std::string(full_name(function))),
-     text(""),
-     function.kind >= FunctionKind::cut ? OTF2_RegionRole{OTF2_REGION_ROLE_ARTIFICIAL} : roles_[id],
-     is_mpi ? OTF2_PARADIGM_MPI : OTF2_PARADIGM_SAMPLING, OTF2_REGION_FLAG_NONE,
-     text(is_mpi ? "MPI" : profile_.files[function.file].path), function.line, 0);
+    OTF2(GlobalDefWriter_WriteRegion, writer_, regions_[id], text(short_name(function)),
+         text(std::string(full_name(function))), text(""),
+         function.kind >= FunctionKind::cut ? OTF2_RegionRole{OTF2_REGION_ROLE_ARTIFICIAL}
+                                            : roles_[id],
+         is_mpi ? OTF2_PARADIGM_MPI : OTF2_PARADIGM_SAMPLING, OTF2_REGION_FLAG_NONE,
+         text(is_mpi ? "MPI" : profile_.files[function.file].path), function.line, 0);
   }
 }
 
 void Definitions::write_communicators() {
   OTF2_GroupRef next = 0;
   auto group = [&](OTF2_GroupType type, const std::vector<uint64_t>& members) {
-    OTF2(GlobalDefWriter_WriteGroup)
-    (writer_, next, text(""), type, OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE, members.size(),
-     members.data());
+    OTF2(GlobalDefWriter_WriteGroup, writer_, next, text(""), type, OTF2_PARADIGM_MPI,
+         OTF2_GROUP_FLAG_NONE, members.size(), members.data());
     return next++;
   };
   auto group_of = [&](const std::vector<int32_t>& ranks) {
@@ -166,12 +163,11 @@ void Definitions::write_communicators() {
     const Communicator& row = *communicators_[id].row;
     OTF2_GroupRef local = row.ranks.empty() ? world : group_of(row.ranks);
     if (row.remote_ranks.empty())
-      OTF2(GlobalDefWriter_WriteComm)
-      (writer_, id, text(row.name), local, OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE);
+      OTF2(GlobalDefWriter_WriteComm, writer_, id, text(row.name), local, OTF2_UNDEFINED_COMM,
+           OTF2_COMM_FLAG_NONE);
     else
-      OTF2(GlobalDefWriter_WriteInterComm)
-    (writer_, id, text(row.name), local, group_of(row.remote_ranks), OTF2_UNDEFINED_COMM,
-     OTF2_COMM_FLAG_NONE);
+      OTF2(GlobalDefWriter_WriteInterComm, writer_, id, text(row.name), local,
+           group_of(row.remote_ranks), OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE);
   }
 }
 

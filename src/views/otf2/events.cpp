@@ -83,7 +83,7 @@ int64_t EventWriter::write(OTF2_EvtWriter* writer, ThreadId thread, std::span<co
 
 void EventWriter::leave_until(size_t depth) {
   for (; open_.size() > depth; open_.pop_back())
-    OTF2(EvtWriter_Leave)(writer_, nullptr, now_, definitions_.region(open_.back()));
+    OTF2(EvtWriter_Leave, writer_, nullptr, now_, definitions_.region(open_.back()));
 }
 
 /// What the last stack and this one share is taken to have gone on between them.
@@ -99,7 +99,7 @@ void EventWriter::move_to(StackId stack, int64_t time) {
   now_ = std::max(now_, time);
   while (open_.size() < path_.size()) {
     open_.push_back(path_[open_.size()]);
-    OTF2(EvtWriter_Enter)(writer_, nullptr, now_, definitions_.region(open_.back()));
+    OTF2(EvtWriter_Enter, writer_, nullptr, now_, definitions_.region(open_.back()));
   }
 }
 
@@ -143,19 +143,19 @@ void EventWriter::write_edge(uint32_t transfer, bool is_end) {
   bool blocks = row.started_by == row.completed_by;
   if (row.kind == TransferKind::send) {
     if (blocks && !is_end)
-      OTF2(EvtWriter_MpiSend)(writer_, nullptr, now_, *peer, *communicator, row.tag, row.sent);
+      OTF2(EvtWriter_MpiSend, writer_, nullptr, now_, *peer, *communicator, row.tag, row.sent);
     else if (!is_end)
-      OTF2(EvtWriter_MpiIsend)
-      (writer_, nullptr, now_, *peer, *communicator, row.tag, row.sent, transfer);
+      OTF2(EvtWriter_MpiIsend, writer_, nullptr, now_, *peer, *communicator, row.tag, row.sent,
+           transfer);
     else if (!blocks)
-      OTF2(EvtWriter_MpiIsendComplete)(writer_, nullptr, now_, transfer);
+      OTF2(EvtWriter_MpiIsendComplete, writer_, nullptr, now_, transfer);
   } else if (blocks && is_end) {
-    OTF2(EvtWriter_MpiRecv)(writer_, nullptr, now_, *peer, *communicator, row.tag, row.received);
+    OTF2(EvtWriter_MpiRecv, writer_, nullptr, now_, *peer, *communicator, row.tag, row.received);
   } else if (is_end) {
-    OTF2(EvtWriter_MpiIrecv)
-    (writer_, nullptr, now_, *peer, *communicator, row.tag, row.received, transfer);
+    OTF2(EvtWriter_MpiIrecv, writer_, nullptr, now_, *peer, *communicator, row.tag, row.received,
+         transfer);
   } else if (!blocks) {
-    OTF2(EvtWriter_MpiIrecvRequest)(writer_, nullptr, now_, transfer);
+    OTF2(EvtWriter_MpiIrecvRequest, writer_, nullptr, now_, transfer);
   }
 }
 
@@ -163,19 +163,19 @@ void EventWriter::write_collective(uint32_t transfer, OTF2_CommRef communicator,
   const Transfer& row = profile_.transfers[transfer];
   bool blocks = row.started_by == row.completed_by;
   if (!is_end) {
-    blocks ? OTF2(EvtWriter_MpiCollectiveBegin)(writer_, nullptr, now_)
-           : OTF2(EvtWriter_NonBlockingCollectiveRequest)(writer_, nullptr, now_, transfer);
+    blocks ? OTF2(EvtWriter_MpiCollectiveBegin, writer_, nullptr, now_)
+           : OTF2(EvtWriter_NonBlockingCollectiveRequest, writer_, nullptr, now_, transfer);
     return;
   }
   OTF2_CollectiveOp operation = operation_of(trace_->name_of(trace_->call(row.started_by)));
   uint32_t root =
       definitions_.rank_within(communicator, row.peer).value_or(OTF2_COLLECTIVE_ROOT_NONE);
   if (blocks)
-    OTF2(EvtWriter_MpiCollectiveEnd)
-    (writer_, nullptr, now_, operation, communicator, root, row.sent, row.received);
+    OTF2(EvtWriter_MpiCollectiveEnd, writer_, nullptr, now_, operation, communicator, root,
+         row.sent, row.received);
   else
-    OTF2(EvtWriter_NonBlockingCollectiveComplete)
-  (writer_, nullptr, now_, operation, communicator, root, row.sent, row.received, transfer);
+    OTF2(EvtWriter_NonBlockingCollectiveComplete, writer_, nullptr, now_, operation, communicator,
+         root, row.sent, row.received, transfer);
 }
 
 }  // namespace strata::otf2

@@ -19,7 +19,7 @@ OTF2_ErrorCode keep_error(void* /*data*/, const char* /*file*/, uint64_t /*line*
   if (code > OTF2_SUCCESS && first_error.empty()) {
     std::array<char, 512> text{};
     std::vsnprintf(text.data(), text.size(), format, arguments);
-    first_error = fmt::format("{}: {}", OTF2(Error_GetDescription)(code), text.data());
+    first_error = fmt::format("{}: {}", OTF2(Error_GetDescription, code), text.data());
   }
   return code;
 }
@@ -38,7 +38,7 @@ Result<> load_library() {
         "the otf2 format needs version 3 of libotf2, and {}; install it (on Debian, "
         "libopen-trace-format2-10), or set STRATA_OTF2_LIBRARY to its path",
         chosen ? fmt::format("{} is not that", chosen) : "none was found");
-  OTF2(Error_RegisterCallback)(keep_error, nullptr);
+  OTF2(Error_RegisterCallback, keep_error, nullptr);
   return {};
 }
 

@@ -17,10 +17,9 @@ void* library_symbol(const char* name);
 
 }  // namespace strata::otf2
 
-/// The function OTF2_`name`.
-#define OTF2(name)                                                                               \
-  [] {                                                                                           \
-    static const auto function =                                                                 \
-        reinterpret_cast<decltype(&OTF2_##name)>(::strata::otf2::library_symbol("OTF2_" #name)); \
-    return function;                                                                             \
-  }()
+/// Calls the function OTF2_`name`.
+#define OTF2(name, ...)                                                        \
+  [] {                                                                         \
+    static void* const symbol = ::strata::otf2::library_symbol("OTF2_" #name); \
+    return reinterpret_cast<decltype(&OTF2_##name)>(symbol);                   \
+  }()(__VA_ARGS__)
