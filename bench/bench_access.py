@@ -14,6 +14,8 @@ PEERS = {"--check": "memcheck", "--access": "dhat"}
 WORKLOADS: dict[str, Command] = {
     "sqlite3": ["sqlite3", ":memory:", ".read work.sql"],
     "Python": [PYTHON, "work.py"],
+    "import numpy": [PYTHON, "-c", "import numpy"],
+    "xz": ["xz", "-kf", "work.bin"],
     "g++": ["g++", "-O2", "-c", "work.cpp"],
     "C++ that only allocates": ["./allocator_load", "200000", "0"],
 }
@@ -22,7 +24,7 @@ WORKLOADS: dict[str, Command] = {
 def compare(name: str, command: Command, folder: Path) -> None:
     ours: dict[str, Command] = {
         mode: [STRATA, "heap", mode, "-o", "heap.strata", "--", *command] for mode in PEERS}
-    timings = time_in_turns({"plain": command, **ours}, folder, 2)
+    timings = time_in_turns({"plain": command, **ours}, folder, 1)
     for mode, peer in PEERS.items():
         seconds = median_seconds(timings[mode])
         theirs = time_once([*OBJECTS_FROM_MALLOC, *VALGRIND, f"--tool={peer}", *command], folder)
@@ -38,6 +40,7 @@ def run(folder: Path) -> None:
         return
     for name, text in (("work.py", PYTHON_WORK), ("work.sql", SQL_WORK), ("work.cpp", CPP_WORK)):
         (folder / name).write_text(text)
+    (folder / "work.bin").write_bytes(Path(PYTHON).read_bytes()[:1_000_000])
     subprocess.run(["g++", "-O2", "-g", ROOT / "bench/programs/allocator_load.cpp", "-o",
                     folder / "allocator_load"], check=True)
     for name, command in WORKLOADS.items():
