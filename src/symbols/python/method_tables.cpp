@@ -4,6 +4,8 @@
 #include <map>
 #include <unordered_map>
 
+#include "walk/python_methods.h"
+
 namespace strata {
 namespace {
 
@@ -18,23 +20,11 @@ constexpr uint64_t methods_slot = 64;            // Py_tp_methods
 constexpr uint64_t last_slot = 100;
 constexpr uint64_t largest_object = 1 << 20;
 
-bool are_method_flags(uint64_t flags) {
-  constexpr uint64_t varargs = 1;
-  constexpr uint64_t keywords = 2;
-  constexpr uint64_t no_args = 4;
-  constexpr uint64_t one_arg = 8;
-  constexpr uint64_t fastcall = 0x80;
-  constexpr uint64_t binding = 0x10 | 0x20 | 0x40 | 0x200;  // CLASS, STATIC, COEXIST, METHOD
-  uint64_t calling = flags & ~binding;
-  return calling == no_args || calling == one_arg || (calling & ~keywords) == varargs ||
-         (calling & ~keywords) == fastcall;
-}
-
 /// The function may be another module's, as Py_GenericAlias often is.
 bool is_method(const DataImage& image, uint64_t address) {
   uint64_t function = image.word(address + 8);
   uint64_t doc = image.word(address + 24);
-  return are_method_flags(image.word(address + 16)) &&
+  return walk::are_method_flags(image.word(address + 16)) &&
          (function == DataImage::foreign || image.is_mapped(function)) &&
          (doc == 0 || doc == DataImage::foreign || image.is_mapped(doc)) &&
          !image.name_at(image.word(address)).empty();
@@ -70,7 +60,7 @@ uint64_t table_of_spec(const DataImage& image, uint64_t field) {
 std::vector<MethodDefinition> find_method_definitions(const DataImage& image) {
   std::map<uint64_t, std::vector<std::string_view>> owners;  // by the address of each definition
   image.for_each_word([&](uint64_t address, uint64_t word) {
-    if (are_method_flags(word) && is_method(image, address - 16))
+    if (walk::are_method_flags(word) && is_method(image, address - 16))
       owners[address - 16];
   });
   if (owners.empty())
