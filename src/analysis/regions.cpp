@@ -85,11 +85,14 @@ class Summariser {
                       : Place{frames.back().function, frames.back().file, frames.back().line};
     FunctionId function =
         body != LocationId::none ? enclosing_function(profile_, body) : sampled_body(opener, place);
+    std::string opener_name = short_name(profile_.functions[place.function]);
     if (function != FunctionId::none)
       place = {function, profile_.functions[function].file, profile_.functions[function].line};
     std::string name = short_name(profile_.functions[place.function]);
     if (function == FunctionId::none || !is_outlined(profile_.functions[function]))
       name = outlined_name(name, place.line);
+    else if (name.starts_with('['))  // an older clang's symbol says nothing of its function
+      name = opener_name + ' ' + name;
     bool is_vague = function == FunctionId::none && place.line == 0;
     RegionSums& sums = regions_[{name, place.file, profile_.functions[place.function].module,
                                  is_vague ? site : LocationId::none}];
