@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "binary/demangle.h"
+#include "binary/outlined.h"
 
 namespace strata {
 namespace {
@@ -20,7 +21,7 @@ auto alias_rank(const Symbol& symbol) {
 bool is_code(const Symbol& symbol, const ElfFile& file) {
   const Segment* segment = file.segment_at(symbol.address);
   return symbol.defined && symbol.kind != Symbol::Kind::object && segment && segment->executable &&
-         !symbol.name.starts_with('.');
+         (!symbol.name.starts_with('.') || as_outlined(symbol.name));
 }
 
 /// A copy of a C++ inline function can be local too, yet is the same function in every file.
