@@ -33,6 +33,7 @@ struct Waiter {
 
   std::optional<Schedule> walked_at;
   StackId stack{};
+  StackId placed{};  ///< the same, as it is shown
   bool is_stopped = false;
   Sample row;  ///< the wait in progress
   int64_t row_cost = 0;
@@ -137,9 +138,10 @@ void WallSampler::State::observe(WatchedThread& thread, int64_t interval, const 
   waiter.unexplained = std::min(waiter.unexplained, 6 * interval);
   int64_t cost = std::clamp<int64_t>(waiter.unexplained, 0, 2 * interval);
   waiter.unexplained -= cost;
-  StackId stack = place ? place(thread.probe.pid(), waiter.tid, waiter.stack) : waiter.stack;
-  stack = waiter.is_stopped ? builder_.stack(stack, marker(builder_, "[stopped]"))
-                            : namer_.add_frames(thread.process.remote, stack, thread.blocked->call);
+  waiter.placed = place ? place(thread.probe.pid(), waiter.tid, waiter.stack) : waiter.stack;
+  StackId stack = waiter.is_stopped ? builder_.stack(waiter.placed, marker(builder_, "[stopped]"))
+                                    : namer_.add_frames(thread.process.remote, waiter.placed,
+                                                        thread.blocked->call);
   if (waiter.row.stack != stack || waiter.row.thread != waiter.id) {
     close_row(waiter);
     waiter.row = {stack, waiter.id};
@@ -180,7 +182,7 @@ void WallSampler::State::charge_runnable(Waiter& waiter, const std::vector<size_
     return;
   LocationId leaf = marker(builder_, "[waiting for a CPU]");
   if (cpu_rows.empty())
-    charge({builder_.stack(waiter.stack, leaf), waiter.id, 0, now_}, runnable);
+    charge({builder_.stack(waiter.placed, leaf), waiter.id, 0, now_}, runnable);
   for (size_t row : cpu_rows) {
     Sample sample = profile.samples[row];
     charge({builder_.stack(sample.stack, leaf), sample.thread, 0, sample.time},
