@@ -6,6 +6,7 @@
 
 #include "base/printable.h"
 #include "cli/command.h"
+#include "cli/reading.h"
 #include "collect/control/client.h"
 
 namespace strata {
@@ -48,16 +49,17 @@ class Control final : public Command {
     for (pid_t pid : runs) {
       for (const Choice& choice : choices_) {
         if (choice.chosen)
-          print(TRY(ask_run(pid, choice.action)));
+          TRY(print_lines(TRY(ask_run(pid, choice.action))));
       }
     }
     return 0;
   }
 
  private:
-  static void print(const std::string& reply) {
+  static Result<> print_lines(const std::string& reply) {
     for (absl::string_view line : absl::StrSplit(reply, '\n', absl::SkipEmpty()))
-      fmt::print("{}\n", printable({line.data(), line.size()}));
+      TRY(print(printable({line.data(), line.size()}) + "\n"));
+    return {};
   }
 
   std::optional<int64_t> pid_;

@@ -24,9 +24,15 @@ class ProbeCommand final : public Command, Collecting {
   }
 
   Result<int> run() override {
-    if (pid_ && (*pid_ <= 0 || *pid_ > INT32_MAX || !read_task_stat(*pid_, *pid_)))
-      return fail("cannot attach to {}: there is no such process", *pid_);
-    target_.pid = pid_;
+    if (pid_) {
+      std::optional<TaskStatus> status =
+          *pid_ > 0 && *pid_ <= INT32_MAX ? read_task_status(*pid_, *pid_) : std::nullopt;
+      if (!status)
+        return fail("cannot attach to {}: there is no such process", *pid_);
+      target_.pid = status->process;  // it may have been a thread's id
+    }
+    if (target_.duration && !(*target_.duration > 0))
+      return fail("--duration must be more than 0 seconds");
     probes_ = TRY(ProbeSet::load(plan_));
     return run_collection();
   }

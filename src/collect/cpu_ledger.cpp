@@ -2,20 +2,18 @@
 
 #include <algorithm>
 #include <utility>
+#include "base/clock.h"
+#include "base/error.h"
 
 namespace strata {
 namespace {
 
-constexpr uint64_t slowest_tick = 10'000'000;
+constexpr uint64_t slowest_tick = 10 * millisecond;
+constexpr uint64_t negligible_time = 50 * millisecond;
 /// Samples that would have to grow by more than this are not all that the thread did.
 constexpr uint64_t largest_scale = 3;
 
 }  // namespace
-
-LocationId marker(ProfileBuilder& builder, std::string name, Language language) {
-  return builder.line(builder.function(
-      {.name = std::move(name), .language = language, .kind = FunctionKind::marker}));
-}
 
 CpuLedger::CpuLedger(ProfileBuilder& builder, uint64_t period)
     : builder_(builder),
@@ -53,9 +51,7 @@ void CpuLedger::add_exact(AccountId account, StackId stack, int64_t time, uint64
 void CpuLedger::charge(const Sample& sample, uint64_t cost) {
   if (cost == 0)
     return;
-  Profile& profile = builder_.profile();
-  profile.metrics[metric_].samples.add(profile.samples.size(), static_cast<Cost>(cost));
-  profile.samples.push_back(sample);
+  add_row(builder_.profile(), metric_, sample, cost);
   charged_ += cost;
 }
 
@@ -108,6 +104,23 @@ void CpuLedger::settle(int64_t now, bool is_last) {
   }
   for (auto& [job, pool] : pools_)
     settle_claim(pool, true, is_last, now);
+}
+
+void CpuLedger::note_unsampled(std::string_view cause) const {
+  if (unsampled_ <= negligible_time || unsampled_ * 50 <= charged_)
+    return;
+  builder_.note("unsampled",
+                fmt::format("{:.2f} s of CPU time is shown as [unsampled]: its threads {}",
+                            seconds(unsampled_), cause));
+}
+
+void CpuLedger::note_missing(uint64_t used, std::string_view cause) const {
+  if (used <= charged_ + negligible_time || (used - charged_) * 10 <= used)
+    return;
+  builder_.note("missing-time",
+                fmt::format("{:.2f} s of the command's {:.2f} s of CPU time is not in the profile: "
+                            "it went to {}",
+                            seconds(used - charged_), seconds(used), cause));
 }
 
 }  // namespace strata

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "model/builder.h"
+#include "collect/rows.h"
 
 namespace strata {
 
@@ -35,6 +35,12 @@ class CpuLedger {
 
   uint64_t charged() const { return charged_; }
   uint64_t unsampled() const { return unsampled_; }
+
+  /// Adds a note if much is `[unsampled]`. `cause` completes "its threads ...".
+  void note_unsampled(std::string_view cause) const;
+  /// Adds a note if much of the CPU time that the kernel charged to a command is not in the
+  /// profile. `cause` completes "it went to ...".
+  void note_missing(uint64_t used, std::string_view cause) const;
 
  private:
   /// Samples, and the time that they are to share.
@@ -66,8 +72,5 @@ class CpuLedger {
   std::map<AccountId, Account> accounts_;
   std::map<std::string, Claim> pools_;
 };
-
-/// A frame that is not code, such as `[kernel]`.
-LocationId marker(ProfileBuilder& builder, std::string name, Language language = Language::native);
 
 }  // namespace strata

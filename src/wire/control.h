@@ -6,12 +6,14 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include <fcntl.h>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include "wire/peer.h"
 
 namespace strata::wire {
 
@@ -56,17 +58,26 @@ struct ControlAddress {
 
 /// Whether the other end is this user or root.
 inline bool is_trusted_peer(int connection) {
-  ucred peer{};
-  socklen_t size = sizeof peer;
-  return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-         (peer.uid == geteuid() || peer.uid == 0);
+  uid_t user = peer_of(connection).uid;
+  return user == geteuid() || user == 0;
+}
+
+/// Any user can take an abstract name, but only these could be measuring `pid`.
+inline bool may_answer_for(int connection, pid_t pid) {
+  std::array<char, 32> folder{};
+  snprintf(folder.data(), folder.size(), "/proc/%d", pid);
+  struct stat process {};
+  return is_trusted_peer(connection) ||
+         (stat(folder.data(), &process) == 0 && process.st_uid == peer_of(connection).uid);
 }
 
 /// A connection to the run known by `pid`, or -1.
 inline int connect_to_run(pid_t pid) {
   ControlAddress address(pid);
-  int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-  if (connect(connection, address.get(), address.size) == 0)
+  // It blocks only from when it is connected, since the name's holder need not accept anyone.
+  int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+  if (connect(connection, address.get(), address.size) == 0 && may_answer_for(connection, pid) &&
+      fcntl(connection, F_SETFL, 0) == 0)
     return connection;
   close(connection);
   return -1;

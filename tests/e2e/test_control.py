@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+import targets
 from harness import STRATA, SYSTEM_PYTHON, folded, report_json, run, share, strata
 from recording import finding, program, record, start_recording, wait_for_cost
 
@@ -62,6 +63,42 @@ except ConnectionError:
     print(0)"""
     assert run(SYSTEM_PYTHON, "-c", script, user=65534, cwd="/").stdout == "0\n"
     assert run(SYSTEM_PYTHON, "-c", script).stdout != "0\n"
+
+
+def test_a_dump_does_not_follow_a_link_that_was_left_for_it(running, tmp_path):
+    path, recorder, _ = running
+    path.with_suffix(".1.strata").symlink_to(tmp_path / "victim")
+    assert strata("control", recorder.pid, "dump").stdout == f"{path.with_suffix('.2.strata')}\n"
+    assert not (tmp_path / "victim").exists()
+
+
+TAKE_NAME = """
+import os, socket, sys
+def take_name(pid):
+    name = f"\\0strata-control-{os.stat('/proc/self/ns/pid').st_ino}-{pid}"
+    listener = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+    listener.bind(name)
+    listener.listen(0)
+    return listener
+"""
+
+
+def test_another_user_cannot_pose_as_the_run(running):
+    """It accepts no one, so the first request finds room in its queue and the second none."""
+    if os.geteuid() != 0:
+        pytest.skip("only root can act as another user")
+    _, _, pid = running
+    script = f"{TAKE_NAME}listener = take_name({pid}); print('ready', flush=True); input()"
+    with targets.running(SYSTEM_PYTHON, "-c", script, user=65534, cwd="/"):
+        for _ in range(2):
+            assert "recording for" in strata("control", pid, "status", timeout=50).stdout
+
+
+def test_a_run_whose_socket_is_taken_says_so(tmp_path):
+    script = (f"{TAKE_NAME}listener = take_name(os.getpid()); listener.set_inheritable(True)\n"
+              "os.execv(sys.argv[1], sys.argv[1:])")
+    run(SYSTEM_PYTHON, "-c", script, STRATA, "record", "-qo", tmp_path / "p", "true")
+    assert "control socket" in finding(tmp_path / "p", "not-steered")
 
 
 def test_a_process_that_is_not_under_strata():

@@ -1,8 +1,11 @@
 """`strata probe` counts exactly, and leaves the program as it is."""
+import shutil
 import subprocess
+import time
 
 import pytest
 
+import targets
 from harness import STRATA, SYSTEM_PYTHON, compile_program, folded, report_json, run, share, strata
 from recording import finding, wait_until
 
@@ -95,7 +98,56 @@ def test_a_running_process_and_no_other(probed, tmp_path):
     assert calls(path) == {"classify": 400}
 
 
+def await_probes(path):
+    """strata has dealt with all that came before its last write but one."""
+    moment = time.time()
+    for _ in range(2):
+        wait_until(lambda after=moment: path.stat().st_mtime > after)
+        moment = time.time() + 0.5
+
+
+def test_a_program_that_is_rewritten_in_place_is_probed_where_its_code_is_now(probed, tmp_path):
+    path = tmp_path / "out.strata"
+    other = compile_program("probe/probed.c", tmp_path / "other", "-O0")
+    program = shutil.copy(probed, tmp_path)
+    with targets.running(STRATA, "probe", "-qo", path, "-f", f"{program}:classify", "sh", "-c",
+                         f"cp {other} {program} && {program} ready; exit $?") as prober:
+        await_probes(path)
+        prober.stdin.close()
+        assert prober.wait(60) == 0
+    assert calls(path) == {"classify": 400}
+    assert values(path, "classify", "arg0") == dict.fromkeys(range(8), 50)
+
+
+@targets.needs_attach
+def test_a_thread_stands_for_its_process(probed, tmp_path, tmp_path_factory):
+    with targets.running(targets.build(tmp_path_factory, "waits"), "deadlock") as target:
+        tid = targets.snapshot(target.pid)["threads"][-1]["tid"]
+        assert tid != target.pid
+        path, _ = probe(tmp_path, "--syscall", "sync", "-p", tid, "--duration", 0.1)
+    assert report_json(path)["distributions"] == []
+
+
+def test_records_that_came_too_fast_are_admitted(probed, tmp_path):
+    script = """
+import os, signal
+os.kill(os.getppid(), signal.SIGSTOP)
+os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+name = os.open("/proc/self/comm", os.O_WRONLY)
+for _ in range(200000): os.write(name, b"fifteen letters")
+os.kill(os.getppid(), signal.SIGCONT)
+print("ready")
+input()"""
+    path = tmp_path / "out.strata"
+    with targets.running(STRATA, "probe", "-qo", path, "--syscall", "sync", SYSTEM_PYTHON, "-Suc",
+                         script) as prober:
+        await_probes(path)
+        prober.communicate("\n")
+    assert "faster than strata could follow" in finding(path, "not-probed")
+
+
 @pytest.mark.parametrize("arguments, message", [
+    (["-f", "x", "--duration", "0"], "more than 0 seconds"),
     ([], "nothing to probe"),
     (["-f", "x", "--filter", "arg9 = 1"], "'arg9 = 1'"),
     (["--syscall", "nonsense"], "no system call named nonsense"),

@@ -1,6 +1,5 @@
 #include "collect/bpf/capture_reader.h"
 
-#include <absl/strings/str_split.h>
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <unistd.h>
@@ -9,7 +8,7 @@
 #include <bit>
 #include <cerrno>
 
-#include "base/file.h"
+#include "collect/remote/tasks.h"
 #include "wire/bpf_records.h"
 
 namespace strata {
@@ -32,12 +31,16 @@ std::vector<uint8_t> from_pointer(std::vector<uint8_t> pages, uint64_t pointer) 
 }  // namespace
 
 uint64_t image_of(pid_t pid) {
-  std::string text = read_file(fmt::format("/proc/{}/stat", pid)).value_or("");
-  std::vector<std::string> fields = absl::StrSplit(text.substr(text.rfind(')') + 1), ' ');
-  constexpr size_t end_code = 25;
-  constexpr size_t start_stack = 26;
-  fields.resize(start_stack + 1, "0");
-  return std::stoull(fields[start_stack]) ^ std::stoull(fields[end_code]) << 16;
+  TaskStat stat = read_task_stat(pid, pid).value_or(TaskStat());
+  return stat.first_stack ^ stat.code_end << 16;
+}
+
+uint32_t copied_frame_bytes(const walk::PythonLayout& layout) {
+  uint32_t last_field =
+      std::max({layout.frame_previous, layout.frame_code, layout.frame_instruction,
+                layout.frame_entry_mark, layout.frame_copy_index});
+  // From 3.13 these offsets are the target's own word.
+  return last_field < bpf_python_frame_bytes ? last_field / 8 * 8 + 8 : 0;
 }
 
 KernelRecord record_of(const bpf_capture& capture) {
@@ -116,9 +119,6 @@ uint64_t CaptureReader::lost() const {
 
 void CaptureReader::teach(uint64_t image, const walk::PythonRuntime& python) {
   const walk::PythonLayout& layout = *python.layout;
-  uint32_t last_field =
-      std::max({layout.frame_previous, layout.frame_code, layout.frame_instruction,
-                layout.frame_entry_mark, layout.frame_copy_index});
   bpf_python entry{.first_interpreter = python.address + layout.first_interpreter,
                    .next_interpreter = layout.next_interpreter,
                    .first_thread = layout.first_thread,
@@ -128,7 +128,7 @@ void CaptureReader::teach(uint64_t image, const walk::PythonRuntime& python) {
                    .has_cframes = layout.cframe_previous != 0,
                    .cframe_frame = layout.cframe_frame,
                    .frame_previous = layout.frame_previous,
-                   .frame_size = last_field / 8 * 8 + 8};
+                   .frame_size = copied_frame_bytes(layout)};
   bpf_map_update_elem(object_.map_descriptor("pythons"), &image, &entry, BPF_ANY);
 }
 

@@ -19,6 +19,9 @@ KernelRecord record_of(const bpf_capture& capture);
 /// The name that inject/bpf/capture.h gives the program that a process now runs.
 uint64_t image_of(pid_t pid);
 
+/// How much of each Python frame a capture holds; 0 if the fields that count would not fit.
+uint32_t copied_frame_bytes(const walk::PythonLayout& layout);
+
 class CaptureReader {
  public:
   /// Sizes the ring buffer of `object`, and loads it. The object must outlive the reader.

@@ -2,6 +2,7 @@
 
 #include <list>
 
+#include "base/clock.h"
 #include "collect/bpf/blocked_threads.h"
 #include "collect/bpf/capture_reader.h"
 #include "collect/bpf/python_chain.h"
@@ -19,7 +20,7 @@ class BpfTaker final : public SampleTaker {
  public:
   Result<> load(const RecordPlan& plan, std::span<const Source> sources) {
     for (const Source& source : sources) {
-      uint64_t spacing = source.is_thinned ? 1'000'000'000 / plan.frequency : 0;
+      uint64_t spacing = source.is_thinned ? second / plan.frequency : 0;
       BpfObject& object = objects_.emplace_back(TRY(BpfObject::open(STRATA_BPF_IMAGE(sampler))));
       TRY(object.set_constants(bpf_sampler_settings{own_pid_namespace(), spacing}));
       readers_.push_back(TRY(CaptureReader::load(object)));

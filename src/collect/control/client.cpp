@@ -4,23 +4,16 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <chrono>
 #include <csignal>
 #include <filesystem>
 
+#include "base/clock.h"
 #include "base/file.h"
 
 namespace strata {
 namespace {
 
 constexpr timeval patience{60, 0};
-
-ucred peer_of(const Descriptor& connection) {
-  ucred peer{0, static_cast<uid_t>(-1), 0};
-  socklen_t size = sizeof peer;
-  getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size);
-  return peer;
-}
 
 bool may_control(const ucred& run) { return geteuid() == 0 || geteuid() == run.uid; }
 
@@ -32,11 +25,10 @@ Result<std::string> ask_run(pid_t pid, wire::Action action) {
   Descriptor connection(wire::connect_to_covering_run(pid));
   if (!connection)
     return fail("cannot control {}: it is not running under strata", pid);
-  if (!may_control(peer_of(connection)))
+  if (!may_control(wire::peer_of(connection.get())))
     return fail("cannot control {}: its run belongs to another user; run with sudo", pid);
 
-  std::chrono::nanoseconds now = std::chrono::steady_clock::now().time_since_epoch();
-  wire::Request request{.action = action, .time = now.count()};
+  wire::Request request{.action = action, .time = monotonic_now()};
   std::string reply(wire::longest_reply, '\0');
   setsockopt(connection.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
   send(connection.get(), &request, sizeof request, MSG_NOSIGNAL);
@@ -56,7 +48,7 @@ std::vector<pid_t> runs_in_progress() {
     pid_t pid = 0;
     if (!absl::SimpleAtoi(entry.path().filename().native(), &pid))
       continue;
-    if (ucred run = peer_of(Descriptor(wire::connect_to_run(pid)));
+    if (ucred run = wire::peer_of(Descriptor(wire::connect_to_run(pid)).get());
         run.pid == pid && may_control(run))
       runs.push_back(pid);
   }

@@ -1,5 +1,6 @@
 #include "collect/control/server.h"
 
+#include <fcntl.h>
 #include <cerrno>
 #include <filesystem>
 
@@ -30,6 +31,8 @@ ControlServer::ControlServer(const std::string& profile_path, pid_t attached) {
     if (pid != 0 && bind(listener.get(), address.get(), address.size) == 0 &&
         listen(listener.get(), SOMAXCONN) == 0)
       sockets_.push_back(std::move(listener));
+    else if (pid == getpid())
+      is_displaced_ = errno == EADDRINUSE;
   }
 }
 
@@ -61,20 +64,27 @@ bool ControlServer::serve_client(const Descriptor& client, Controllable& run) {
   return true;
 }
 
+/// The name is easy to guess, so the file must be new: another user may have left a link there.
+Result<std::string> ControlServer::dump(Controllable& run) {
+  while (true) {
+    std::string path = fmt::format("{}.{}.strata", dump_stem_, ++dumps_);
+    if (Descriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666))) {
+      TRY(run.dump(path).or_else([&](const Error&) { unlink(path.c_str()); }));
+      return path;
+    }
+    if (errno != EEXIST)
+      return fail("cannot write {}: {}", path, system_message(errno));
+  }
+}
+
 Result<std::string> ControlServer::answer(const wire::Request& request, Controllable& run) {
   switch (request.action) {
     case Action::status:
       return run.status();
     case Action::backtrace:
       return run.backtrace();
-    case Action::dump: {
-      std::string path;
-      do {
-        path = fmt::format("{}.{}.strata", dump_stem_, ++dumps_);
-      } while (access(path.c_str(), F_OK) == 0);
-      TRY(run.dump(path));
-      return path;
-    }
+    case Action::dump:
+      return dump(run);
     case Action::zero:
       TRY(run.zero(request.time));
       return "zeroed";

@@ -36,13 +36,18 @@ class ControlServer {
   /// `attached` unless that is 0. Dumps are numbered after `profile_path`: `NAME.1.strata`.
   ControlServer(const std::string& profile_path, pid_t attached);
 
+  /// Whether another process had taken the name of strata's own socket.
+  bool is_displaced() const { return is_displaced_; }
+
   /// Answers the requests that have come. It never waits: call it every few milliseconds.
   void serve(Controllable& run);
 
  private:
   bool serve_client(const Descriptor& client, Controllable& run);
   Result<std::string> answer(const wire::Request& request, Controllable& run);
+  Result<std::string> dump(Controllable& run);
 
+  bool is_displaced_ = false;
   std::string dump_stem_;
   unsigned dumps_ = 0;
   std::vector<Descriptor> sockets_;

@@ -3,13 +3,12 @@
 #include <absl/strings/str_join.h>
 
 #include <csignal>
+#include "base/clock.h"
 
 namespace strata {
 namespace {
 
 constexpr size_t most_frames_shown = 200;
-
-double seconds(int64_t nanoseconds) { return static_cast<double>(nanoseconds) / 1e9; }
 
 std::string frames_of(const Profile& profile, StackId stack) {
   std::string text;
@@ -42,7 +41,13 @@ SteeredRun::SteeredRun(ProfileBuilder& builder, ProfileWriter& writer, pid_t att
       settle_(std::move(settle)),
       restart_(std::move(restart)),
       server_(writer.path(), attached),
-      timeline_(builder) {}
+      timeline_(builder) {
+  if (server_.is_displaced()) {
+    builder.note("not-steered",
+                 "Another process held this run's control socket, so any pauses and "
+                 "regions that the program asked for are missing");
+  }
+}
 
 bool SteeredRun::serve() {
   server_.serve(*this);
@@ -61,8 +66,14 @@ void SteeredRun::take_stock() {
 }
 
 Result<> SteeredRun::save() {
+  next_save_ = builder_.profile().run.duration + time_between_saves;
   take_stock();
   return writer_.append(builder_.profile());
+}
+
+Result<> SteeredRun::settle_and_save() {
+  settle_();
+  return save();
 }
 
 Result<> SteeredRun::finish() {
@@ -71,8 +82,7 @@ Result<> SteeredRun::finish() {
 }
 
 Result<std::string> SteeredRun::status() {
-  settle_();
-  TRY(save());
+  TRY(settle_and_save());
   const Run& run = builder_.profile().run;
   std::string subject =
       attached_ ? fmt::format("process {}", attached_) : absl::StrJoin(run.command, " ");
@@ -82,8 +92,7 @@ Result<std::string> SteeredRun::status() {
 }
 
 Result<std::string> SteeredRun::backtrace() {
-  settle_();
-  TRY(save());
+  TRY(settle_and_save());
   const Profile& profile = builder_.profile();
   std::string text;
   for (const auto& [id, sample] : latest_) {
@@ -102,14 +111,12 @@ Result<std::string> SteeredRun::backtrace() {
 }
 
 Result<> SteeredRun::dump(const std::string& path) {
-  settle_();
-  TRY(save());
+  TRY(settle_and_save());
   return writer_.copy_finished(path);
 }
 
 Result<> SteeredRun::zero(int64_t time) {
-  settle_();
-  TRY(save());
+  TRY(settle_and_save());
   TRY(writer_.restart());
   restart_();
   timeline_.drop_before(time - started_);
@@ -120,8 +127,7 @@ Result<> SteeredRun::zero(int64_t time) {
 }
 
 Result<> SteeredRun::set_paused(bool paused, int64_t time) {
-  settle_();
-  TRY(save());
+  TRY(settle_and_save());
   timeline_.set_paused(paused, time - started_);
   if (paused)
     builder_.note("paused", "Recording was paused for part of the run, which is left out");

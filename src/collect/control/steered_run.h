@@ -14,6 +14,9 @@ namespace strata {
 /// writer's `append` and `finish`. It keeps `Run::duration` current.
 class SteeredRun final : Controllable {
  public:
+  /// In nanoseconds. It is all that is lost if strata is killed.
+  static constexpr int64_t time_between_saves = 250'000'000;
+
   /// `attached` is the process given by -p, or 0. Samples count their time from `started`, by
   /// CLOCK_MONOTONIC. `settle` turns all that the engine still holds into rows of the profile.
   /// `restart` is told when the file has been emptied.
@@ -23,6 +26,7 @@ class SteeredRun final : Controllable {
 
   /// False once the run has been asked to stop.
   bool serve();
+  bool is_save_due() const { return builder_.profile().run.duration >= next_save_; }
   Result<> save();
   Result<> finish();
 
@@ -36,6 +40,7 @@ class SteeredRun final : Controllable {
   void mark_region(int32_t tid, int64_t time, std::string_view name) override;
 
   void take_stock();
+  Result<> settle_and_save();
 
   ProfileBuilder& builder_;
   ProfileWriter& writer_;
@@ -45,6 +50,7 @@ class SteeredRun final : Controllable {
   std::function<void()> restart_;
   ControlServer server_;
   Timeline timeline_;
+  int64_t next_save_ = 0;
   uint64_t samples_ = 0;
   bool stopping_ = false;
   std::map<ThreadId, Sample> latest_;

@@ -1,6 +1,5 @@
 #include "collect/control/timeline.h"
-
-#include "collect/cpu_ledger.h"
+#include "collect/rows.h"
 
 namespace strata {
 namespace {

@@ -1,17 +1,17 @@
 #include "collect/doctor/doctor.h"
 
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
-#include <fstream>
 
 #include "collect/agent/perf_timer.h"
 #include "collect/engines.h"
+#include "collect/perf/access.h"
 #include "collect/remote/access.h"
 #include "collect/remote/process.h"
+#include "symbols/kernel_symbols.h"
 #include "symbols/symbolizer.h"
 
 namespace strata {
@@ -106,12 +106,7 @@ Diagnosis try_stacks(pid_t bystander) {
 }
 
 Diagnosis try_kernel_names() {
-  std::ifstream symbols("/proc/kallsyms");
-  uint64_t address = 0;
-  // The first symbols, those of per-CPU variables, may truly be 0.
-  for (std::string rest; address == 0 && symbols >> std::hex >> address;)
-    std::getline(symbols, rest);
-  if (address != 0)
+  if (!RunningKernel().is_hidden())
     return {"kernel functions"};
   return {"kernel functions", Verdict::limited,
           "/proc/kallsyms hides their addresses, so system time is one frame, [kernel]",
@@ -119,14 +114,12 @@ Diagnosis try_kernel_names() {
 }
 
 Diagnosis try_locked_memory() {
-  constexpr rlim_t enough = 1 << 20;
-  rlimit limit{};
-  getrlimit(RLIMIT_MEMLOCK, &limit);
-  if (limit.rlim_cur >= enough || geteuid() == 0)
+  constexpr uint64_t enough = 1 << 20;
+  if (locked_memory_limit() >= enough || geteuid() == 0)
     return {"sample buffers"};
   return {"sample buffers", Verdict::limited,
           fmt::format("only {} KiB of memory may be locked, so the perf engine may lose samples",
-                      limit.rlim_cur >> 10),
+                      locked_memory_limit() >> 10),
           "ulimit -l 8192"};
 }
 

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <csignal>
 
+#include "base/open_files.h"
 #include "collect/control/client.h"
 #include "model/builder.h"
 #include "store/reader.h"
@@ -16,8 +17,6 @@ namespace strata {
 namespace {
 
 constexpr size_t most_samples = 300'000;
-
-std::string path_of(const Descriptor& file) { return fmt::format("/proc/self/fd/{}", file.get()); }
 
 Result<> record(const Engine& engine, const RecordPlan& plan, const Descriptor& file) {
   ProfileWriter writer = TRY(ProfileWriter::create(path_of(file)));

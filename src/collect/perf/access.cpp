@@ -1,23 +1,24 @@
 #include "collect/perf/access.h"
 
-#include <absl/strings/ascii.h>
 #include <linux/perf_event.h>
 #include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <sys/resource.h>
 #include "collect/agent/perf_timer.h"
+#include "collect/remote/access.h"
 
 namespace strata {
 namespace {
 
-bool can_open_dummy(pid_t target, int cpu, bool with_kernel) {
+bool can_open_dummy(pid_t target, int cpu, unsigned long flags, bool with_kernel) {
   perf_event_attr attributes{.type = PERF_TYPE_SOFTWARE,
                              .size = sizeof attributes,
                              .config = PERF_COUNT_SW_DUMMY,
                              .disabled = 1,
                              .exclude_kernel = !with_kernel};
-  return static_cast<bool>(open_perf_event(attributes, target, cpu));
+  return static_cast<bool>(open_perf_event(attributes, target, cpu, flags));
 }
 
 }  // namespace
@@ -35,14 +36,23 @@ Result<> check_perf_permitted() {
   return {};
 }
 
-bool may_sample_kernel() { return can_open_dummy(0, -1, true); }
+bool may_watch(pid_t target, int cpu, unsigned long flags) {
+  return can_open_dummy(target, cpu, flags, false);
+}
 
-bool may_sample_all_processes() { return can_open_dummy(-1, sched_getcpu(), false); }
+bool may_sample_kernel() { return can_open_dummy(0, -1, 0, true); }
+
+bool may_sample_all_processes() { return may_watch(-1, sched_getcpu()); }
 
 std::string paranoia() {
-  std::string level = read_file("/proc/sys/kernel/perf_event_paranoid").value_or("missing");
-  absl::StripAsciiWhitespace(&level);
-  return "kernel.perf_event_paranoid is " + level;
+  std::optional<int> level = kernel_setting("kernel/perf_event_paranoid");
+  return "kernel.perf_event_paranoid is " + (level ? std::to_string(*level) : "missing");
+}
+
+uint64_t locked_memory_limit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_MEMLOCK, &limit);
+  return limit.rlim_cur;
 }
 
 }  // namespace strata

@@ -1,25 +1,18 @@
 #include "collect/perf/caveats.h"
 
-#include <sys/resource.h>
-
+#include "base/clock.h"
 #include "collect/perf/access.h"
 
 namespace strata {
 namespace {
 
-constexpr uint64_t negligible_time = 50'000'000;
-
-double seconds(uint64_t nanoseconds) { return static_cast<double>(nanoseconds) / 1e9; }
-
-void note_stack_limit(ProfileBuilder& builder, const EventSet& events, const Tally& tally) {
-  rlimit limit{};
-  getrlimit(RLIMIT_MEMLOCK, &limit);
+void note_stack_limit(ProfileBuilder& builder, const EventSet& events, const ReplayTally& tally) {
   bool cuts_many = tally.beyond_copy * 100 > tally.samples;
   if (events.is_short_of_locked_memory() && (cuts_many || events.lost() > 0)) {
     builder.note("locked-memory",
                  fmt::format("The locked-memory limit ({} KiB) shrank perf's buffers, so a sample "
                              "holds {} KiB of the stack; raise it with ulimit -l",
-                             limit.rlim_cur >> 10, events.stack_bytes() >> 10));
+                             locked_memory_limit() >> 10, events.stack_bytes() >> 10));
   } else if (cuts_many && events.stack_bytes() != 0) {
     builder.note("stack-copy",
                  fmt::format("perf copies at most {} KiB of a stack; the bpf and agent engines go "
@@ -29,39 +22,27 @@ void note_stack_limit(ProfileBuilder& builder, const EventSet& events, const Tal
 }
 
 void note_times(ProfileBuilder& builder, const ThreadTimes& times, uint64_t command_time) {
-  uint64_t recorded = times.ledger().charged();
-  if (times.unseen_kernel_time() * 50 > recorded) {
+  if (times.unseen_kernel_time() * 50 > times.ledger().charged()) {
     builder.note("kernel-time",
                  fmt::format("{:.2f} s of system time is shown as [kernel] with no caller, because "
                              "this user may not sample the kernel ({})",
                              seconds(times.unseen_kernel_time()), paranoia()));
   }
-  if (uint64_t unsampled = times.ledger().unsampled();
-      unsampled > negligible_time && unsampled * 50 > recorded) {
-    builder.note("unsampled", fmt::format("{:.2f} s of CPU time is shown as [unsampled]: its "
-                                          "threads were too brief to sample",
-                                          seconds(unsampled)));
-  }
+  times.ledger().note_unsampled("were too brief to sample");
   if (times.estimated_waiting() * 20 > times.waiting()) {
     builder.note("estimated-waits",
                  fmt::format("{:.2f} s of waiting came in waits too frequent to capture them all, "
                              "and is shared out by a random sample of them",
                              seconds(times.estimated_waiting())));
   }
-  if (command_time > recorded + negligible_time && (command_time - recorded) * 10 > command_time) {
-    builder.note(
-        "missing-time",
-        fmt::format("{:.2f} s of the command's {:.2f} s of CPU time is not in the profile: "
-                    "it went to ending processes, or to setuid programs",
-                    seconds(command_time - recorded), seconds(command_time)));
-  }
+  times.ledger().note_missing(command_time, "ending processes, or to setuid programs");
 }
 
 }  // namespace
 
 void note_shortfalls(ProfileBuilder& builder, std::span<const Source> sources,
                      const EventSet& events, const Replay& replay, uint64_t command_time) {
-  const Tally& tally = replay.tally();
+  const ReplayTally& tally = replay.tally();
   note_stack_limit(builder, events, tally);
   if (replay.times())
     note_times(builder, *replay.times(), command_time);

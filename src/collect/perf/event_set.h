@@ -11,6 +11,9 @@ namespace strata {
 
 class EventSet {
  public:
+  /// In nanoseconds. A record's time is taken up to this long before it can be read.
+  static constexpr int64_t time_in_flight = 1'000'000;
+
   /// Makes the rings; nothing is watched yet. `taker` is null if perf itself takes the samples.
   static Result<EventSet> create(std::span<const Source> sources, SampleTaker* taker,
                                  bool wants_switches);

@@ -1,6 +1,6 @@
 #include "collect/perf/kernel_frames.h"
 
-#include "collect/cpu_ledger.h"
+#include "collect/rows.h"
 #include "symbols/kernel_symbols.h"
 
 namespace strata {

@@ -2,45 +2,29 @@
 
 #include <absl/strings/str_join.h>
 
-#include <chrono>
-
+#include "base/clock.h"
 #include "collect/background_namer.h"
 #include "collect/control/steered_run.h"
 #include "collect/perf/access.h"
 #include "collect/perf/caveats.h"
-#include "collect/perf/session.h"
 #include "collect/perf/targets.h"
 #include "collect/remote/tasks.h"
-#include "collect/usage.h"
+#include "collect/session.h"
 #include "collect/waiting/wall_sampler.h"
 #include "symbols/kernel_symbols.h"
 
 namespace strata {
 namespace {
 
-constexpr int64_t millisecond = 1'000'000;
-constexpr int64_t time_between_writes = 250 * millisecond;
-/// A record's time is taken a moment before it can be read.
-constexpr int64_t time_in_flight = millisecond;
 /// A program that has just started is looked at often: its files may soon be gone, and BPF takes no
 /// Python frames until it has been told where they are.
 constexpr int64_t start_up = 40 * millisecond;
 
-Run run_for(const RecordPlan& plan, bool with_bpf) {
-  Run run{.tool = "record", .command = plan.command};
-  if (plan.pid)
-    run.command = read_command_line(*plan.pid);
-  else if (plan.is_system_wide())
-    run.command = {plan.cgroup.empty() ? "all processes" : "cgroup " + plan.cgroup};
+std::string method_of(const RecordPlan& plan, bool with_bpf) {
   std::string_view engine = with_bpf ? "bpf" : "perf";
   if (plan.events.empty() || plan.wall)
-    run.method = fmt::format("sampled at {} Hz by the {} engine", plan.frequency, engine);
-  else
-    run.method =
-        fmt::format("{} sampled by the {} engine", absl::StrJoin(plan.events, ", "), engine);
-  run.started =
-      std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
-  return run;
+    return fmt::format("sampled at {} Hz by the {} engine", plan.frequency, engine);
+  return fmt::format("{} sampled by the {} engine", absl::StrJoin(plan.events, ", "), engine);
 }
 
 class Recorder {
@@ -166,20 +150,18 @@ Result<> Recorder::follow() {
   if (plan_.pid)
     TRY(attach());
   std::vector<int> descriptors = events_.descriptors();
-  for (int64_t next_write = 0; !session_.is_over();) {
-    drain(monotonic_now() - time_in_flight);
+  while (!session_.is_over()) {
+    drain(monotonic_now() - EventSet::time_in_flight);
     if (!run_.serve())
       break;
     namer_.exchange();
     if (plan_.follows_command() && replay_.times())
       pace_new_threads();
-    int64_t elapsed = profile_.run.duration;
-    if (elapsed >= next_write) {
-      next_write = elapsed + time_between_writes;
+    if (run_.is_save_due()) {
       settle();
       TRY(run_.save());
     }
-    session_.pause(elapsed - last_exec_ < start_up ? 2 : 10, descriptors);
+    session_.pause(profile_.run.duration - last_exec_ < start_up ? 2 : 10, descriptors);
   }
   return finish();
 }
@@ -225,7 +207,8 @@ Result<Launched<int>> record_kernel_events(const RecordPlan& plan, std::span<con
   else if (plan.is_system_wide())
     TRY(events->watch_cpus(plan.cgroup.empty() ? Descriptor() : TRY(open_cgroup(plan.cgroup))));
 
-  Profile profile{.run = run_for(plan, taker != nullptr), .notes = plan.notes};
+  Profile profile{.run = describe_run("record", plan, method_of(plan, taker != nullptr)),
+                  .notes = plan.notes};
   Launched<Session> session = Session::begin(plan);
   if (!session)
     return Launched<int>(tl::unexpected(session.error()));
@@ -234,9 +217,9 @@ Result<Launched<int>> record_kernel_events(const RecordPlan& plan, std::span<con
       Recorder(profile, plan, sources, taker, kernel.get(), *events, *session, writer).follow();
   events.reset();
   int status = session->wait_for_command();
-  if (!saved && profile.run.duration > time_between_writes) {
+  if (int64_t kept = profile.run.duration - SteeredRun::time_between_saves; !saved && kept > 0) {
     return fail("{}; the file holds the first {:.1f} s, and the target ran on",
-                saved.error().message, (profile.run.duration - time_between_writes) / 1e9);
+                saved.error().message, seconds(kept));
   }
   TRY(saved);
   return Launched<int>(status);

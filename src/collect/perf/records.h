@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "collect/remote/regions.h"
-#include "walk/registers.h"
+#include "collect/remote/thread_capture.h"
 
 namespace strata {
 
@@ -36,6 +36,13 @@ struct Sampled {
   std::vector<uint8_t> outer_stack;
   pid_t mutex_owner = 0;  ///< if the system call waits for a mutex, as its process numbers threads
   RawPython python;
+
+  ThreadCapture copies() const {
+    return {.registers = registers,
+            .stack = stack,
+            .outer_stack_pointer = outer_stack_pointer,
+            .outer_stack = outer_stack};
+  }
 };
 
 struct Renamed {

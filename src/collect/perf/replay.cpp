@@ -1,6 +1,6 @@
 #include "collect/perf/replay.h"
 
-#include "collect/perf/session.h"
+#include "base/clock.h"
 #include "collect/remote/tasks.h"
 
 namespace strata {
@@ -61,9 +61,7 @@ StackId Replay::user_stack(const KernelRecord& record, const Sampled& sample) {
   if (!sample.has_user_state)
     return sample.kernel.empty() ? builder_.cut_stack() : StackId::root;
   RemoteProcess& process = tasks_.process(record.pid, record.tid);
-  walk::Walk native = sample.outer_stack.empty()
-                          ? walker_.unwind(process, {sample.registers, sample.stack})
-                          : two_stacks_.unwind(process, sample);
+  walk::Walk native = walker_.unwind(process, sample.copies());
   WalkedStack walked = walker_.add_stack(
       process, native,
       taker_ ? taker_->python_frames(process, sample) : std::span<const walk::PythonFrame>());
@@ -83,10 +81,8 @@ ThreadTimes::Leaving Replay::leaving(const KernelRecord& record, const Sampled& 
   return {stack, wait.stack, sample.drawn, wait.lacks_holder || lacks_python};
 }
 
-void Replay::add_row(size_t source, const Sample& row, uint64_t weight) {
-  Profile& profile = builder_.profile();
-  profile.metrics[metrics_[source]].samples.add(profile.samples.size(), static_cast<Cost>(weight));
-  profile.samples.push_back(row);
+void Replay::add_events(size_t source, const Sample& row, uint64_t weight) {
+  add_row(builder_.profile(), metrics_[source], row, weight);
   tally_.weights[source] += weight;
 }
 
@@ -102,7 +98,7 @@ void Replay::on(const KernelRecord& record, const Sampled& sample) {
   StackId stack = kernel_frames_.add(user, sample.kernel);
   if (role == Source::counter) {
     bool is_exact = sample.weight == 1 && !sources_[sample.source].states_period();
-    return add_row(sample.source, {stack, thread, !is_exact, time_of(record)}, sample.weight);
+    return add_events(sample.source, {stack, thread, !is_exact, time_of(record)}, sample.weight);
   }
 
   if (!is_followed) {
@@ -175,7 +171,7 @@ void Replay::add_unsampled(size_t source, uint64_t total, int64_t elapsed) {
   if (total > tally_.weights[source]) {
     StackId stack = builder_.stack(StackId::root, marker(builder_, "[unsampled]"));
     ThreadId thread{builder_.profile().threads.size() == 2 ? 1U : 0U};  // the only one, or none
-    add_row(source, {stack, thread, 0, elapsed}, total - tally_.weights[source]);
+    add_events(source, {stack, thread, 0, elapsed}, total - tally_.weights[source]);
   }
 }
 

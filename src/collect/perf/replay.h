@@ -6,14 +6,13 @@
 #include "collect/perf/sources.h"
 #include "collect/perf/tasks.h"
 #include "collect/perf/thread_times.h"
-#include "collect/perf/two_stacks.h"
 #include "collect/perf/wait_stacks.h"
 #include "collect/remote/walker.h"
 
 namespace strata {
 
 /// What the notes and the recorder's pacing need to know of the records so far.
-struct Tally {
+struct ReplayTally {
   uint64_t samples = 0;
   uint64_t beyond_copy = 0;     ///< samples whose stack was deeper than what was copied of it
   uint64_t without_python = 0;  ///< samples in Python code that perf took
@@ -44,14 +43,14 @@ class Replay {
   RemoteWalker& walker() { return walker_; }
   KernelFrames& kernel_frames() { return kernel_frames_; }
   const ThreadTimes* times() const { return times_ ? &*times_ : nullptr; }
-  const Tally& tally() const { return tally_; }
+  const ReplayTally& tally() const { return tally_; }
 
  private:
   int64_t time_of(const KernelRecord& record) const;
   void follow(const KernelRecord& record, ThreadTimes::State state);
   StackId user_stack(const KernelRecord& record, const Sampled& sample);
   ThreadTimes::Leaving leaving(const KernelRecord& record, const Sampled& sample, StackId stack);
-  void add_row(size_t source, const Sample& row, uint64_t weight);
+  void add_events(size_t source, const Sample& row, uint64_t weight);
 
   void on(const KernelRecord& record, const Sampled& sample);
   void on(const KernelRecord& record, const MappedRegion& region);
@@ -66,13 +65,12 @@ class Replay {
   int64_t started_;
   bool has_switches_;
   RemoteWalker walker_;
-  TwoStackUnwinder two_stacks_;
   WatchedTasks tasks_;
   KernelFrames kernel_frames_;
   WaitStacks waits_;
   std::optional<ThreadTimes> times_;  ///< none if only events are sampled
   std::vector<size_t> metrics_;       ///< by source
-  Tally tally_;
+  ReplayTally tally_;
 };
 
 }  // namespace strata

@@ -2,7 +2,6 @@
 
 #include <linux/perf_event.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -53,12 +52,10 @@ Result<std::vector<PerfRing>> PerfRing::open_all(size_t bytes) {
   }
   if (errno != EPERM && errno != ENOMEM)
     return fail("cannot make perf's buffers: {}", system_message(errno));
-  rlimit limit{};
-  getrlimit(RLIMIT_MEMLOCK, &limit);
   return fail(
       "the locked-memory limit ({} KiB) leaves no room for perf's buffers, and other recordings of "
       "this user hold what kernel.perf_event_mlock_kb allows; raise it with ulimit -l",
-      limit.rlim_cur >> 10);
+      locked_memory_limit() >> 10);
 }
 
 void PerfRing::drain(const std::function<void(std::string_view)>& visit) {

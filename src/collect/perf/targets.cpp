@@ -39,17 +39,9 @@ bool proc_shows_own_namespace() {
          name.data() == std::to_string(getpid());
 }
 
-perf_event_attr dummy_event() {
-  return {.type = PERF_TYPE_SOFTWARE,
-          .size = sizeof(perf_event_attr),
-          .config = PERF_COUNT_SW_DUMMY,
-          .disabled = 1,
-          .exclude_kernel = 1};
-}
-
 Result<> check_process(pid_t pid) {
   for (pid_t tid : list_threads(pid)) {
-    if (open_perf_event(dummy_event(), tid, -1))
+    if (may_watch(tid, -1))
       return read_regions(tid).map([](const auto& /*regions*/) {});
     if (errno != ESRCH)
       return fail("may not watch {}: it is another user's, or has raised its privileges", pid);
@@ -83,8 +75,8 @@ Result<> check_target(const RecordPlan& plan) {
   }
   if (!may_sample_all_processes())
     return fail("may not watch other users' processes ({})", paranoia());
-  if (!plan.cgroup.empty() && !open_perf_event(dummy_event(), TRY(open_cgroup(plan.cgroup)).get(),
-                                               sched_getcpu(), PERF_FLAG_PID_CGROUP))
+  if (!plan.cgroup.empty() &&
+      !may_watch(TRY(open_cgroup(plan.cgroup)).get(), sched_getcpu(), PERF_FLAG_PID_CGROUP))
     return fail("cannot watch {}: perf follows the cgroups under {}", plan.cgroup, cgroup_root());
   return {};
 }

@@ -11,8 +11,8 @@ std::string name_of(pid_t pid, pid_t tid) {
 
 }  // namespace
 
-WatchedProcess& WatchedTasks::find_process(pid_t pid) {
-  WatchedProcess& process = processes_[pid];
+WatchedTasks::LiveProcess& WatchedTasks::find_process(pid_t pid) {
+  LiveProcess& process = processes_[pid];
   if (!process.memory) {
     process = {std::make_unique<RemoteProcess>(pid, binaries_),
                builder_.process(pid, name_of(pid, pid)), 0, true};
@@ -21,7 +21,7 @@ WatchedProcess& WatchedTasks::find_process(pid_t pid) {
 }
 
 void WatchedTasks::add_thread(pid_t pid, pid_t tid, const std::string& name) {
-  WatchedProcess& process = find_process(pid);
+  LiveProcess& process = find_process(pid);
   process.threads += !knows(tid);
   threads_[tid] = {pid, builder_.thread(process.id, tid, name)};
 }
@@ -33,7 +33,7 @@ ThreadId WatchedTasks::thread(pid_t pid, pid_t tid) {
 }
 
 RemoteProcess& WatchedTasks::process(pid_t pid, pid_t tid) {
-  WatchedProcess& process = find_process(pid);
+  LiveProcess& process = find_process(pid);
   // The first thread usually outlives the others, and samples are read some time after.
   process.memory->memory().read_through(knows(pid) ? pid : tid);
   // A process that has ended keeps what is known of it; its stacks are cut where that runs out.

@@ -10,19 +10,6 @@
 
 namespace strata {
 
-struct WatchedProcess {
-  std::unique_ptr<RemoteProcess> memory;
-  ProcessId id{};
-  size_t threads = 0;
-  /// Its code must be read from /proc: it began before the recording, or records were lost.
-  bool needs_maps = false;
-};
-
-struct WatchedThread {
-  pid_t pid = 0;
-  ThreadId id{};
-};
-
 class WatchedTasks {
  public:
   WatchedTasks(ProfileBuilder& builder, RemoteBinaries& binaries)
@@ -44,13 +31,26 @@ class WatchedTasks {
   void distrust_maps();
 
  private:
-  WatchedProcess& find_process(pid_t pid);
+  struct LiveProcess {
+    std::unique_ptr<RemoteProcess> memory;
+    ProcessId id{};
+    size_t threads = 0;
+    /// Its code must be read from /proc: it began before the recording, or records were lost.
+    bool needs_maps = false;
+  };
+
+  struct LiveThread {
+    pid_t pid = 0;
+    ThreadId id{};
+  };
+
+  LiveProcess& find_process(pid_t pid);
   void add_thread(pid_t pid, pid_t tid, const std::string& name);
 
   ProfileBuilder& builder_;
   RemoteBinaries& binaries_;
-  std::unordered_map<pid_t, WatchedProcess> processes_;
-  std::unordered_map<pid_t, WatchedThread> threads_;
+  std::unordered_map<pid_t, LiveProcess> processes_;
+  std::unordered_map<pid_t, LiveThread> threads_;
   std::vector<std::pair<pid_t, ThreadId>> ended_{4096};  ///< by the id's remainder
 };
 

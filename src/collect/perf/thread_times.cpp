@@ -151,9 +151,7 @@ void ThreadTimes::share_skipped_waits(Followed& thread, int64_t time, bool is_la
 }
 
 void ThreadTimes::charge_wait(const Sample& row, uint64_t time) {
-  Profile& profile = builder_.profile();
-  profile.metrics[*wall_].samples.add(profile.samples.size(), static_cast<Cost>(time));
-  profile.samples.push_back(row);
+  add_row(builder_.profile(), *wall_, row, time);
   waiting_ += time;
 }
 

@@ -1,11 +1,10 @@
 #include "collect/perf/wait_stacks.h"
 
+#include "collect/remote/tasks.h"
 #include "collect/waiting/system_calls.h"
 
 namespace strata {
 namespace {
-
-constexpr pid_t highest_tid = 1 << 22;
 
 SystemCall call_of(const Sampled& sample) {
   using namespace walk;

@@ -42,6 +42,14 @@ Result<bpf_condition> parse_condition(const std::string& text) {
 
 }  // namespace
 
+// The colons of a C++ name come in pairs.
+std::pair<std::string, std::string> split_library(const std::string& pattern) {
+  size_t colon = pattern.find(':');
+  if (colon == std::string::npos || pattern[colon + 1] == ':')
+    return {"", pattern};
+  return {pattern.substr(0, colon), pattern.substr(colon + 1)};
+}
+
 std::string field_name(uint32_t field) {
   if (field < bpf_field_result)
     return fmt::format("arg{}", field);

@@ -23,6 +23,9 @@ struct ProbePlan {
 /// Fails, naming the part at fault, for a filter or an argument that it does not understand.
 Result<bpf_probe_settings> settings_for(const ProbePlan& plan);
 
+/// The two parts of `LIBRARY:FUNCTION`; the first is empty if the pattern has none.
+std::pair<std::string, std::string> split_library(const std::string& pattern);
+
 /// `arg0` to `arg5`, `ret` or `time`.
 std::string field_name(uint32_t field);
 

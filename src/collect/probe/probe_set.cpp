@@ -45,7 +45,8 @@ Result<std::unique_ptr<ProbeSet>> ProbeSet::load(const ProbePlan& plan) {
   if (!set->probes_.empty())
     tracepoints.insert(tracepoints.end(), {"enter_system_call", "leave_system_call"});
   for (const char* name : tracepoints)
-    TRY(set->keep(bpf_program__attach(set->object_.program(name)), "the kernel's tracepoints"));
+    TRY(keep(set->tracepoints_, bpf_program__attach(set->object_.program(name)),
+             "the kernel's tracepoints"));
   return set;
 }
 
@@ -54,19 +55,20 @@ void ProbeSet::follow(pid_t pid, bpf_following from) {
   bpf_map_update_elem(object_.map_descriptor("following"), &pid, &state, BPF_ANY);
 }
 
-Result<> ProbeSet::keep(bpf_link* link, std::string_view name) {
+Result<> ProbeSet::keep(Links& links, bpf_link* link, std::string_view name) {
   if (!link && errno != ESRCH)
     return fail("cannot probe {}: {}", name, system_message(errno));
-  links_.emplace_back(link);
+  links.emplace_back(link);
   return {};
 }
 
-Result<> ProbeSet::attach(pid_t pid, uint32_t probe, const std::string& path) {
+Result<> ProbeSet::attach(Links& links, pid_t pid, uint32_t probe, const std::string& path) {
   const ProbeTarget& target = probes_[probe].target;
   if (target.kind == ProbeTarget::marker) {
     size_t colon = target.name.find(':');
     bpf_usdt_opts options{.sz = sizeof options, .usdt_cookie = probe};
-    return keep(bpf_program__attach_usdt(object_.program("pass_marker"), pid, path.c_str(),
+    return keep(links,
+                bpf_program__attach_usdt(object_.program("pass_marker"), pid, path.c_str(),
                                          target.name.substr(0, colon).c_str(),
                                          target.name.c_str() + colon + 1, &options),
                 target.name);
@@ -76,7 +78,8 @@ Result<> ProbeSet::attach(pid_t pid, uint32_t probe, const std::string& path) {
     std::memset(&options, 0, sizeof options);  // libbpf looks at the padding too
     options.sz = sizeof options;
     options.bpf_cookie = probe;
-    return keep(bpf_program__attach_uprobe_opts(object_.program(program), pid, path.c_str(), offset,
+    return keep(links,
+                bpf_program__attach_uprobe_opts(object_.program(program), pid, path.c_str(), offset,
                                                 &options),
                 target.name);
   };
@@ -90,8 +93,8 @@ Result<bool> ProbeSet::place(pid_t pid, const ElfFile& file, const Module& modul
   struct stat status {};
   if (stat(path.c_str(), &status) != 0)
     return false;
-  FileIdentity identity{status.st_dev, status.st_ino};
-  auto [known, is_new] = probes_in_.try_emplace(identity);
+  Inode inode{status.st_dev, status.st_ino};
+  auto [known, is_new] = probes_in_.try_emplace({inode, file.modified()});
   if (is_new) {
     std::vector<ProbeTarget> targets = finder_.in_file(file, module.path);
     if (targets.size() > most_code_probes || probes_.size() + targets.size() > bpf_most_probes)
@@ -102,11 +105,23 @@ Result<bool> ProbeSet::place(pid_t pid, const ElfFile& file, const Module& modul
       probes_.push_back({std::move(target), module});
     }
   }
-  if (known->second.empty() || !placed_[pid].insert(identity).second)
+  if (known->second.empty())
     return false;
+  Placed& placed = placed_[pid][inode];
+  if (!placed.links.empty() && placed.modified == file.modified())
+    return false;
+  placed = {file.modified()};
   for (uint32_t probe : known->second)
-    TRY(attach(pid, probe, path));
+    TRY(attach(placed.links, pid, probe, path));
   return true;
+}
+
+void ProbeSet::stop() {
+  tracepoints_.clear();
+  for (auto& [pid, files] : placed_) {
+    for (auto& [inode, placed] : files)
+      std::fill(placed.links.begin(), placed.links.end(), nullptr);
+  }
 }
 
 bpf_probe_tally ProbeSet::tally(uint32_t probe) const {

@@ -34,7 +34,7 @@ class ProbeSet {
 
   bool has_code_probes(pid_t pid) const { return placed_.contains(pid); }
   /// Takes every probe out.
-  void stop() { links_.clear(); }
+  void stop();
 
   CaptureReader& captures() { return *captures_; }
   const TargetFinder& finder() const { return finder_; }
@@ -48,20 +48,27 @@ class ProbeSet {
   struct Detach {
     void operator()(bpf_link* link) const;
   };
-  using FileIdentity = std::pair<dev_t, ino_t>;
+  using Links = std::vector<std::unique_ptr<bpf_link, Detach>>;
+  using Inode = std::pair<dev_t, ino_t>;
+  /// One file's probes in one process.
+  struct Placed {
+    int64_t modified = 0;
+    Links links;
+  };
 
   ProbeSet(const ProbePlan& plan, BpfObject object) : object_(std::move(object)), finder_(plan) {}
-  Result<> keep(bpf_link* link, std::string_view name);
-  Result<> attach(pid_t pid, uint32_t probe, const std::string& path);
+  static Result<> keep(Links& links, bpf_link* link, std::string_view name);
+  Result<> attach(Links& links, pid_t pid, uint32_t probe, const std::string& path);
 
   BpfObject object_;
   bpf_probe_settings settings_{};
   std::unique_ptr<CaptureReader> captures_;
   TargetFinder finder_;
   std::vector<Probe> probes_;
-  std::map<FileIdentity, std::vector<uint32_t>> probes_in_;
-  std::map<pid_t, std::set<FileIdentity>> placed_;
-  std::vector<std::unique_ptr<bpf_link, Detach>> links_;
+  /// Also by when the file was written: a probe at a former offset would break an instruction.
+  std::map<std::pair<Inode, int64_t>, std::vector<uint32_t>> probes_in_;
+  std::map<pid_t, std::map<Inode, Placed>> placed_;
+  Links tracepoints_;
 };
 
 }  // namespace strata

@@ -3,23 +3,24 @@
 #include <absl/strings/str_join.h>
 
 #include <algorithm>
-#include <filesystem>
 
+#include "base/clock.h"
+#include "base/open_files.h"
 #include "collect/background_namer.h"
 #include "collect/bpf/python_chain.h"
 #include "collect/perf/event_set.h"
-#include "collect/perf/session.h"
 #include "collect/perf/targets.h"
 #include "collect/perf/tasks.h"
+#include "collect/probe/first_files.h"
 #include "collect/probe/results.h"
 #include "collect/remote/tasks.h"
 #include "collect/remote/walker.h"
+#include "collect/session.h"
 
 namespace strata {
 namespace {
 
-constexpr int64_t time_between_writes = 1'000'000'000;
-constexpr int64_t time_in_flight = 1'000'000;
+constexpr int64_t time_between_writes = second;
 
 class Recorder {
  public:
@@ -52,9 +53,7 @@ class Recorder {
 
 Result<> Recorder::prepare_command(pid_t pid, const std::vector<std::string>& files) {
   probes_.follow(pid, bpf_from_exec);
-  for (const std::string& name : files) {
-    std::error_code ignored;
-    std::string path = std::filesystem::canonical(name, ignored);
+  for (const std::string& path : files) {
     if (Result<ElfFile> file = ElfFile::open(path))
       TRY(probes_.place(pid, *file, {path, file->build_id()}, path));
   }
@@ -67,9 +66,7 @@ Result<> Recorder::place(pid_t pid, const MappedRegion& region, bool is_late) {
                                    : nullptr;
   if (!binary)
     return {};
-  std::string path = fmt::format("/proc/{}/map_files/{:x}-{:x}", pid, region.start, region.end);
-  bool is_there = std::filesystem::exists(path);
-  if (TRY(probes_.place(pid, binary->file, binary->module, is_there ? path : region.path)) &&
+  if (TRY(probes_.place(pid, binary->file, binary->module, path_of(binary->descriptor))) &&
       is_late) {
     builder_.note("late-probes",
                   fmt::format("Calls in {} may be missing: a child process or a late load gets its "
@@ -109,7 +106,7 @@ void Recorder::apply(const KernelRecord& record) {
   if (const auto* sample = std::get_if<Sampled>(&record.what)) {
     ThreadId thread = tasks_.thread(record.pid, record.tid);
     RemoteProcess& process = tasks_.process(record.pid, record.tid);
-    walk::Walk native = walker_.unwind(process, {sample->registers, sample->stack});
+    walk::Walk native = walker_.unwind(process, sample->copies());
     results_.add_stack(sample->weight % (1 << bpf_probe_bits), thread,
                        walker_.add_stack(process, native, chains_.read(process, *sample)).stack,
                        sample->weight >> bpf_probe_bits);
@@ -140,11 +137,18 @@ void Recorder::apply(const KernelRecord& record) {
 void Recorder::drain(int64_t until) {
   while (!probes_.captures().drain(waiting_) && waiting_.back().time < until) {
   }
+  uint64_t lost = events_.lost();
   std::ranges::move(events_.take_until(until), std::back_inserter(waiting_));
   std::ranges::stable_sort(waiting_, {}, &KernelRecord::time);
   auto later = std::ranges::upper_bound(waiting_, until, {}, &KernelRecord::time);
   std::for_each(waiting_.begin(), later, [this](const KernelRecord& record) { apply(record); });
   waiting_.erase(waiting_.begin(), later);
+  if (events_.lost() != lost) {
+    tasks_.distrust_maps();
+    builder_.note("not-probed",
+                  "Calls may be missing: processes or libraries came faster than "
+                  "strata could follow");
+  }
 }
 
 void Recorder::add_notes() {
@@ -167,7 +171,7 @@ Result<> Recorder::follow(Session& session) {
   std::vector<int> descriptors = events_.descriptors();
   descriptors.push_back(probes_.captures().descriptor());
   for (int64_t next_write = 0; !session.is_over(); session.pause(2, descriptors)) {
-    drain(monotonic_now() - time_in_flight);
+    drain(monotonic_now() - EventSet::time_in_flight);
     namer.exchange();
     profile_.run.duration = monotonic_now() - session.started();
     if (profile_.run.duration >= next_write) {
@@ -196,11 +200,8 @@ Result<Launched<int>> record_probes(const RecordPlan& target, const ProbePlan& p
       {{.name = "processes",
         .attributes = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY}}}};
   EventSet events = TRY(EventSet::create(sources, nullptr, false));
-  Profile profile{.run = {.tool = "probe",
-                          .command = target.pid ? read_command_line(*target.pid) : target.command,
-                          .method = plan.filter.empty()
-                                        ? "counted by probes"
-                                        : "counted by probes where " + plan.filter}};
+  std::string condition = plan.filter.empty() ? "" : " where " + plan.filter;
+  Profile profile{.run = describe_run("probe", target, "counted by probes" + condition)};
   Recorder recorder(profile, probes, events, writer);
   if (!target.pid)
     TRY(events.watch_commands());

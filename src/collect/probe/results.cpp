@@ -3,16 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include "collect/rows.h"
 
 namespace strata {
 namespace {
 
 enum MetricIndex : size_t { calls_index, latency_index };
-
-void add_row(Profile& profile, MetricIndex metric, const Sample& row, Cost cost) {
-  profile.metrics[metric].samples.add(profile.samples.size(), cost);
-  profile.samples.push_back(row);
-}
 
 Distribution latencies(const bpf_probe_tally& tally, StackId stack) {
   Distribution spread{field_name(bpf_field_latency), "nanoseconds", stack};

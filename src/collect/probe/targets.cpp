@@ -2,8 +2,6 @@
 
 #include <elf.h>
 #include <fnmatch.h>
-#include <re2/re2.h>
-#include <unistd.h>
 
 #include <cstring>
 
@@ -11,7 +9,6 @@
 #include "binary/demangle.h"
 #include "binary/instructions.h"
 #include "binary/unwind_entries.h"
-#include "collect/child.h"
 
 namespace strata {
 namespace {
@@ -22,14 +19,6 @@ constexpr std::pair<const char*, int> system_call_numbers[] = {
 
 bool fits(const std::string& pattern, const std::string& name) {
   return pattern == name || fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
-}
-
-/// `LIBRARY:FUNCTION`; the colons of a C++ name come in pairs.
-std::pair<std::string, std::string> split_library(const std::string& pattern) {
-  size_t colon = pattern.find(':');
-  if (colon == std::string::npos || pattern[colon + 1] == ':')
-    return {"", pattern};
-  return {pattern.substr(0, colon), pattern.substr(colon + 1)};
 }
 
 /// Follows jumps into cold parts and into the functions that it ends with.
@@ -43,8 +32,9 @@ std::vector<uint64_t> returns_of(const ElfFile& file, const std::vector<UnwindEn
     std::string_view code = file.bytes_at(part.start).substr(0, part.size());
     for (const Instruction& instruction : decode_instructions(code, part.start)) {
       std::string_view bytes = code.substr(instruction.address - part.start, instruction.size);
-      if (bytes == "\xc3" || bytes == "\xf3\xc3")
-        returns.push_back(*file.offset_of(instruction.address));
+      std::optional<uint64_t> offset = file.offset_of(instruction.address);
+      if (offset && (bytes == "\xc3" || bytes == "\xf3\xc3"))
+        returns.push_back(*offset);
       auto holds_target = [&](const AddressRange& seen) {
         return seen.contains(instruction.target);
       };
@@ -55,15 +45,6 @@ std::vector<uint64_t> returns_of(const ElfFile& file, const std::vector<UnwindEn
     }
   }
   return returns;
-}
-
-std::string interpreter_of(const std::string& program) {
-  Result<Mapping> file = map_file(program);
-  std::string first(file ? file->bytes().substr(0, 256) : "");
-  std::string name;
-  if (!RE2::PartialMatch(first, R"(^#![ \t]*(?:\S*/env[ \t]+)?(\S+))", &name))
-    return program;
-  return find_program(name).value_or(program);
 }
 
 }  // namespace
@@ -163,28 +144,6 @@ std::vector<std::string> TargetFinder::unmatched() const {
                          [&](const std::string& pattern) { return !matched_.contains(pattern); });
   }
   return rest;
-}
-
-std::vector<std::string> files_at_start(const std::string& program, const ProbePlan& plan) {
-  std::vector<std::string> files = {interpreter_of(program)};
-  // The dynamic linker lists what it would load, without running any of it.
-  Result<Descriptor> file = open_file(files.front());
-  std::string command =
-      fmt::format("/lib64/ld-linux-x86-64.so.2 --list \"$(readlink /proc/{}/fd/{})\" 2>&-",
-                  getpid(), file ? file->get() : -1);
-  if (FILE* list = popen(command.c_str(), "re")) {  // NOLINT(bugprone-command-processor)
-    std::string text = read_all(fileno(list), "the list of libraries").value_or("");
-    pclose(list);
-    re2::StringPiece rest(text);
-    RE2 library(R"((?:=> |\t)(\.*/.*) \(0x)");
-    for (std::string path; RE2::FindAndConsume(&rest, library, &path);)
-      files.push_back(path);
-  }
-  for (const std::string& pattern : plan.functions) {
-    if (std::string where = split_library(pattern).first; where.find('/') != std::string::npos)
-      files.push_back(where);
-  }
-  return files;
 }
 
 }  // namespace strata

@@ -39,8 +39,4 @@ class TargetFinder {
   std::set<std::string> indirect_;
 };
 
-/// The program, its dynamic linker and the libraries that it names, and any file that a pattern
-/// names by its path. For a script, those of its interpreter.
-std::vector<std::string> files_at_start(const std::string& program, const ProbePlan& plan);
-
 }  // namespace strata

@@ -11,7 +11,6 @@ namespace {
 
 /// A thread that is ending refuses too.
 constexpr unsigned refusals_that_count = 20;
-constexpr uint64_t negligible_time = 50'000'000;
 
 /// A thread that has been woken counts as running while it waits for a CPU, but uses none there.
 bool was_only_waiting(const StoppedThread& thread, bool had_a_cpu) {
@@ -27,8 +26,6 @@ bool was_cut_short(const StoppedThread& thread) {
   return (thread.call.number == SYS_write || thread.call.number == SYS_sendto) &&
          thread.result > 0 && static_cast<uint64_t>(thread.result) < thread.call.arguments[2];
 }
-
-double seconds(uint64_t nanoseconds) { return static_cast<double>(nanoseconds) / 1e9; }
 
 }  // namespace
 
@@ -162,18 +159,8 @@ void CpuSampler::settle(int64_t now) {
 void CpuSampler::finish(int64_t now, uint64_t used) {
   ledger_.settle(now, true);
   walker_.add_notes();
-  uint64_t recorded = ledger_.charged();
-  if (ledger_.unsampled() > negligible_time && ledger_.unsampled() * 50 > recorded) {
-    builder_.note("unsampled", fmt::format("{:.2f} s of CPU time is shown as [unsampled]: its "
-                                           "threads were too brief, or could not be stopped",
-                                           seconds(ledger_.unsampled())));
-  }
-  if (used > recorded + negligible_time && (used - recorded) * 10 > used) {
-    builder_.note("missing-time",
-                  fmt::format("{:.2f} s of the command's {:.2f} s of CPU time is not in the "
-                              "profile: it went to processes that ended before they were seen",
-                              seconds(used - recorded), seconds(used)));
-  }
+  ledger_.note_unsampled("were too brief, or could not be stopped");
+  ledger_.note_missing(used, "processes that ended before they were seen");
 }
 
 }  // namespace strata

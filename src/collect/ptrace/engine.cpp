@@ -9,21 +9,19 @@
 #include <random>
 #include <thread>
 
+#include "base/clock.h"
 #include "collect/background_namer.h"
 #include "collect/control/steered_run.h"
-#include "collect/perf/session.h"
 #include "collect/ptrace/cpu_sampler.h"
 #include "collect/remote/access.h"
 #include "collect/remote/tasks.h"
-#include "collect/usage.h"
+#include "collect/session.h"
 #include "collect/waiting/wall_sampler.h"
 
 namespace strata {
 namespace {
 
-constexpr int64_t second = 1'000'000'000;
 constexpr int64_t time_between_chores = second / 100;
-constexpr int64_t time_between_writes = second / 4;
 
 class Recorder {
  public:
@@ -58,7 +56,6 @@ class Recorder {
   int64_t period_;
   pid_t target_;
   bool is_launched_;
-  int64_t next_write_ = 0;
   ProfileBuilder builder_;
   std::unique_ptr<WallSampler> wall_;
   CpuSampler cpu_;
@@ -77,8 +74,7 @@ Result<bool> Recorder::do_chores() {
   if (wall_)
     wall_->sample();
   namer_.exchange();
-  if (elapsed() >= next_write_) {
-    next_write_ = elapsed() + time_between_writes;
+  if (run_.is_save_due()) {
     settle();
     TRY(run_.save());
   }
@@ -142,15 +138,11 @@ Result<> check_ptrace(const RecordPlan& plan) {
 }
 
 Result<Launched<int>> record_with_ptrace(const RecordPlan& plan, ProfileWriter& writer) {
-  Profile profile{.run = {.tool = "record",
-                          .command = plan.pid ? read_command_line(*plan.pid) : plan.command,
-                          .method = fmt::format("sampled at {} Hz by ptrace", plan.frequency),
-                          .started = std::chrono::system_clock::now().time_since_epoch().count()},
-                  .notes = plan.notes};
+  std::string method = fmt::format("sampled at {} Hz by ptrace", plan.frequency);
+  Profile profile{.run = describe_run("record", plan, method), .notes = plan.notes};
   Launched<Session> session = Session::begin(plan);
   if (!session)
     return Launched<int>(tl::unexpected(session.error()));
-  allow_many_descriptors();
 
   Stopper stopper;
   Recorder recorder(profile, plan, *session, stopper, writer);

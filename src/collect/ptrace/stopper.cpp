@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <chrono>
 #include <csignal>
 
+#include "base/clock.h"
 #include "collect/remote/access.h"
 #include "collect/remote/tasks.h"
 #include "collect/waiting/system_calls.h"
@@ -107,18 +107,17 @@ bool Stopper::try_visit(pid_t pid, pid_t tid, const Visitor& visit) {
 }
 
 void Stopper::collect(int64_t patience, const Visitor& visit) {
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point deadline = Clock::now() + std::chrono::nanoseconds(patience);
+  int64_t deadline = monotonic_now() + patience;
   sigset_t set = child_signal();
   while (true) {
     for (auto entry = requested_.begin(); entry != requested_.end();) {
       bool is_done = try_visit(entry->second, entry->first, visit);
       entry = is_done ? requested_.erase(entry) : std::next(entry);
     }
-    int64_t left = (deadline - Clock::now()).count();
+    int64_t left = deadline - monotonic_now();
     if (requested_.empty() || left <= 0)
       return;
-    timespec timeout{left / 1'000'000'000, left % 1'000'000'000};
+    timespec timeout{left / second, left % second};
     sigtimedwait(&set, nullptr, &timeout);
   }
 }

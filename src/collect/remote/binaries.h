@@ -3,8 +3,8 @@
 
 #include <map>
 #include <memory>
-#include <tuple>
 
+#include "base/file.h"
 #include "binary/elf_file.h"
 #include "collect/remote/regions.h"
 #include "model/code.h"
@@ -14,7 +14,8 @@ namespace strata {
 
 struct RemoteBinary {
   ElfFile file;
-  Module module;  ///< its path and build id, under which the symbolizer finds it
+  Descriptor descriptor;  ///< of that file; the vdso has none
+  Module module;          ///< its path and build id, under which the symbolizer finds it
   walk::UnwindTable table;
   uint32_t serial = 0;
   bool holds_python = false;
@@ -28,11 +29,12 @@ class RemoteBinaries {
   const RemoteBinary* open(pid_t task, const MappedRegion& region);
 
  private:
-  using Identity = std::tuple<uint64_t, uint64_t, std::string>;
-  const RemoteBinary* add(ElfFile file, Module module);
+  const RemoteBinary* add(ElfFile file, Descriptor descriptor, Module module);
 
-  std::map<Identity, const RemoteBinary*> known_;
+  std::map<std::pair<uint64_t, uint64_t>, const RemoteBinary*> known_;  ///< by device and inode
   std::vector<std::unique_ptr<RemoteBinary>> binaries_;
+  /// For files that are rebuilt from memory, whose sizes are the target's to choose.
+  uint64_t room_for_copies_ = uint64_t{1} << 30;
 };
 
 }  // namespace strata

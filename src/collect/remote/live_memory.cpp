@@ -14,6 +14,11 @@ namespace {
 constexpr uint64_t page_size = 4096;
 constexpr unsigned cache_bits = 8;
 
+// In units of one small read from the cache.
+constexpr int64_t full_allowance = 1 << 24;
+constexpr int64_t cost_of_fetching = 32;
+constexpr size_t bytes_for_each_unit = 8;
+
 struct CachedPage {
   uint64_t era = 0;
   uint64_t address = 0;
@@ -40,11 +45,13 @@ LiveMemory::LiveMemory(pid_t task) : task_(task) { forget(); }
 void LiveMemory::forget() {
   static std::atomic<uint64_t> eras = 0;
   era_ = ++eras;
+  allowance_ = full_allowance;
 }
 
 const uint8_t* LiveMemory::page_at(uint64_t address) {
   CachedPage& page = slot_for(address);
   if (page.era != era_ || page.address != address) {
+    allowance_ -= cost_of_fetching;
     page.era = era_;
     page.address = address;
     page.is_readable = address != 0 && read_process_memory(task_, address, page.bytes) == page_size;
@@ -53,6 +60,9 @@ const uint8_t* LiveMemory::page_at(uint64_t address) {
 }
 
 bool LiveMemory::read_elsewhere(uint64_t address, void* target, size_t size) {
+  allowance_ -= static_cast<int64_t>((size + bytes_for_each_unit - 1) / bytes_for_each_unit);
+  if (is_spent())
+    return false;
   for (auto* next = static_cast<uint8_t*>(target); size > 0;) {
     uint64_t offset = address % page_size;
     const uint8_t* page = page_at(address - offset);

@@ -11,6 +11,9 @@ namespace strata {
 size_t read_process_memory(pid_t task, uint64_t address, std::span<uint8_t> target);
 
 /// Keeps each page that it has read until `forget`.
+///
+/// The process decides how long its lists are, so the work between two calls of `forget` is limited
+/// to several times what the deepest stack takes. After that all reads fail, which ends any list.
 class LiveMemory final : public walk::Memory {
  public:
   /// `task` is any live thread of the process.
@@ -21,6 +24,7 @@ class LiveMemory final : public walk::Memory {
   /// A process whose first thread has ended can be read only through another.
   void read_through(pid_t task) { task_ = task; }
   void forget();
+  bool is_spent() const { return allowance_ <= 0; }
 
  private:
   bool read_elsewhere(uint64_t address, void* target, size_t size) override;
@@ -28,6 +32,7 @@ class LiveMemory final : public walk::Memory {
 
   pid_t task_;
   uint64_t era_ = 0;
+  int64_t allowance_ = 0;
 };
 
 }  // namespace strata

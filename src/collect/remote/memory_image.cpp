@@ -10,16 +10,24 @@
 namespace strata {
 namespace {
 
-constexpr uint64_t largest_image = uint64_t{1} << 30;
+/// Linkers make about a dozen.
+constexpr size_t most_segments = 64;
 
-/// Where the process has the file's first bytes, or 0.
-uint64_t header_address(pid_t task, const MappedRegion& region) {
-  uint64_t address = 0;
+struct MappedFile {
+  uint64_t start = 0;  ///< where the process has the file's first bytes, or 0
+  uint64_t size = 0;   ///< as far as it is mapped
+};
+
+MappedFile file_around(pid_t task, const MappedRegion& region) {
+  MappedFile file;
   for (const MappedRegion& other : read_regions(task).value_or(std::vector<MappedRegion>())) {
-    if (other.start <= region.start && other.offset == 0 && other.inode == region.inode)
-      address = other.start;
+    if (other.inode != region.inode)
+      continue;
+    if (other.start <= region.start && other.offset == 0)
+      file.start = other.start;
+    file.size = std::max(file.size, other.offset + (other.end - other.start));
   }
-  return address;
+  return file;
 }
 
 /// Section headers are never loaded, so those that the symbolizer needs are made anew.
@@ -27,19 +35,21 @@ class Image {
  public:
   explicit Image(pid_t task) : memory_(task) {}
 
-  bool load(uint64_t start) {
+  bool load(uint64_t start, uint64_t most_bytes) {
     if (!memory_.read(start, header_) || std::memcmp(header_.e_ident, ELFMAG, SELFMAG) != 0 ||
-        header_.e_ident[EI_CLASS] != ELFCLASS64)
+        header_.e_ident[EI_CLASS] != ELFCLASS64 || header_.e_phnum > most_segments)
       return false;
     segments_.resize(header_.e_phnum);
     if (!memory_.read(start + header_.e_phoff, segments_.data(),
                       segments_.size() * sizeof(Elf64_Phdr)))
       return false;
+    uint64_t bytes_left = most_bytes;  // segments may overlap, so the size alone bounds no work
     for (const Elf64_Phdr& segment : segments_) {
       if (segment.p_type != PT_LOAD)
         continue;
-      if (segment.p_offset > largest_image || segment.p_filesz > largest_image)
+      if (segment.p_filesz > bytes_left || segment.p_offset > most_bytes - segment.p_filesz)
         return false;
+      bytes_left -= segment.p_filesz;
       if (bytes_.empty())
         bias_ = start - (segment.p_vaddr - segment.p_offset);
       bytes_.resize(std::max(bytes_.size(), segment.p_offset + segment.p_filesz));
@@ -140,10 +150,10 @@ class Image {
 
 }  // namespace
 
-std::string image_from_memory(pid_t task, const MappedRegion& region) {
+std::string image_from_memory(pid_t task, const MappedRegion& region, uint64_t most_bytes) {
   Image image(task);
-  uint64_t start = header_address(task, region);
-  return start != 0 && image.load(start) ? image.finish() : "";
+  auto [start, size] = file_around(task, region);
+  return start != 0 && image.load(start, std::min(size, most_bytes)) ? image.finish() : "";
 }
 
 }  // namespace strata

@@ -8,7 +8,7 @@
 namespace strata {
 
 /// The file that `region` is part of, with its code, unwind tables and exported symbols. Empty if
-/// it is no ELF file or cannot be read.
-std::string image_from_memory(pid_t task, const MappedRegion& region);
+/// it is no ELF file, cannot be read or claims more than is mapped of it or than `most_bytes`.
+std::string image_from_memory(pid_t task, const MappedRegion& region, uint64_t most_bytes);
 
 }  // namespace strata

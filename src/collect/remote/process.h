@@ -3,11 +3,10 @@
 
 #include <map>
 #include <optional>
-#include <unordered_map>
 
-#include "collect/python_lines.h"
 #include "collect/remote/binaries.h"
 #include "collect/remote/live_memory.h"
+#include "collect/remote/python_codes.h"
 #include "walk/python_runtime.h"
 #include "walk/unwinder.h"
 
@@ -15,13 +14,6 @@ namespace strata {
 
 struct RemoteModule : walk::CodeModule {
   const RemoteBinary* binary = nullptr;
-};
-
-/// A code object that has been read, and may since have been freed.
-struct KnownPythonCode {
-  uint64_t fingerprint = 0;
-  FunctionId function{};
-  PythonLines lines;
 };
 
 /// One program in one process. After exec, make a new one.
@@ -52,7 +44,7 @@ class RemoteProcess final : public walk::AddressSpace {
 
   /// Null unless an interpreter is loaded. Its layout is missing if its version is not supported.
   walk::PythonRuntime* python() { return python_ ? &*python_ : nullptr; }
-  std::unordered_map<uint64_t, KnownPythonCode>& python_codes() { return python_codes_; }
+  RemotePythonCodes& python_codes() { return python_codes_; }
 
   /// The stack pointer that the program began with; 0 if the process has ended.
   uint64_t first_stack_pointer();
@@ -76,7 +68,7 @@ class RemoteProcess final : public walk::AddressSpace {
   LiveMemory memory_;
   std::map<uint64_t, Code> code_;  ///< by the end of the region
   std::optional<walk::PythonRuntime> python_;
-  std::unordered_map<uint64_t, KnownPythonCode> python_codes_;
+  RemotePythonCodes python_codes_;
   uint64_t first_stack_pointer_ = 0;
   bool is_still_ = false;
 };

@@ -2,8 +2,7 @@
 
 #include <unistd.h>
 
-#include <ctime>
-
+#include "base/clock.h"
 #include "collect/remote/tasks.h"
 
 namespace strata {
@@ -16,12 +15,7 @@ void ProcessTree::add(pid_t pid, std::vector<pid_t>& unvisited) {
   // A program can start strata to profile itself.
   if (pid == getpid() || processes_.contains(pid))
     return;
-  struct Maker {
-    pid_t pid;
-    RemoteBinaries& binaries;
-    operator WatchedProcess() const { return {RemoteProcess(pid, binaries)}; }
-  };
-  WatchedProcess& process = processes_.try_emplace(pid, Maker{pid, binaries_}).first->second;
+  WatchedProcess& process = processes_.try_emplace(pid, pid, binaries_).first->second;
   clock_getcpuclockid(pid, &process.clock);
   unvisited.push_back(pid);
 }
@@ -29,9 +23,7 @@ void ProcessTree::add(pid_t pid, std::vector<pid_t>& unvisited) {
 void ProcessTree::look_at(WatchedProcess& process, std::vector<pid_t>& unvisited) {
   pid_t pid = process.remote.pid();
   // Read before the threads' clocks, so that it is never ahead of them.
-  timespec used{};
-  if (process.clock != 0)
-    clock_gettime(process.clock, &used);
+  uint64_t total = process.clock != 0 ? time_by(process.clock) : 0;
   for (pid_t tid : list_threads(pid)) {
     if (!process.threads.contains(tid))
       process.threads.emplace(tid, WatchedThread{process, {pid, tid}});
@@ -61,7 +53,6 @@ void ProcessTree::look_at(WatchedProcess& process, std::vector<pid_t>& unvisited
     ++entry;
   }
 
-  uint64_t total = used.tv_sec * 1'000'000'000 + used.tv_nsec;
   if (total > living_cpu + process.ended_cpu) {
     process.unseen_cpu += counts_the_past_ ? total - living_cpu - process.ended_cpu : 0;
     process.ended_cpu = total - living_cpu;

@@ -21,6 +21,8 @@ struct WatchedThread {
 };
 
 struct WatchedProcess {
+  WatchedProcess(pid_t pid, RemoteBinaries& binaries) : remote(pid, binaries) {}
+
   RemoteProcess remote;
   std::map<pid_t, WatchedThread> threads;
   clockid_t clock = 0;

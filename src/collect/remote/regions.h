@@ -17,10 +17,9 @@ struct MappedRegion {
   uint64_t end = 0;
   uint64_t offset = 0;
   uint64_t device = 0;  ///< as `makedev` gives it
-  uint64_t inode = 0;   ///< 0 if there is no file, or only the build id is known
+  uint64_t inode = 0;   ///< 0 if there is no file
   bool executable = true;
-  std::string path;      ///< as the kernel spells it, with any " (deleted)"
-  std::string build_id;  ///< hexadecimal; empty if unknown
+  std::string path;  ///< as the kernel spells it, with any " (deleted)"
   bool operator==(const MappedRegion&) const = default;
 };
 

@@ -30,10 +30,12 @@ std::optional<TaskStat> read_task_stat(pid_t pid, pid_t tid) {
     return std::nullopt;
   std::vector<absl::string_view> fields = absl::StrSplit(text.c_str() + name_end + 2, ' ');
   constexpr size_t state = 3;  // as proc(5) numbers them
+  constexpr size_t end_of_code = 27;
   constexpr size_t start_of_stack = 28;
   return TaskStat{text.substr(name_start, name_end - name_start), fields.front().front(),
                   static_cast<pid_t>(number_in(fields.at(1))),
-                  number_in(fields.at(start_of_stack - state))};
+                  number_in(fields.at(start_of_stack - state)),
+                  number_in(fields.at(end_of_code - state))};
 }
 
 std::optional<TaskStatus> read_task_status(pid_t pid, pid_t tid) {
@@ -54,6 +56,8 @@ std::optional<TaskStatus> read_task_status(pid_t pid, pid_t tid) {
       status.own_tid = static_cast<pid_t>(number_in(value.substr(value.rfind('\t') + 1)));
     else if (key == "Uid")
       status.user = number_in(value.substr(0, value.find('\t')));
+    else if (key == "Gid")
+      status.group = number_in(value.substr(0, value.find('\t')));
     else if (key == "voluntary_ctxt_switches" || key == "nonvoluntary_ctxt_switches")
       status.switches += number_in(value);
   }
@@ -80,7 +84,9 @@ std::vector<pid_t> list_children(pid_t pid, pid_t tid) {
 }
 
 std::vector<std::string> read_command_line(pid_t pid) {
-  std::string text = read_file(fmt::format("/proc/{}/cmdline", pid)).value_or("");
+  // Exec takes no more than this, but a process may then declare any memory to be its arguments.
+  constexpr size_t longest = 6 << 20;
+  std::string text = read_file(fmt::format("/proc/{}/cmdline", pid), longest).value_or("");
   text.erase(text.find_last_not_of('\0') + 1);
   if (text.empty())
     return {};

@@ -10,12 +10,16 @@
 
 namespace strata {
 
+/// The most that kernel.pid_max can be.
+constexpr pid_t highest_tid = 1 << 22;
+
 /// From /proc/PID/task/TID/stat.
 struct TaskStat {
   std::string name;
   char state = 0;  ///< R, S, D, T, t, Z and so on
   pid_t parent = 0;
   uint64_t first_stack = 0;  ///< differs after exec, where addresses are randomised
+  uint64_t code_end = 0;
 };
 
 /// From /proc/PID/task/TID/status.
@@ -26,6 +30,7 @@ struct TaskStatus {
   pid_t tracer = 0;
   pid_t own_tid = 0;  ///< as the thread sees it, in its PID namespace
   uid_t user = 0;
+  gid_t group = 0;
   uint64_t switches = 0;  ///< how often it has left a CPU
 };
 

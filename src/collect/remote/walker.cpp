@@ -1,35 +1,29 @@
 #include "collect/remote/walker.h"
 
-#include <algorithm>
 #include <cstdlib>
-
-#include "base/file.h"
-#include "walk/python_code.h"
 
 namespace strata {
 namespace {
 
 constexpr size_t most_frames = 1 << 16;
 
-std::vector<uint8_t> bytes_of(walk::Memory& memory, walk::Extent extent) {
-  std::vector<uint8_t> bytes(extent.size);
-  if (!memory.read(extent.start, bytes.data(), bytes.size()))
-    bytes.clear();
-  return bytes;
-}
+class WithOuterStack final : public walk::AddressSpace {
+ public:
+  WithOuterStack(RemoteProcess& process, const ThreadCapture& capture) : process_(process) {
+    set_stack(capture.outer_stack_pointer, capture.outer_stack);
+  }
 
-std::string text_of(walk::Memory& memory, const walk::PythonString& string) {
-  return python_text(bytes_of(memory, string.bytes), string.width);
-}
+  const walk::CodeModule* module_at(uint64_t address) override {
+    return process_.module_at(address);
+  }
 
-bool is_code_object(walk::Memory& memory, walk::PythonRuntime& python, uint64_t object) {
-  uint64_t type = memory.peek(object + python.layout->object_type);
-  using Name = std::array<char, 5>;
-  if (python.code_type == 0 &&
-      memory.peek<Name>(memory.peek(type + python.layout->type_name)) == Name{"code"})
-    python.code_type = type;
-  return type != 0 && type == python.code_type;
-}
+ private:
+  bool read_elsewhere(uint64_t address, void* target, size_t size) override {
+    return process_.read(address, target, size);
+  }
+
+  RemoteProcess& process_;
+};
 
 }  // namespace
 
@@ -59,7 +53,10 @@ std::span<const walk::PythonFrame> RemoteWalker::read_python(RemoteProcess& proc
 
 walk::Walk RemoteWalker::unwind(RemoteProcess& process, const ThreadCapture& capture) {
   process.begin_walk(capture.registers[walk::rsp], capture.stack, capture.is_still);
-  return room_->unwinder.walk(process, capture.registers, room_->native,
+  WithOuterStack both(process, capture);
+  walk::AddressSpace& space =
+      capture.outer_stack.empty() ? static_cast<walk::AddressSpace&>(process) : both;
+  return room_->unwinder.walk(space, capture.registers, room_->native,
                               process.first_stack_pointer());
 }
 
@@ -81,40 +78,6 @@ LocationId RemoteWalker::locate(const RemoteProcess& process, const walk::CodeMo
     id = builder_.module(named.path, named.build_id);
   }
   return builder_.address(id, address - module->bias);
-}
-
-/// What was there before stands for an object that has been freed, or whose process has ended.
-const KnownPythonCode* RemoteWalker::python_code(RemoteProcess& process, uint64_t address) {
-  LiveMemory& memory = process.memory();
-  const walk::PythonLayout& layout = *process.python()->layout;
-  auto known = process.python_codes().find(address);
-  const KnownPythonCode* before = known != process.python_codes().end() ? &known->second : nullptr;
-  if (!is_code_object(memory, *process.python(), address))
-    return before;
-  uint64_t fingerprint = walk::python_code_fingerprint(memory, layout, address);
-  if (before && before->fingerprint == fingerprint)
-    return before;
-
-  walk::PythonCode code = walk::read_python_code(memory, layout, address);
-  std::string name = text_of(memory, code.name);
-  if (name.empty() || code.first_line == 0)
-    return before;
-  std::string path = text_of(memory, code.file);
-  Profile& profile = builder_.profile();
-  uint32_t known_files = profile.files.size();
-  FileId file = builder_.file(path);
-  if (profile.files.size() != known_files) {
-    std::string seen_by_process =
-        fmt::format("/proc/{}/{}/{}", memory.task(), path.starts_with('/') ? "root" : "cwd", path);
-    profile.files[file].checksum = file_checksum(seen_by_process).value_or(0);
-  }
-  FunctionId function = builder_.function({.name = std::move(name),
-                                           .file = file,
-                                           .line = static_cast<uint32_t>(code.first_line),
-                                           .language = Language::python});
-  return &(process.python_codes()[address] = {
-               fingerprint, function,
-               PythonLines(layout.minor, code.first_line, bytes_of(memory, code.lines))});
 }
 
 WalkedStack RemoteWalker::add_stack(RemoteProcess& process, const walk::Walk& native,
@@ -141,7 +104,8 @@ WalkedStack RemoteWalker::add_stack(RemoteProcess& process, const walk::Walk& na
       walked.stack = builder_.stack(walked.stack, locate(process, module, address));
     }
     for (; is_owner(); ++next) {
-      if (const KnownPythonCode* code = python_code(process, next->code)) {
+      if (const KnownPythonCode* code =
+              process.python_codes().at(next->code, process.memory(), *python, builder_)) {
         LocationId line = builder_.line(code->function, code->lines.line_at(next->offset));
         walked.stack = builder_.stack(walked.stack, line);
       } else {

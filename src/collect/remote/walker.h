@@ -4,21 +4,11 @@
 #include <memory>
 
 #include "collect/remote/process.h"
+#include "collect/remote/thread_capture.h"
 #include "model/builder.h"
 #include "walk/splice.h"
 
 namespace strata {
-
-/// One thread at one instant.
-struct ThreadCapture {
-  walk::Registers registers{};
-  walk::Bytes stack;  ///< a copy, from the stack pointer up
-  /// The thread is stopped or blocked, so what the copy lacks may be read from the process.
-  bool is_still = false;
-  /// The Python frames of that instant, innermost first, from `read_python` or from the kernel.
-  /// Those that are no code objects are left out.
-  std::span<const walk::PythonFrame> python;
-};
 
 struct WalkedStack {
   StackId stack{};  ///< under `[cut]` unless `end` is `root`
@@ -63,7 +53,6 @@ class RemoteWalker {
 
  private:
   struct Room;
-  const KnownPythonCode* python_code(RemoteProcess& process, uint64_t address);
 
   ProfileBuilder& builder_;
   RemoteBinaries binaries_;

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <thread>
 
+#include "collect/child.h"
 #include "collect/remote/access.h"
 #include "collect/remote/tasks.h"
 #include "collect/snapshot/thread_reader.h"
-#include "collect/usage.h"
 #include "symbols/symbolizer.h"
 
 namespace strata {
@@ -78,7 +78,7 @@ Result<Snapshot> take_snapshot(pid_t pid) {
   };
   if (Result<> readable = check_may_read(pid); !readable)
     return refuse(readable.error());
-  allow_many_descriptors();
+  raise_descriptor_limit();
 
   Snapshot snapshot{.pid = pid};
   snapshot.code.run = {.tool = "stacks", .command = read_command_line(live_thread_of(pid))};

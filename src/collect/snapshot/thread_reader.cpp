@@ -7,6 +7,7 @@
 #include <chrono>
 #include <thread>
 
+#include "base/clock.h"
 #include "collect/remote/tasks.h"
 #include "collect/waiting/blocked_stack.h"
 #include "collect/waiting/gil.h"
@@ -15,7 +16,7 @@
 namespace strata {
 namespace {
 
-constexpr int64_t patience = 1'000'000'000;
+constexpr int64_t patience = second;
 constexpr int attempts = 3;
 
 std::string state_name(char state) {
@@ -84,13 +85,12 @@ bool ThreadReader::read_blocked(ThreadProbe& probe, ThreadSnapshot& thread) {
 
 /// If it fails, it says why as the caveat of a thread that has no stack yet.
 bool ThreadReader::while_stopped(ThreadSnapshot& thread, const Stopper::Visitor& visit) {
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point start = Clock::now();
+  int64_t start = monotonic_now();
   int code = stopper_.request(process_.pid(), thread.tid);
   // Another strata may hold it for a moment.
   for (int retry = 0; code == EPERM && thread.stack == StackId::root && retry < 10; ++retry) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    start = Clock::now();
+    start = monotonic_now();
     code = stopper_.request(process_.pid(), thread.tid);
   }
   bool was_stopped = false;
@@ -101,7 +101,7 @@ bool ThreadReader::while_stopped(ThreadSnapshot& thread, const Stopper::Visitor&
     was_stopped = true;
   });
   if (was_stopped)
-    thread.stopped_for = std::max(thread.stopped_for, (Clock::now() - start).count());
+    thread.stopped_for = std::max(thread.stopped_for, monotonic_now() - start);
   if (!was_stopped && thread.stack == StackId::root) {
     thread.caveat =
         code == 0 ? "it did not stop within a second"

@@ -6,6 +6,7 @@
 
 #include "binary/debug_files.h"
 #include "binary/demangle.h"
+#include "collect/remote/tasks.h"
 #include "collect/waiting/gil.h"
 
 namespace strata {
@@ -16,7 +17,6 @@ using Mutex = __pthread_mutex_s;
 using Rwlock = __pthread_rwlock_arch_t;
 
 constexpr uint32_t contended = 2;
-constexpr int highest_tid = 1 << 22;
 
 bool could_be_held(const Mutex& mutex) {
   constexpr int known_kind_bits = 0x3f3;

@@ -45,7 +45,8 @@ pid_t ThreadDirectory::by_own_tid(pid_t pid, pid_t own_tid) {
   if (own_tid <= 0)
     return 0;
   // They are the same unless the process has a PID namespace of its own.
-  known_.try_emplace({pid, own_tid}, own_tid);
+  if (own_tid_of(own_tid) == static_cast<uint64_t>(own_tid))
+    return own_tid;
   return find(pid, own_tid, own_tid_of);
 }
 

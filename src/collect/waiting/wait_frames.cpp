@@ -1,7 +1,7 @@
 #include "collect/waiting/wait_frames.h"
 
-#include "collect/cpu_ledger.h"
 #include "collect/remote/tasks.h"
+#include "collect/rows.h"
 #include "collect/waiting/system_calls.h"
 
 namespace strata {

@@ -5,20 +5,19 @@
 #include <algorithm>
 #include <cerrno>
 #include <cmath>
-#include <ctime>
 
-#include "collect/cpu_ledger.h"
+#include "base/clock.h"
 #include "collect/remote/access.h"
 #include "collect/remote/process_tree.h"
 #include "collect/remote/tasks.h"
-#include "collect/usage.h"
+#include "collect/rows.h"
 #include "collect/waiting/blocked_stack.h"
 #include "collect/waiting/wait_frames.h"
 
 namespace strata {
 namespace {
 
-constexpr int64_t shortest_interval = 5'000'000;
+constexpr int64_t shortest_interval = 5 * millisecond;
 /// The looks take at most this part of a CPU, however many threads there are.
 constexpr int64_t rest_for_each_look = 4;
 
@@ -38,12 +37,6 @@ struct Waiter {
   Sample row;  ///< the wait in progress
   int64_t row_cost = 0;
 };
-
-int64_t time_by(clockid_t clock) {
-  timespec time{};
-  clock_gettime(clock, &time);
-  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
-}
 
 }  // namespace
 
@@ -81,9 +74,7 @@ class WallSampler::State {
 };
 
 void WallSampler::State::charge(const Sample& sample, double cost) {
-  Profile& profile = builder_.profile();
-  profile.metrics[metric_].samples.add(profile.samples.size(), std::round(cost));
-  profile.samples.push_back(sample);
+  add_row(builder_.profile(), metric_, sample, std::round(cost));
 }
 
 void WallSampler::State::close_row(Waiter& waiter) {
@@ -153,7 +144,7 @@ void WallSampler::State::observe(WatchedThread& thread, int64_t interval, const 
 }
 
 void WallSampler::State::sample(const Placer& place) {
-  int64_t now = time_by(CLOCK_MONOTONIC) - started_;
+  int64_t now = monotonic_now() - started_;
   if (now < next_look_)
     return;
   int64_t cpu_before = time_by(CLOCK_THREAD_CPUTIME_ID);
@@ -223,9 +214,7 @@ Result<> check_can_see_waits() {
 }
 
 WallSampler::WallSampler(ProfileBuilder& builder, int32_t root, bool is_launched, int64_t started)
-    : state_(std::make_unique<State>(builder, root, is_launched, started)) {
-  allow_many_descriptors();
-}
+    : state_(std::make_unique<State>(builder, root, is_launched, started)) {}
 
 WallSampler::~WallSampler() = default;
 

@@ -8,14 +8,15 @@
 
 namespace strata {
 
-/// Nanoseconds by CLOCK_MONOTONIC.
-int64_t monotonic_now();
+/// The description of a run of the plan that begins now.
+Run describe_run(std::string tool, const RecordPlan& plan, std::string method);
 
 class Session {
  public:
   /// Starts the plan's command, if it has one. Call it before starting any thread.
   static Launched<Session> begin(const RecordPlan& plan, const BeforeExec& before_exec = {});
 
+  /// By CLOCK_MONOTONIC.
   int64_t started() const { return started_; }
   /// 0 if there is no command.
   pid_t command_pid() const { return child_ ? child_->pid() : 0; }
@@ -29,7 +30,7 @@ class Session {
   int wait_for_command() { return child_ ? *child_->wait(-1) : 0; }
 
  private:
-  int64_t started_ = monotonic_now();
+  int64_t started_ = 0;
   std::optional<double> duration_;
   std::optional<Child> child_;
   Descriptor signals_;  ///< only without a command, which otherwise gets them

@@ -1,4 +1,4 @@
-#include "collect/perf/session.h"
+#include "collect/session.h"
 
 #include <poll.h>
 #include <sys/signalfd.h>
@@ -7,18 +7,26 @@
 
 #include <array>
 #include <csignal>
-#include <ctime>
+#include "base/clock.h"
+#include "collect/remote/tasks.h"
 
 namespace strata {
 
-int64_t monotonic_now() {
-  timespec time{};
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+Run describe_run(std::string tool, const RecordPlan& plan, std::string method) {
+  Run run{.tool = std::move(tool),
+          .command = plan.command,
+          .method = std::move(method),
+          .started = time_by(CLOCK_REALTIME)};
+  if (plan.pid)
+    run.command = read_command_line(*plan.pid);
+  else if (plan.is_system_wide())
+    run.command = {plan.cgroup.empty() ? "all processes" : "cgroup " + plan.cgroup};
+  return run;
 }
 
 Launched<Session> Session::begin(const RecordPlan& plan, const BeforeExec& before_exec) {
   Session session;
+  session.started_ = monotonic_now();
   session.duration_ = plan.duration;
   if (plan.pid) {
     session.target_ = Descriptor(static_cast<int>(syscall(SYS_pidfd_open, *plan.pid, 0)));
@@ -56,7 +64,7 @@ void Session::pause(int milliseconds, const std::vector<int>& descriptors) {
 bool Session::is_over() {
   std::array<pollfd, 2> endings{{{signals_.get(), POLLIN}, {target_.get(), POLLIN}}};
   return command_has_ended() || poll(endings.data(), endings.size(), 0) > 0 ||
-         (duration_ && static_cast<double>(monotonic_now() - started_) >= *duration_ * 1e9);
+         (duration_ && seconds(monotonic_now() - started_) >= *duration_);
 }
 
 }  // namespace strata
