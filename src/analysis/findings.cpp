@@ -16,6 +16,7 @@
 #include "analysis/names.h"
 #include "analysis/ownership.h"
 #include "analysis/places.h"
+#include "analysis/probes.h"
 #include "analysis/region_findings.h"
 #include "analysis/simulated_findings.h"
 #include "analysis/units.h"
@@ -405,7 +406,7 @@ std::vector<Finding> findings(const Selection& selection, const CallGraph& graph
   // The user chose what probes count, so its shares say nothing of where the program is costly.
   if (is_heap_profile(selection.profile))
     result = heap_findings(selection);
-  else if (selection.profile.run.tool != "probe")
+  else if (!is_probed(selection.profile, selection.metric))
     result = Answers(selection, graph).list();
   std::ranges::move(region_findings(selection), std::inserter(result, result.begin()));
   std::ranges::move(simulated_findings(selection), std::inserter(result, result.begin()));

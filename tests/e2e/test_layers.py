@@ -46,3 +46,18 @@ def test_no_function_is_defined_twice():
     assert len(names) > 100
     assert [name for name, count in names.items()
             if count > 1 and not constructor.search(name)] == []
+
+
+def test_no_type_is_defined_twice():
+    """Two types of one name share one destructor, and again the linker says nothing."""
+    definition = re.compile(r"^namespace ([\w:]+) \{|^(?:struct|class) (\w+)(?: [^;]*)? \{", re.M)
+    names = Counter()
+    for path in (ROOT / "src").rglob("*.h"):
+        if path.relative_to(ROOT / "src").parts[0] == "inject":
+            continue  # these go into programs of their own
+        namespace = ""
+        for opened, name in definition.findall(path.read_text()):
+            namespace = opened or namespace
+            names[f"{namespace}::{name}"] += bool(name)
+    assert len(names) > 100
+    assert [name for name, count in names.items() if count > 1] == []

@@ -8,6 +8,7 @@
 #include <list>
 
 #include "analysis/units.h"
+#include "base/clock.h"
 #include "collect/agent/library.h"
 #include "collect/background_namer.h"
 #include "collect/control/server.h"
@@ -17,17 +18,10 @@
 namespace strata {
 namespace {
 
-constexpr int64_t second = 1'000'000'000;
 constexpr int milliseconds_between_drains = 10;
 /// The file is rewritten in case strata is killed too, but for at most one part in this of the
 /// time.
 constexpr int64_t checkpoint_share = 50;
-
-int64_t now(clockid_t clock = CLOCK_MONOTONIC) {
-  timespec time{};
-  clock_gettime(clock, &time);
-  return time.tv_sec * second + time.tv_nsec;
-}
 
 bool can_rewrite(const std::string& path) {
   struct stat status {};
@@ -100,11 +94,11 @@ void Recorder::drain() {
       retire(process);
     return !goes_on;
   });
-  profile_.run.duration = now() - started_;
+  profile_.run.duration = monotonic_now() - started_;
 }
 
 void Recorder::retire(const HeapProcess& process) {
-  process.add_to(retired_, started_, now());
+  process.add_to(retired_, started_, monotonic_now());
   if (tool_)
     tool_->retire(process, notes_);
   retired_allocated_ += schedule_ ? process.allocated() : 0;
@@ -121,7 +115,7 @@ uint64_t Recorder::live_bytes() const {
 void Recorder::take_snapshot() {
   Tally tally = retired_;
   for (const HeapProcess& process : processes_)
-    process.add_to(tally, started_, now());
+    process.add_to(tally, started_, monotonic_now());
   std::move(tally).move_into(profile_, {.is_snapshot = true, .is_sampled = period_ != 0});
   if (tool_)
     tool_->add_to(builder_, processes_);
@@ -138,7 +132,7 @@ Result<std::string> Recorder::status() {
   return fmt::format(
       "strata heap {}: {}\n{} for {:.1f} s, {}; {} of heap in use by {}", getpid(),
       absl::StrJoin(profile_.run.command, " "), is_paused_ ? "paused; running" : "recording",
-      profile_.run.duration / 1e9, profile_.run.method, format_cost(live_bytes(), "bytes"),
+      seconds(profile_.run.duration), profile_.run.method, format_cost(live_bytes(), "bytes"),
       processes_.size() == 1 ? "1 process" : fmt::format("{} processes", processes_.size()));
 }
 
@@ -159,7 +153,7 @@ Result<> Recorder::zero(int64_t time) {
   builder_.note(
       "zeroed",
       fmt::format("The profile was zeroed {:.1f} s into the run; older blocks are not counted",
-                  (time - started_) / 1e9));
+                  seconds(time - started_)));
   return {};
 }
 
@@ -193,13 +187,13 @@ Result<HeapRun> Recorder::follow(Child& child) {
     namer_.exchange();
     if (!processes_.empty())
       server_.serve(*this);
-    if (int64_t time = now(); schedule_ && time >= next_look) {
+    if (int64_t time = monotonic_now(); schedule_ && time >= next_look) {
       dump_if_due();
-      next_look = now() + (now() - time) * 4;
+      next_look = monotonic_now() + (monotonic_now() - time) * 4;
     }
-    if (int64_t time = now(); time >= next_checkpoint) {
+    if (int64_t time = monotonic_now(); time >= next_checkpoint) {
       TRY(checkpoint());
-      next_checkpoint = time + std::max(second, (now() - time) * checkpoint_share);
+      next_checkpoint = time + std::max(second, (monotonic_now() - time) * checkpoint_share);
     }
     std::array<pollfd, 2> sources{{{child.descriptor(), POLLIN}, {listener_.descriptor(), POLLIN}}};
     poll(sources.data(), sources.size(), milliseconds_between_drains);
@@ -243,10 +237,11 @@ Result<Launched<HeapRun>> profile_heap(const std::string& program,
       period == 0 ? "every allocation tracked"
                   : fmt::format("one block sampled in every {}", format_cost(period, "bytes"));
   method += tool ? tool->method() : "";
-  Profile profile{
-      .run = {
-          .tool = "heap", .command = command, .method = method, .started = now(CLOCK_REALTIME)}};
-  int64_t started = now();
+  Profile profile{.run = {.tool = "heap",
+                          .command = command,
+                          .method = method,
+                          .started = time_by(CLOCK_REALTIME)}};
+  int64_t started = monotonic_now();
   Launched<Child> child = tool ? tool->start(program, command, listener.settings(period))
                                : agent.start(program, command, listener.settings(period));
   if (!child)

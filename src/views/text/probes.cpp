@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/probes.h"
 #include "analysis/units.h"
 #include "base/printable.h"
 
@@ -65,10 +66,10 @@ std::string values(const Distribution& spread, const TextStyle& style) {
 
 std::string probes_section(const TextView& view, size_t most) {
   const Profile& profile = view.profile;
+  if (!has_probes(profile))
+    return "";
   const Metric* calls = find_metric(profile, calls_metric);
   const Metric* latency = find_metric(profile, "latency");
-  if (profile.run.tool != "probe" || !calls || !latency)
-    return "";
   auto probe_of = [&](StackId stack) {
     const std::vector<SourceFrame>& frames =
         profile.locations[profile.stacks[stack].location].frames;
@@ -83,6 +84,8 @@ std::string probes_section(const TextView& view, size_t most) {
   for (const Distribution& spread : profile.distributions)
     costs[probe_of(spread.stack)].fields.push_back(&spread);
 
+  // A profile that is joined with another has that one's stacks too.
+  std::erase_if(costs, [](const auto& entry) { return entry.second.calls == 0; });
   std::vector<std::pair<FunctionId, ProbeCost>> ranked(costs.begin(), costs.end());
   std::ranges::sort(ranked, {}, [](const auto& row) { return -row.second.calls; });
   ranked.resize(std::min(ranked.size(), most));

@@ -7,7 +7,7 @@
 
 namespace strata {
 
-/// Empty unless `strata probe` made the profile. The busiest `most` probes come first.
+/// Empty unless the profile has probes. The busiest `most` probes come first.
 std::string probes_section(const TextView& view, size_t most = SIZE_MAX);
 
 }  // namespace strata
