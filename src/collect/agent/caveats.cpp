@@ -6,9 +6,6 @@ namespace strata {
 namespace {
 
 constexpr size_t most_programs_named = 5;
-constexpr uint64_t negligible_time = 50'000'000;
-
-double seconds(uint64_t nanoseconds) { return static_cast<double>(nanoseconds) / 1e9; }
 
 }  // namespace
 
@@ -64,7 +61,7 @@ void Caveats::garbled(std::string_view process) {
                             process));
 }
 
-void Caveats::conclude(uint64_t used, uint64_t recorded, uint64_t unsampled) {
+void Caveats::conclude() {
   auto note_share = [&](std::string_view kind, uint64_t count, std::string_view text) {
     if (count > 1 && count * 100 > samples_)
       builder_.note(kind, fmt::format("{:.0f}% of the samples {}", 100.0 * count / samples_, text));
@@ -83,20 +80,6 @@ void Caveats::conclude(uint64_t used, uint64_t recorded, uint64_t unsampled) {
                       "native frames; link it with -rdynamic",
                       base_name(module.path)));
     }
-  }
-  if (unsampled > negligible_time && unsampled * 50 > recorded) {
-    builder_.note("unsampled",
-                  fmt::format("{:.2f} s of CPU time is shown as [unsampled]: its threads "
-                              "were too brief to sample, or held the signal back",
-                              seconds(unsampled)));
-  }
-  if (used > recorded + negligible_time && (used - recorded) * 10 > used) {
-    builder_.note(
-        "missing-time",
-        fmt::format("{:.2f} s of the command's {:.2f} s of CPU time is not in the profile: "
-                    "it went to ending processes, or to threads and programs that strata "
-                    "could not enter",
-                    seconds(used - recorded), seconds(used)));
   }
 }
 

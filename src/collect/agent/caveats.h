@@ -22,8 +22,8 @@ class Caveats {
   void not_followed(std::string_view program, wire::Obstacle obstacle);
   void garbled(std::string_view process);
 
-  /// `used` is the CPU time that the kernel charged to the command and its children.
-  void conclude(uint64_t used, uint64_t recorded, uint64_t unsampled);
+  /// Adds the notes that depend on the whole run.
+  void conclude();
 
  private:
   ProfileBuilder& builder_;

@@ -6,28 +6,20 @@
 
 #include <list>
 
+#include "base/clock.h"
 #include "collect/agent/followed_process.h"
 #include "collect/agent/library.h"
 #include "collect/background_namer.h"
 #include "collect/control/steered_run.h"
-#include "collect/usage.h"
 #include "collect/waiting/wall_sampler.h"
 
 namespace strata {
 namespace {
 
-constexpr int64_t second = 1'000'000'000;
 constexpr int milliseconds_between_drains = 10;
 constexpr int milliseconds_beside_busy_ranks = 50;
-constexpr int64_t time_between_writes = second / 4;
 /// Large teams in many regions are read less often, so that the file grows slowly.
 constexpr int64_t time_per_tally_row = second / 500;
-
-int64_t now(clockid_t clock) {
-  timespec time{};
-  clock_gettime(clock, &time);
-  return time.tv_sec * second + time.tv_nsec;
-}
 
 int64_t tick_rate() {
   timespec tick{};
@@ -104,7 +96,7 @@ void Recorder::describe_ranks_rate() {
 }
 
 void Recorder::drain() {
-  profile_.run.duration = recording_.elapsed = now(CLOCK_MONOTONIC) - recording_.started;
+  profile_.run.duration = recording_.elapsed = monotonic_now() - recording_.started;
   for (AgentLink& link : listener_.accept_links())
     processes_.emplace_back(recording_, std::move(link));
   processes_.remove_if([](FollowedProcess& process) { return !process.drain(); });
@@ -146,7 +138,7 @@ void Recorder::restart() {
 Result<> Recorder::follow(Child& child) {
   Result<Descriptor> perf_hooks = choose_clock();
   BackgroundNamer namer(builder_);
-  for (int64_t next_write = 0;;) {
+  while (true) {
     bool child_ended = child.wait(0).has_value();
     drain();
     if (!run_.serve() || child_ended ||
@@ -156,8 +148,7 @@ Result<> Recorder::follow(Child& child) {
       namer.exchange();
     for (FollowedProcess& process : processes_)
       process.tend_timers();
-    if (recording_.elapsed >= next_write) {
-      next_write = recording_.elapsed + time_between_writes;
+    if (run_.is_save_due()) {
       settle(false);
       TRY(run_.save());
     } else if (recording_.mpi.has_many_rows()) {
@@ -185,8 +176,10 @@ Result<> Recorder::finish(bool child_ended, BackgroundNamer& namer) {
   TRY(run_.save());  // naming a large program's last addresses can take a while
   namer.finish();
   recording_.mpi.conclude();
-  recording_.caveats.conclude(child_ended ? children_cpu_time() : 0, ledger.charged(),
-                              ledger.unsampled());
+  recording_.caveats.conclude();
+  ledger.note_unsampled("were too brief to sample, or held the signal back");
+  ledger.note_missing(child_ended ? children_cpu_time() : 0,
+                      "ending processes, or to threads and programs that strata could not enter");
   return run_.finish();
 }
 
@@ -198,8 +191,9 @@ Result<Launched<int>> record_with_agent(const std::string& program,
   AgentLibrary agent = TRY(AgentLibrary::open("libstrata-agent.so"));
   AgentListener listener = TRY(AgentListener::create());
 
-  Profile profile{.run = {.tool = "record", .command = command, .started = now(CLOCK_REALTIME)}};
-  int64_t started = now(CLOCK_MONOTONIC);
+  Profile profile{
+      .run = {.tool = "record", .command = command, .started = time_by(CLOCK_REALTIME)}};
+  int64_t started = monotonic_now();
   Launched<Child> child = agent.start(program, command, listener.settings(second / plan.frequency));
   if (!child)
     return Launched<int>(tl::unexpected(child.error()));
@@ -208,9 +202,10 @@ Result<Launched<int>> record_with_agent(const std::string& program,
   listener.close();
   int status = *child->wait(-1);
   if (!saved) {
-    return fail("{}; the file holds the first {:.1f} s, and the program ran on to its end",
-                saved.error().message,
-                std::max<int64_t>(profile.run.duration - time_between_writes, 0) / 1e9);
+    return fail(
+        "{}; the file holds the first {:.1f} s, and the program ran on to its end",
+        saved.error().message,
+        seconds(std::max<int64_t>(profile.run.duration - SteeredRun::time_between_saves, 0)));
   }
   return Launched<int>(status);
 }

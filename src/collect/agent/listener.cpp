@@ -12,6 +12,8 @@
 #include <cerrno>
 #include <cstring>
 
+#include "base/open_files.h"
+#include "wire/peer.h"
 #include "wire/ring.h"
 
 namespace strata {
@@ -49,8 +51,7 @@ bool map_ring(const Descriptor& sent, AgentLink& link) {
   if (link.hello.extra > size || capacity > largest_ring || capacity < sizeof(wire::RecordHeader) ||
       !std::has_single_bit(capacity))
     return false;
-  link.file =
-      Descriptor(open(fmt::format("/proc/self/fd/{}", sent.get()).c_str(), O_RDWR | O_CLOEXEC));
+  link.file = Descriptor(open(path_of(sent).c_str(), O_RDWR | O_CLOEXEC));
   void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, link.file.get(), 0);
   if (start == MAP_FAILED)
     return false;
@@ -93,13 +94,10 @@ std::vector<AgentLink> AgentListener::accept_links() {
   for (Descriptor& connection : connections) {
     AgentLink link;
     Descriptor sent = receive_hello(connection.get(), link.hello);
-    ucred peer{};
-    socklen_t size = sizeof peer;
     if (!sent && errno == EAGAIN && silent_.size() < most_silent) {
       silent_.push_back(std::move(connection));
-    } else if (sent && link.hello.token == token_ && map_ring(sent, link) &&
-               getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0) {
-      link.pid = peer.pid;
+    } else if (sent && link.hello.token == token_ && map_ring(sent, link)) {
+      link.pid = wire::peer_of(connection.get()).pid;
       links.push_back(std::move(link));
     }
   }
