@@ -4,32 +4,24 @@
 
 #include <array>
 #include <climits>
-#include <ctime>
 #include <sstream>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "walk/fingerprint.h"
 
 namespace strata {
 namespace {
 
-constexpr int64_t second = 1'000'000'000;
-
-int64_t now(clockid_t clock) {
-  timespec time{};
-  clock_gettime(clock, &time);
-  return time.tv_sec * second + time.tv_nsec;
-}
-
 /// Nothing if the process is gone, or the kernel has no time namespaces.
 std::optional<int64_t> namespace_offset(pid_t pid) {
   std::istringstream text(read_file(fmt::format("/proc/{}/timens_offsets", pid)).value_or(""));
   std::string clock;
-  int64_t seconds = 0;
+  int64_t whole = 0;
   int64_t nanoseconds = 0;
-  if (!(text >> clock >> seconds >> nanoseconds))
+  if (!(text >> clock >> whole >> nanoseconds))
     return std::nullopt;
-  return seconds * second + nanoseconds;
+  return whole * second + nanoseconds;
 }
 
 int64_t own_offset() {
@@ -56,9 +48,9 @@ ClockReading read_host_clock(ProcessId process, int64_t started) {
   int64_t least = INT64_MAX;
   // The quickest of a few tries was not interrupted.
   for (int attempt = 0; attempt < 5; ++attempt) {
-    int64_t before = now(CLOCK_MONOTONIC);
-    int64_t reference = now(CLOCK_REALTIME);
-    if (int64_t taken = now(CLOCK_MONOTONIC) - before; taken < least) {
+    int64_t before = monotonic_now();
+    int64_t reference = time_by(CLOCK_REALTIME);
+    if (int64_t taken = monotonic_now() - before; taken < least) {
       least = taken;
       best.time = before + taken / 2 - started;
       best.reference = reference;
