@@ -4,10 +4,11 @@
 #include "analysis/findings.h"
 #include "analysis/mpi/function_spread.h"
 #include "analysis/names.h"
+#include "analysis/probes.h"
 #include "analysis/quality.h"
 #include "base/file.h"
-#include "views/json/job_json.h"
 #include "views/json/heap_json.h"
+#include "views/json/job_json.h"
 #include "views/json/json.h"
 #include "views/json/regions_json.h"
 
@@ -97,7 +98,7 @@ std::string report_json(const Selection& selection, std::optional<Grouping> grou
   if (grouping)
     json.objects("groups", breakdown(whole, *grouping),
                  [&](const Group& group) { write_group(json, group); });
-  if (profile.run.tool == "probe")
+  if (has_probes(profile))
     json.objects("distributions", profile.distributions,
                  [&](const Distribution& spread) { write_distribution(json, profile, spread); });
   write_heap_members(json, selection);
