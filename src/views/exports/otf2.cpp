@@ -63,8 +63,7 @@ Result<> write_otf2(const ExportRequest& /*request*/, ExportOutput& /*output*/) 
 #endif
 
 const bool registered = register_exporter(
-    {"otf2", "A trace for Vampir and other OTF2 tools; -o names a directory or NAME.otf2",
-     ExportKind::archive, write_otf2});
+    {"otf2", "for Vampir; -o names a directory or NAME.otf2", ExportKind::archive, write_otf2});
 
 }  // namespace
 }  // namespace strata
