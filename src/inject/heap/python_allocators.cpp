@@ -97,10 +97,16 @@ bool is_plain_pymalloc() {
     const char* name = python.name();
     return name && std::string_view(name) == "pymalloc";
   }
-  PythonAllocator raw;
-  python.get(raw_domain, &raw);
-  return !raw.context && agent::module_around(reinterpret_cast<void*>(python.get))
-                             .contains(reinterpret_cast<uint64_t>(raw.malloc));
+  // Start-up takes the debugging hook off the raw domain for a while, so that one alone may
+  // mislead.
+  walk::Extent interpreter = agent::module_around(reinterpret_cast<void*>(python.get));
+  for (int domain : {raw_domain, memory_domain, object_domain}) {
+    PythonAllocator allocator;
+    python.get(domain, &allocator);
+    if (allocator.context || !interpreter.contains(reinterpret_cast<uint64_t>(allocator.malloc)))
+      return false;
+  }
+  return true;
 }
 
 void* allocate_arena(void* context, size_t size) {
