@@ -3,7 +3,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from measure import PYTHON, ROOT, STRATA, Command, median_ratio, show, skip, time_in_turns, time_once
+from measure import (PYTHON, ROOT, STRATA, Command, median_ratio, show, skip, time_in_turns,
+                     time_once)
 
 PROGRAMS = ROOT / "bench/programs"
 HEAP: Command = [STRATA, "heap", "-q", "-o", "heap.strata"]

@@ -44,7 +44,8 @@ def test_other_python_allocators(tmp_path, allocator, options):
 @pytest.mark.parametrize("allocator", ["default", "debug"])
 def test_sampled_objects_are_seen_to_be_freed(python, tmp_path, allocator):
     profile, result = heap(tmp_path, python, "-S", PROGRAMS / "heap/churn.py",
-                           options=["--sample", "64K"], env=dict(os.environ, PYTHONMALLOC=allocator))
+                           options=["--sample", "64K"],
+                           env=dict(os.environ, PYTHONMALLOC=allocator))
     leaked = by_function(profile, "leaked", "dropped", "kept")
     assert leaked["kept"] == pytest.approx(200000 * (8 + int(result.stdout)), rel=0.1)
     assert leaked.get("dropped", 0) < 200000
