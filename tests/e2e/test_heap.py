@@ -122,6 +122,11 @@ def test_the_report_gives_sizes_and_lifetimes(habits):
     assert re.search(r"20,000 .* 40 B +under \d+ µs +habits.cpp:\d+ +interleave", text)
 
 
+def test_a_wrapper_is_not_the_place_of_its_callers_blocks(programs, tmp_path):
+    profile, _ = heap(tmp_path, built(programs, "wrapped.c"))
+    assert "in fill_table (through xmalloc)" in strata("report", profile).stdout
+
+
 def test_forking_while_threads_allocate(programs, tmp_path):
     profile, result = heap(tmp_path, built(programs, "forks.c"), "40")
     assert by_function(profile, "allocations", "churn", "before_fork", "keep_in") == {
