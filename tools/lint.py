@@ -35,15 +35,17 @@ def tidy_commands(sources: list[str]) -> list[list[str]]:
     built = {entry["file"] for entry in json.loads(database)}
     tidy = ["clang-tidy-22", "--quiet", "--extra-arg=-Wno-unknown-warning-option"]
     defaults = ["-D_GNU_SOURCE", "-Iinclude", "-Isrc", "-isystem", "/usr/include/python3.11",
-                "-isystem", "/usr/include/x86_64-linux-gnu/mpich",
-                "-idirafter", "/usr/lib/clang/14/include"]  # omp.h
+                "-isystem", "/usr/include/x86_64-linux-gnu/mpich"]
+    # The folder of omp.h also has an older stdatomic.h, which would hide clang-tidy's own.
+    openmp = ["-idirafter", "/usr/lib/clang/14/include"]
     commands = []
     for source in sources:
         if str(ROOT / source) in built:
             commands.append([*tidy, "-p", "build/lint", source])
         else:
             standard = "-std=gnu17" if source.endswith(".c") else "-std=gnu++20"
-            commands.append([*tidy, source, "--", standard, *defaults])
+            extra = openmp if "<omp.h>" in (ROOT / source).read_text() else []
+            commands.append([*tidy, source, "--", standard, *defaults, *extra])
     return commands
 
 

@@ -89,8 +89,9 @@ TEST(MpiTrace, SummingKeepsTotalsLongCallsAndEachTransfersPlace) {
     for (const Transfer& transfer : rank.file.transfers) {
       const MpiCall& start = rank.file.mpi_calls.at(transfer.started_by);
       ASSERT_EQ(start.stack, StackId{1});
-      if (start.count == 1)
+      if (start.count == 1) {
         ASSERT_EQ(transfer.received, places[transfer.tag]);
+      }
       places[transfer.tag] += transfer.count;
     }
     EXPECT_EQ(places, rank.started);
