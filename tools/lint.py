@@ -44,7 +44,7 @@ def tidy_commands(sources: list[str]) -> list[list[str]]:
             commands.append([*tidy, "-p", "build/lint", source])
         else:
             standard = "-std=gnu17" if source.endswith(".c") else "-std=gnu++20"
-            extra = openmp if "<omp.h>" in (ROOT / source).read_text() else []
+            extra = openmp if "#include <omp" in (ROOT / source).read_text() else []
             commands.append([*tidy, source, "--", standard, *defaults, *extra])
     return commands
 
