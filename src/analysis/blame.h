@@ -4,17 +4,10 @@
 #include <cstdint>
 #include <vector>
 
+#include "analysis/places.h"
 #include "analysis/selection.h"
 
 namespace strata {
-
-struct Place {
-  FunctionId function{};
-  FileId file{};
-  uint32_t line = 0;  ///< 0 if unknown
-  explicit operator bool() const { return function != FunctionId::none; }
-  auto operator<=>(const Place&) const = default;
-};
 
 /// What kind of code was running.
 enum class Layer : uint8_t { native, python, builtin, system };

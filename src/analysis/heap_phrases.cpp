@@ -11,11 +11,6 @@ bool is_importer(const Profile& profile, FunctionId function) {
 
 }  // namespace
 
-std::string brief_place(const Profile& profile, const Place& place) {
-  return place.line != 0 ? position(profile, place.file, place.line)
-                         : short_name(profile.functions[place.function]);
-}
-
 std::string place_phrase(const Profile& profile, const StackPlace& where) {
   const Place& place = where.place;
   std::string function = short_name(profile.functions[place.function]);

@@ -5,9 +5,6 @@
 
 namespace strata {
 
-/// `mesh.cpp:11`, or the function's name where there is no line.
-std::string brief_place(const Profile& profile, const Place& place);
-
 /// `at mesh.cpp:11 in Mesh::add (through std::vector::push_back)`.
 std::string place_phrase(const Profile& profile, const StackPlace& where);
 

@@ -4,6 +4,11 @@
 
 namespace strata {
 
+std::string brief_place(const Profile& profile, const Place& place) {
+  return place.line != 0 ? position(profile, place.file, place.line)
+                         : short_name(profile.functions[place.function]);
+}
+
 std::string at_place(const Profile& profile, const Place& place) {
   std::string name = short_name(profile.functions[place.function]);
   if (place.line != 0 && name == "<module>")

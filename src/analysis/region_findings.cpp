@@ -13,8 +13,6 @@ constexpr size_t most_findings = 4;
 /// Less than this, in nanoseconds, is within the noise of starting threads.
 constexpr double least_loss = 5e6;
 
-std::string duration(double nanoseconds) { return format_cost(nanoseconds, "nanoseconds"); }
-
 class RegionFindings {
  public:
   RegionFindings(const Selection& selection, const RegionSummary& summary)
@@ -57,9 +55,9 @@ class RegionFindings {
   std::string of_run(double time) const {
     std::string share = format_share(std::min(time, run_), run_);
     if (summary_.processes > 1)
-      return fmt::format("{} ({} of the time of {} processes)", duration(time), share,
+      return fmt::format("{} ({} of the time of {} processes)", format_duration(time), share,
                          summary_.processes);
-    return fmt::format("{} ({} of the run)", duration(time), share);
+    return fmt::format("{} ({} of the run)", format_duration(time), share);
   }
 
   /// `at mesh.cpp:11`, or without a line `in Mesh::find`.
@@ -104,7 +102,7 @@ class RegionFindings {
     BusyCode code = extra_work(selection_, region, has_culprit ? region.culprit : RegionThread{},
                                static_cast<double>(region.caused) / (region.team - 1));
     std::string text = fmt::format("In {}, threads wait {} at barriers", region.name,
-                                   duration(region.barrier_wait));
+                                   format_duration(region.barrier_wait));
     if (worst->place && worst->imbalance > region.unequal / 2)
       text += fmt::format(" (mostly {})", at(worst->place));
     if (has_culprit) {
@@ -126,7 +124,7 @@ class RegionFindings {
       return;
     std::string text =
         fmt::format("In {}, threads wait {} ({} of their time) for a lock{}", region.name,
-                    duration(wait.time), format_share(wait.time, region.thread_time()),
+                    format_duration(wait.time), format_share(wait.time, region.thread_time()),
                     wait.place ? " " + at(wait.place, region) : "");
     if (wait.caused >= 0.7 * wait.time)
       text += fmt::format(" that {} holds", name(wait.culprit));
@@ -147,7 +145,7 @@ class RegionFindings {
     add(idle * region.elapsed, "small-regions",
         fmt::format("{} runs {} for {} each, of which {} is work; open fewer and larger regions",
                     region.name, plural(region.runs, "time"),
-                    duration(static_cast<double>(region.elapsed) / region.runs),
+                    format_duration(static_cast<double>(region.elapsed) / region.runs),
                     format_share(region.work, region.thread_time())),
         region.place);
   }

@@ -6,6 +6,7 @@
 #include <array>
 #include <map>
 
+#include "analysis/blame.h"
 #include "analysis/names.h"
 #include "analysis/places.h"
 #include "analysis/units.h"

@@ -32,6 +32,12 @@ std::string format_cost(Cost cost, std::string_view unit) {
   return unit == "bytes" ? scaled(cost, 1024, sizes) : format_count(cost);
 }
 
+std::string format_duration(Cost nanoseconds) {
+  return format_cost(std::round(nanoseconds), "nanoseconds");
+}
+
+std::string format_bytes(Cost bytes) { return format_cost(bytes, "bytes"); }
+
 std::string format_count(double count) {
   bool whole = count == std::round(count) || std::abs(count) >= 1000;
   std::string text = fmt::format("{:.{}f}", count + 0.0, whole ? 0 : 2);
@@ -42,7 +48,8 @@ std::string format_count(double count) {
 }
 
 std::string plural(double count, std::string_view noun) {
-  return fmt::format("{} {}{}", format_count(count), noun, count == 1 ? "" : "s");
+  std::string_view ending = noun.ends_with('s') ? "es" : "s";
+  return fmt::format("{} {}{}", format_count(count), noun, count == 1 ? "" : ending);
 }
 
 std::string format_exact(Cost cost) {
@@ -82,6 +89,10 @@ std::string metric_phrase(const Metric& metric) {
   for (std::string_view regular : {"instructions", "samples", "calls", "cycles", "allocations"})
     noun.remove_suffix(metric.name == regular ? 1 : 0);
   return fmt::format("the {} count", noun);
+}
+
+std::string share_phrase(Cost part, Cost whole, const Metric& metric) {
+  return fmt::format("{} of {}", format_share(part, whole), metric_phrase(metric));
 }
 
 }  // namespace strata

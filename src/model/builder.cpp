@@ -167,15 +167,18 @@ void ProfileBuilder::note(std::string_view kind, std::string_view text) {
     profile_.notes.push_back(std::move(note));
 }
 
+std::string address_name(std::string_view module_path, uint64_t address) {
+  std::string_view module = base_name(module_path);
+  return fmt::format("{}{}{:#x}", module, module.empty() ? "" : "+", address);
+}
+
 void name_by_address(Profile& profile) {
   ProfileBuilder builder(profile);
   for (LocationId id : profile.locations.ids()) {
     Location& location = profile.locations[id];
     if (!location.frames.empty())
       continue;
-    std::string_view module = base_name(profile.modules[location.module].path);
-    std::string name =
-        fmt::format("{}{}{:#x}", module, module.empty() ? "" : "+", location.address);
+    std::string name = address_name(profile.modules[location.module].path, location.address);
     location.frames = {{builder.function(
         {.name = std::move(name), .module = location.module, .kind = FunctionKind::unnamed})}};
   }

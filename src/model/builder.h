@@ -55,7 +55,10 @@ class ProfileBuilder {
   std::unique_ptr<Indexes> indexes_;
 };
 
-/// Names each location that has no frames after its module and address, as `libz.so.1+0x3f20`.
+/// What code without a name is called: `libz.so.1+0x3f20`, or outside any module `0x3f20`.
+std::string address_name(std::string_view module_path, uint64_t address);
+
+/// Gives that name to each location that has no frames.
 void name_by_address(Profile& profile);
 
 }  // namespace strata

@@ -119,6 +119,10 @@ const Metric* find_metric(const Profile& profile, std::string_view name) {
   return found == profile.metrics.end() ? nullptr : &*found;
 }
 
+bool has_note(const Profile& profile, std::string_view kind) {
+  return std::ranges::find(profile.notes, kind, &Note::kind) != profile.notes.end();
+}
+
 Result<> validate(const Profile& profile) {
   TRY(validate_tables(profile));
   TRY(validate_faults(profile));

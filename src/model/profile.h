@@ -22,6 +22,7 @@ struct Process {
   std::string host;   ///< the machine of a rank
   std::string job;    ///< the same in all ranks of one job; empty if its launcher gives it no name
   int32_t job_size = 0;
+  std::vector<std::string> command;  ///< its arguments, the program first; empty if unknown
   bool operator==(const Process&) const = default;
 };
 
@@ -82,6 +83,8 @@ struct Profile {
 
 /// The metric of that name, or null.
 const Metric* find_metric(const Profile& profile, std::string_view name);
+
+bool has_note(const Profile& profile, std::string_view kind);
 
 /// The one validity check: every id is in range, stacks form a tree, costs are finite.
 Result<> validate(const Profile& profile);

@@ -51,6 +51,7 @@ class Table {
     return Id{size() - 1};
   }
   void resize(size_t size) { rows_.resize(size); }
+  void reserve(size_t size) { rows_.reserve(size); }
 
   decltype(auto) operator[](Id id) { return rows_[index_of(id)]; }
   decltype(auto) operator[](Id id) const { return rows_[index_of(id)]; }
@@ -60,6 +61,7 @@ class Table {
   uint32_t size() const { return static_cast<uint32_t>(rows_.size()); }
   /// Every id but the blank row's.
   IdRange<Id> ids() const { return {{1}, {size()}}; }
+  IdRange<Id> all_ids() const { return {{0}, {size()}}; }
 
   bool operator==(const Table&) const = default;
 

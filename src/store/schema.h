@@ -79,7 +79,7 @@ inline constexpr auto fields<Location> = std::tuple(&Location::module, &Location
 template <>
 inline constexpr auto fields<Process> = std::tuple(&Process::pid, &Process::name, &Process::rank,
                                                    &Process::host, &Process::job,
-                                                   &Process::job_size);
+                                                   &Process::job_size, &Process::command);
 template <>
 inline constexpr auto fields<Thread> = std::tuple(&Thread::process, &Thread::tid, &Thread::name);
 template <>

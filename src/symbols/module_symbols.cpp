@@ -1,6 +1,5 @@
 #include "symbols/module_symbols.h"
 
-#include "base/file.h"
 #include "binary/debug_files.h"
 #include "symbols/held_files.h"
 #include "symbols/python/builtin_names.h"
@@ -27,9 +26,7 @@ bool is_newer_than(const ElfFile& file, const Run& run) {
 }
 
 NamedFrame unnamed_frame(std::string_view module_path, uint64_t start) {
-  std::string_view module = base_name(module_path);
-  return {.function = fmt::format("{}{}{:#x}", module, module.empty() ? "" : "+", start),
-          .kind = FunctionKind::unnamed};
+  return {.function = address_name(module_path, start), .kind = FunctionKind::unnamed};
 }
 
 Result<std::unique_ptr<ModuleSymbols>> ModuleSymbols::open(const Module& module) {

@@ -26,13 +26,11 @@ class JobCaveats {
       add("mpi-clocks",
           fmt::format("The ranks' clocks disagree: messages arrive up to {} before they are sent, "
                       "and any wait may be off by as much",
-                      duration(job_.waits.clock_error)));
+                      format_duration(job_.waits.clock_error)));
     return std::move(found_);
   }
 
  private:
-  static std::string duration(Cost time) { return format_cost(time, "nanoseconds"); }
-
   void add(std::string kind, std::string text) {
     found_.push_back({.kind = std::move(kind), .text = std::move(text), .caveat = true});
   }
@@ -76,7 +74,7 @@ class JobCaveats {
       add("mpi-unmatched",
           fmt::format(
               "The other side of {} was not recorded, so waiting in {} of MPI calls is not seen",
-              plural(job_.waits.unmatched, "message"), duration(job_.waits.unmatched_time)));
+              plural(job_.waits.unmatched, "message"), format_duration(job_.waits.unmatched_time)));
     if (job_.summed_time > whole_ / 100)
       add("mpi-summed",
           fmt::format("{} of the ranks' time is in MPI calls that were summed up, and waiting "
@@ -88,7 +86,7 @@ class JobCaveats {
     if (bounded > whole_ / 100)
       add("mpi-estimate",
           fmt::format("{} of the waiting is for calls that were summed up, and is an upper bound",
-                      duration(bounded)));
+                      format_duration(bounded)));
   }
 
   void crowding() {
@@ -99,7 +97,7 @@ class JobCaveats {
       add("mpi-crowded",
           fmt::format("{} of the waiting is for ranks that were ready but had no CPU: other ranks "
                       "or programs had it",
-                      duration(cost)));
+                      format_duration(cost)));
   }
 
   const Job& job_;

@@ -19,8 +19,6 @@ constexpr double notable_in_turn = 0.15;
 constexpr Cost least_time = 10e6;
 constexpr size_t most_findings = 3;
 
-std::string duration(Cost time) { return format_cost(time, "nanoseconds"); }
-
 /// The delays that one function causes, on whichever ranks and before whichever calls.
 struct Culprit {
   Cost cost = 0;
@@ -100,8 +98,8 @@ struct Waiting {
 
   std::string phrase() const {
     if (ranks.size() == 1)
-      return fmt::format("{} waits {}", rank_phrase(ranks), duration(time.mean));
-    return fmt::format("{} wait {} {}", rank_phrase(ranks), duration(time.mean),
+      return fmt::format("{} waits {}", rank_phrase(ranks), format_duration(time.mean));
+    return fmt::format("{} wait {} {}", rank_phrase(ranks), format_duration(time.mean),
                        time.most - time.least < time.mean / 5 ? "each" : "on average");
   }
 
@@ -199,7 +197,7 @@ Finding efficiency_finding(const Job& job, const Efficiency& efficiency) {
   auto [least, most] = std::ranges::minmax(job.ranks, {}, &RankFigures::working);
   if (efficiency.load_balance < 0.9)
     text += fmt::format("; rank {} works longest, {}, and rank {} only {}", most.rank,
-                        duration(most.working), least.rank, duration(least.working));
+                        format_duration(most.working), least.rank, format_duration(least.working));
   return {"mpi-efficiency", text};
 }
 

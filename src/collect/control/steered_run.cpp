@@ -17,8 +17,8 @@ std::string frames_of(const Profile& profile, StackId stack) {
        stack = profile.stacks[stack].parent) {
     const Location& location = profile.locations[profile.stacks[stack].location];
     if (location.frames.empty()) {
-      text += fmt::format("  #{:<3} {}+{:#x}\n", count++,
-                          base_name(profile.modules[location.module].path), location.address);
+      text += fmt::format("  #{:<3} {}\n", count++,
+                          address_name(profile.modules[location.module].path, location.address));
     }
     for (auto frame = location.frames.rbegin(); frame != location.frames.rend(); ++frame) {
       text += fmt::format("  #{:<3} {}", count++, profile.functions[frame->function].name);

@@ -116,10 +116,9 @@ LocationId Binaries::locate(const AddressSpace& space, uint64_t address) {
   // Named here, so that no other build's symbols are ever applied to it.
   LocationId id = builder_.address(binary.module, offset);
   if (builder_.profile().locations[id].frames.empty()) {
-    FunctionId function =
-        builder_.function({.name = fmt::format("{}+{:#x}", base_name(region->path), offset),
-                           .module = binary.module,
-                           .kind = FunctionKind::unnamed});
+    FunctionId function = builder_.function({.name = address_name(region->path, offset),
+                                             .module = binary.module,
+                                             .kind = FunctionKind::unnamed});
     builder_.profile().locations[id].frames = {{function}};
   }
   return id;

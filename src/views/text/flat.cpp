@@ -38,8 +38,7 @@ class Cutoff {
   std::string footer(std::string_view noun) const {
     if (hidden_ == 0)
       return "";
-    std::string more =
-        noun == "process" && hidden_ > 1 ? "more processe" : fmt::format("more {}", noun);
+    std::string more = fmt::format("more {}", noun);
     return view_.remark(fmt::format("{} with {} self; --threshold 0 shows all",
                                     plural(hidden_, more), view_.share(rest_)));
   }

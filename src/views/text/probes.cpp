@@ -19,8 +19,6 @@ struct ProbeCost {
   std::vector<const Distribution*> fields;
 };
 
-std::string duration(Cost nanoseconds) { return format_cost(nanoseconds, "nanoseconds"); }
-
 std::string histogram(const Distribution& spread, const ProbeCost& cost) {
   uint64_t returns = 0;
   uint64_t highest = 1;
@@ -30,13 +28,13 @@ std::string histogram(const Distribution& spread, const ProbeCost& cost) {
   }
   if (returns == 0)
     return "";
-  std::string text = fmt::format("  time  {} in all, {} on average", duration(cost.latency),
-                                 duration(cost.latency / returns));
+  std::string text = fmt::format("  time  {} in all, {} on average", format_duration(cost.latency),
+                                 format_duration(cost.latency / returns));
   if (returns < cost.calls)
     text += fmt::format("; no return was seen for {}", plural(cost.calls - returns, "call"));
   for (const Bucket& bucket : spread.buckets) {
     auto length = static_cast<size_t>(1 + (longest_bar - 1.0) * bucket.count / highest);
-    text += fmt::format("\n        under {:>8} {:>11} {}", duration(bucket.high + 1.0),
+    text += fmt::format("\n        under {:>8} {:>11} {}", format_duration(bucket.high + 1.0),
                         format_count(bucket.count), std::string(length, '#'));
   }
   return text + "\n";

@@ -17,7 +17,6 @@ namespace {
 constexpr size_t usual_rows = 8;
 constexpr size_t brief_rows = 2;
 
-std::string duration(Cost time) { return format_cost(std::round(time), "nanoseconds"); }
 std::string bytes(uint64_t count) { return count == 0 ? "" : format_cost(count, "bytes"); }
 
 /// Chooses the rows of one table, which come by falling cost, and frames it.
@@ -80,13 +79,14 @@ std::string waits_table(const TextView& view) {
   Section section = job_section(view);
   for (const WaitState& state : job.wait_states) {
     if (section.admits(state.time))
-      grid.add({section.share(state.time), duration(state.time), format_count(state.count),
+      grid.add({section.share(state.time), format_duration(state.time), format_count(state.count),
                 wait_phrase(job.trace, state.kind, state.site),
                 rank_phrase(main_ranks(state.waiters)), rank_phrase(main_ranks(state.late))});
   }
-  return section.render(fmt::format("Waiting, as a share of {} for {}",
-                                    plural(job.ranks.size(), "rank"), duration(job.elapsed())),
-                        grid);
+  return section.render(
+      fmt::format("Waiting, as a share of {} for {}", plural(job.ranks.size(), "rank"),
+                  format_duration(job.elapsed())),
+      grid);
 }
 
 std::string delays_table(const TextView& view) {
@@ -100,9 +100,9 @@ std::string delays_table(const TextView& view) {
   Section section = job_section(view);
   for (const auto& [late, cause, caused, passed_on] : job.cause_figures()) {
     if (section.admits(caused))
-      grid.add({section.share(caused), duration(caused), passed_on == 0 ? "" : duration(passed_on),
-                std::to_string(late.rank), cause_phrase(view.profile, *cause),
-                site_phrase(job.trace, late.site)});
+      grid.add({section.share(caused), format_duration(caused),
+                passed_on == 0 ? "" : format_duration(passed_on), std::to_string(late.rank),
+                cause_phrase(view.profile, *cause), site_phrase(job.trace, late.site)});
   }
   return section.render("The same waiting, by its first cause", grid);
 }
@@ -124,10 +124,11 @@ std::string calls_table(const TextView& view, bool brief) {
     if (brief && job.trace.starts_or_finishes(site))
       continue;
     if (section.admits(totals.time, 0))  // a call that takes no time may still move many bytes
-      grid.add({duration(totals.time), totals.waiting == 0 ? "" : duration(totals.waiting),
+      grid.add({format_duration(totals.time),
+                totals.waiting == 0 ? "" : format_duration(totals.waiting),
                 format_count(totals.calls), bytes(totals.sent), bytes(totals.received),
-                duration(spread.least), duration(spread.most), site_phrase(job.trace, site),
-                place.line == 0 ? "" : view.name(place.function)});
+                format_duration(spread.least), format_duration(spread.most),
+                site_phrase(job.trace, site), place.line == 0 ? "" : view.name(place.function)});
   }
   return section.render("MPI calls of all ranks, with the least and the most time of one", grid);
 }
@@ -188,9 +189,9 @@ std::string rank_table(const TextView& view) {
              {"host", CellKind::aside, 1}});
   for (const RankFigures& row : ranks)
     grid.add({std::to_string(row.rank), view.amount(costs[fmt::format("rank {}", row.rank)]),
-              job.efficiency ? duration(row.working) : "", duration(row.mpi.time),
-              duration(row.mpi.waiting), duration(row.caused), format_count(row.mpi.calls),
-              bytes(row.mpi.sent), bytes(row.mpi.received),
+              job.efficiency ? format_duration(row.working) : "", format_duration(row.mpi.time),
+              format_duration(row.mpi.waiting), format_duration(row.caused),
+              format_count(row.mpi.calls), bytes(row.mpi.sent), bytes(row.mpi.received),
               view.profile.processes[row.process].host + (row.finished ? "" : " (cut short)")});
   std::string legend =
       "Waiting is part of the time in MPI; caused is the others' waiting that goes back to the "

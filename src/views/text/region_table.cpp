@@ -14,8 +14,6 @@ namespace {
 constexpr size_t brief_rows = 2;
 constexpr size_t usual_rows = 15;
 
-std::string duration(int64_t nanoseconds) { return format_cost(nanoseconds, "nanoseconds"); }
-
 class RegionTables {
  public:
   RegionTables(const TextView& view, RegionSummary summary, size_t rows)
@@ -43,17 +41,17 @@ class RegionTables {
       auto share = [&](int64_t time) {
         return time > 0 ? format_share(time, region.thread_time()) : "";
       };
-      grid.add({duration(region.elapsed), format_count(region.runs), format_count(region.team),
-                share(region.work), share(region.barrier_wait + region.starting),
-                share(region.lock_wait), share(region.task_wait),
-                region.team > 1 ? format_share(region.imbalance(), 1) : "",
-                region.gain > 0 ? duration(region.gain) : "",
-                region.serial > 0 ? duration(region.serial) : "",
+      grid.add({format_duration(region.elapsed), format_count(region.runs),
+                format_count(region.team), share(region.work),
+                share(region.barrier_wait + region.starting), share(region.lock_wait),
+                share(region.task_wait), region.team > 1 ? format_share(region.imbalance(), 1) : "",
+                region.gain > 0 ? format_duration(region.gain) : "",
+                region.serial > 0 ? format_duration(region.serial) : "",
                 region.level > 0 ? region.name + " (nested)" : region.name,
                 position(view_.profile, region.place.file, region.place.line)});
     }
-    std::string totals = fmt::format(": {} parallel, {} serial", duration(summary_.parallel),
-                                     duration(summary_.serial));
+    std::string totals = fmt::format(": {} parallel, {} serial", format_duration(summary_.parallel),
+                                     format_duration(summary_.serial));
     if (summary_.processes > 1)
       totals += fmt::format(", over {} processes", summary_.processes);
     if (shown < count)
@@ -78,8 +76,8 @@ class RegionTables {
                {"for", CellKind::name},
                {"region", CellKind::aside}});
     for (auto [region, wait] : waits) {
-      grid.add({duration(wait->time), format_count(wait->count), where(*wait), culprit(*wait),
-                region->name});
+      grid.add({format_duration(wait->time), format_count(wait->count), where(*wait),
+                culprit(*wait), region->name});
     }
     return waits.empty() ? ""
                          : '\n' + view_.style.bold("OpenMP waiting") + ", summed over threads\n" +

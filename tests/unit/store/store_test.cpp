@@ -24,6 +24,7 @@ Profile profile_from(const std::vector<int64_t>& numbers, const std::string& nam
   builder.note("kind", name);
   ModuleId module = builder.module("/lib/" + name, "ab");
   ThreadId thread = builder.thread(builder.process(7, name), 8, name);
+  profile.processes[ProcessId{1}].command = {name, "", "--last"};
   builder.metric("cpu", "nanoseconds");
   builder.metric("weight", name);
   StackId stack = StackId::root;
