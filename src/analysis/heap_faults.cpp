@@ -5,6 +5,7 @@
 #include <span>
 
 #include "analysis/heap_phrases.h"
+#include "analysis/names.h"
 #include "analysis/plumbing.h"
 #include "analysis/units.h"
 
@@ -91,6 +92,21 @@ std::vector<FaultGroup> fault_groups(const Selection& selection) {
   return groups;
 }
 
+std::vector<FaultStack> labelled_stacks(const FaultGroup& group) {
+  constexpr const char* verbs[] = {"Read in",        "Written in", "Read in", "Written in",
+                                   "Freed again in", "Freed in",   "Freed in"};
+  FaultKind kind = group.first->kind;
+  std::vector<FaultStack> stacks;
+  auto add = [&](const char* label, const std::vector<SourceFrame>& frames) {
+    if (!frames.empty())
+      stacks.push_back({label, frames});
+  };
+  add(verbs[static_cast<size_t>(kind)], group.access);
+  add(kind == FaultKind::invalid_free ? "Freed before in" : "Freed in", group.release);
+  add("Allocated in", group.allocation);
+  return stacks;
+}
+
 std::string_view fault_name(FaultKind kind) {
   constexpr std::string_view names[] = {"read-outside",     "write-outside", "read-after-free",
                                         "write-after-free", "double-free",   "invalid-free",
@@ -123,6 +139,15 @@ std::string describe(const Fault& fault) {
                          std::isdigit(where.front()) ? "," : "", where,
                          fault.detail.empty() ? "" : ", by " + fault.detail);
   }
+}
+
+std::string describe(const Profile& profile, const FaultGroup& group) {
+  std::string text = describe(*group.first);
+  if (group.count > 1)
+    text += ", " + plural(group.count, "time");
+  if (profile.threads.size() > 2)
+    text += ", in " + thread_label(profile, group.first->thread);
+  return text;
 }
 
 std::vector<Finding> fault_findings(const Selection& selection) {

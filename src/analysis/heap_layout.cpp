@@ -6,6 +6,11 @@
 
 namespace strata {
 
+std::string_view use_remark(ByteUse use) {
+  constexpr std::string_view remarks[] = {"", "cold", "never read", "never touched"};
+  return remarks[static_cast<size_t>(use)];
+}
+
 std::vector<ByteRange> BlockLayout::ranges() const {
   constexpr uint64_t cold_ratio = 50;
   std::vector<ByteRange> found;

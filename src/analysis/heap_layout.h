@@ -16,6 +16,9 @@ enum class ByteUse : uint8_t {
   untouched,
 };
 
+/// `cold`, `never read` or `never touched`; empty for hot bytes.
+std::string_view use_remark(ByteUse use);
+
 /// Neighbouring bytes that were read and written equally often, in all blocks together.
 struct ByteRange {
   size_t first = 0;

@@ -4,7 +4,6 @@
 
 #include "analysis/heap_faults.h"
 #include "analysis/names.h"
-#include "analysis/units.h"
 #include "base/printable.h"
 #include "views/text/grid.h"
 
@@ -14,10 +13,8 @@ namespace {
 size_t within(size_t count, size_t most) { return most == 0 ? count : std::min(count, most); }
 
 std::string stacks_table(const TextView& view, const FaultGroup& group, size_t most_frames) {
-  constexpr const char* verbs[] = {"Read in",        "Written in", "Read in", "Written in",
-                                   "Freed again in", "Freed in",   "Freed in"};
   Grid grid({{""}, {"", CellKind::name}, {"", CellKind::name}});
-  auto add = [&](const char* label, const std::vector<SourceFrame>& frames) {
+  for (const auto& [label, frames] : labelled_stacks(group)) {
     size_t shown = within(frames.size(), most_frames);
     for (size_t i = 0; i < shown; ++i) {
       const SourceFrame& frame = frames[i];
@@ -29,11 +26,7 @@ std::string stacks_table(const TextView& view, const FaultGroup& group, size_t m
     }
     if (shown < frames.size())
       grid.add({"", fmt::format("and {} more", frames.size() - shown), ""});
-  };
-  FaultKind kind = group.first->kind;
-  add(verbs[static_cast<size_t>(kind)], group.access);
-  add(kind == FaultKind::invalid_free ? "Freed before in" : "Freed in", group.release);
-  add("Allocated in", group.allocation);
+  }
   std::string table = grid.render(view.style);
   return table.substr(table.find('\n') + 1);  // it has no headings
 }
@@ -47,11 +40,7 @@ std::string faults_section(const TextView& view, size_t most_faults, size_t most
   for (size_t i = 0; i < shown; ++i) {
     const FaultGroup& group = groups[i];
     std::string title =
-        fmt::format("Fault {} of {}. {}", i + 1, groups.size(), describe(*group.first));
-    if (group.count > 1)
-      title += ", " + plural(group.count, "time");
-    if (view.profile.threads.size() > 2)
-      title += ", in " + thread_label(view.profile, group.first->thread);
+        fmt::format("Fault {} of {}. {}", i + 1, groups.size(), describe(view.profile, group));
     text +=
         (i == 0 ? "" : "\n") + view.style.bold(wrap(printable(title), view.style.width, "", "  "));
     text += stacks_table(view, group, most_frames);

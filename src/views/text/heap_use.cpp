@@ -11,7 +11,6 @@ namespace strata {
 namespace {
 
 std::string layout_table(const TextView& view, const SiteLayout& entry, size_t most_rows) {
-  constexpr const char* remarks[] = {"", "cold", "never read", "never touched"};
   const BlockLayout& layout = *entry.layout;
   std::string title = fmt::format(
       "Use by offset in {} of {} allocated {}", plural(layout.blocks, "block"),
@@ -21,7 +20,7 @@ std::string layout_table(const TextView& view, const SiteLayout& entry, size_t m
   auto count = [](uint64_t times) { return times == 0 ? "" : format_count(times); };
   for (const ByteRange& range : std::span(ranges).first(std::min(ranges.size(), most_rows))) {
     grid.add({offsets_text(range.first, range.last), count(range.reads), count(range.writes),
-              remarks[static_cast<size_t>(range.use)]});
+              std::string(use_remark(range.use))});
   }
   return view.style.bold(wrap(printable(title), view.style.width, "", "")) +
          grid.render(view.style) +
