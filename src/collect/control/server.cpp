@@ -1,6 +1,8 @@
 #include "collect/control/server.h"
 
 #include <fcntl.h>
+#include <poll.h>
+
 #include <cerrno>
 #include <filesystem>
 
@@ -38,7 +40,8 @@ ControlServer::ControlServer(const std::string& profile_path, pid_t attached) {
 
 void ControlServer::serve(Controllable& run) {
   for (const Descriptor& listener : sockets_) {
-    for (int i = 0; i < most_requests_at_once; ++i) {
+    pollfd knocking{listener.get(), POLLIN};
+    for (int i = 0; i < most_requests_at_once && poll(&knocking, 1, 0) > 0; ++i) {
       Descriptor client(accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
       if (!client)
         break;

@@ -39,7 +39,12 @@ class ControlServer {
   /// Whether another process had taken the name of strata's own socket.
   bool is_displaced() const { return is_displaced_; }
 
-  /// Answers the requests that have come. It never waits: call it every few milliseconds.
+  /// Becomes readable when a client knocks at strata's own socket; -1 if there is none.
+  int descriptor() const { return sockets_.empty() ? -1 : sockets_.front().get(); }
+  bool has_clients() const { return !clients_.empty(); }
+
+  /// Answers the requests that have come. It never waits: call it when `descriptor` is readable,
+  /// and every few milliseconds while there are clients.
   void serve(Controllable& run);
 
  private:

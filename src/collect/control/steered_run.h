@@ -26,6 +26,11 @@ class SteeredRun final : Controllable {
 
   /// False once the run has been asked to stop.
   bool serve();
+
+  // As in `ControlServer`, for an engine that sleeps for long.
+  int descriptor() const { return server_.descriptor(); }
+  bool has_clients() const { return server_.has_clients(); }
+
   bool is_save_due() const { return builder_.profile().run.duration >= next_save_; }
   Result<> save();
   Result<> finish();
