@@ -1,7 +1,6 @@
 // The callgrind format, for KCachegrind, callgrind_annotate and gprof2dot.
 #include <algorithm>
 #include <cctype>
-#include <cmath>
 #include <tuple>
 
 #include "analysis/names.h"
@@ -61,8 +60,7 @@ class Writer {
       output_.lose("calls were not counted, so the numbers of calls in the file are of samples");
     if (sites_.estimated)
       output_.lose("the costs of calls are estimated from their numbers");
-    if (std::ranges::any_of(rounders_, &Rounder::changed_any))
-      output_.lose("the format has only whole numbers, so costs are rounded");
+    lose_fractions(rounders_, output_);
   }
 
  private:

@@ -1,5 +1,4 @@
-// Chrome's trace events, for Perfetto: each run of samples in one function is a slice of its
-// thread.
+// Chrome's trace events, for Perfetto: a run of samples in one function is a slice of its thread.
 #include <algorithm>
 #include <set>
 

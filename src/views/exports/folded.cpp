@@ -7,7 +7,7 @@
 #include "analysis/reshape.h"
 #include "analysis/units.h"
 #include "base/printable.h"
-#include "views/exports/exporters.h"
+#include "views/exports/losses.h"
 
 namespace strata {
 namespace {
@@ -23,14 +23,13 @@ Result<> write_folded(const ExportRequest& request, ExportOutput& output) {
   const Profile& profile = request.selection.profile;
   CallTree tree = call_tree(request.selection);
   if (tree.estimated)
-    output.lose("the profile has no stacks, so these are estimated from its arcs");
+    lose_true_stacks(output);
 
   // Functions of one name, such as two files' `<module>`, are one frame here.
   Table<FunctionId, std::string> names(profile.functions.size());
   Table<FunctionId, FunctionId> same(profile.functions.size());
   std::map<std::string_view, FunctionId> first;
-  for (uint32_t index = 0; index < names.size(); ++index) {
-    FunctionId id{index};
+  for (FunctionId id : names.all_ids()) {
     names[id] = frame_name(profile.functions[id]);
     same[id] = first.try_emplace(names[id], id).first->second;
   }

@@ -26,6 +26,15 @@ void lose_times(const Profile& profile, ExportOutput& output) {
     output.lose("the format has no time line, so the times of the samples are left out");
 }
 
+void lose_true_stacks(ExportOutput& output) {
+  output.lose("the profile has no stacks, so these are estimated from its arcs");
+}
+
+void lose_fractions(const std::vector<Rounder>& rounders, ExportOutput& output) {
+  if (std::ranges::any_of(rounders, &Rounder::changed_any))
+    output.lose("the format has only whole numbers, so costs are rounded");
+}
+
 int64_t Rounder::operator()(Cost cost) {
   constexpr Cost largest = 9e18;
   Cost whole = std::round(cost);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "views/exports/exporters.h"
 
@@ -9,9 +10,12 @@ namespace strata {
 
 /// For a format that holds one metric.
 void lose_other_metrics(const Selection& selection, ExportOutput& output);
-/// For a format that has neither threads nor a time line. Says nothing if the profile has neither.
+/// For a format without threads, or without a time line. Each is silent if the profile has none.
 void lose_threads(const Profile& profile, ExportOutput& output);
 void lose_times(const Profile& profile, ExportOutput& output);
+
+/// For a format of whole stacks, when they had to be made from arcs.
+void lose_true_stacks(ExportOutput& output);
 
 /// For a format of whole numbers: rounds a series of costs so that their sum stays right.
 class Rounder {
@@ -23,5 +27,8 @@ class Rounder {
   Cost carry_ = 0;
   bool changed_ = false;
 };
+
+/// Says nothing if every cost was whole.
+void lose_fractions(const std::vector<Rounder>& rounders, ExportOutput& output);
 
 }  // namespace strata

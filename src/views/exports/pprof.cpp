@@ -50,7 +50,7 @@ class Writer {
     return std::move(bytes_);
   }
 
-  bool rounded() const { return std::ranges::any_of(rounders_, &Rounder::changed_any); }
+  const std::vector<Rounder>& rounders() const { return rounders_; }
 
  private:
   uint64_t text(std::string_view string) {
@@ -172,11 +172,10 @@ Result<> write_pprof(const ExportRequest& request, ExportOutput& output) {
   const Selection& selection = request.selection;
   Profile profile = selection.profile;
   if (add_estimated_stacks(profile))
-    output.lose("the profile has no stacks, so these are estimated from its arcs");
+    lose_true_stacks(output);
   Writer writer(profile, selection.detail);
   output.write(TRY(gzip(writer.write(selection.metric.name))));
-  if (writer.rounded())
-    output.lose("the format has only whole numbers, so costs are rounded");
+  lose_fractions(writer.rounders(), output);
   lose_times(profile, output);
   return {};
 }

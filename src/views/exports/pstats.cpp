@@ -1,7 +1,6 @@
 // What cProfile dumps, for Python's pstats, SnakeViz and gprof2dot.
 #include <re2/re2.h>
 
-#include <algorithm>
 #include <bit>
 #include <set>
 
@@ -74,8 +73,7 @@ std::string cprofile_name(const Function& function) {
 Table<FunctionId, std::string> function_keys(const Profile& profile, bool as_cprofile) {
   Table<FunctionId, std::string> keys(profile.functions.size());
   std::set<std::string_view> taken;
-  for (uint32_t index = 0; index < keys.size(); ++index) {
-    FunctionId id{index};
+  for (FunctionId id : keys.all_ids()) {
     const Function& function = profile.functions[id];
     std::string file = function.file != FileId::none ? profile.files[function.file].path
                                                      : profile.modules[function.module].path;
@@ -94,7 +92,7 @@ Table<FunctionId, std::string> function_keys(const Profile& profile, bool as_cpr
       key.integer(function.line);
       key.text(name);
       keys[id] = std::move(key.bytes);
-      name += fmt::format(" #{}", index);
+      name += fmt::format(" #{}", index_of(id));
     } while (!taken.insert(keys[id]).second);
   }
   return keys;
@@ -136,7 +134,7 @@ Result<> write_pstats(const ExportRequest& request, ExportOutput& output) {
                             selection.metric.name, selection.metric.unit));
   if (as_cprofile)
     output.lose("as in cProfile, C functions are part of their Python callers; --raw keeps them");
-  if (as_cprofile && std::ranges::count(selection.profile.notes, "count-folded", &Note::kind))
+  if (as_cprofile && has_note(selection.profile, "count-folded"))
     output.lose("a call in [folded] has no caller here, and its tottime is its caller's");
   if (!graph.has_calls)
     output.lose("calls were not counted, so the file says 0 for them");

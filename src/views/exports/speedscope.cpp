@@ -8,8 +8,8 @@ namespace strata {
 namespace {
 
 void write_frames(JsonOutput& json, const Profile& profile) {
-  for (uint32_t index = 0; index < profile.functions.size(); ++index) {
-    const Function& function = profile.functions[FunctionId{index}];
+  for (FunctionId id : profile.functions.all_ids()) {
+    const Function& function = profile.functions[id];
     json.object([&] {
       json.member("name", full_name(function));
       if (function.file != FileId::none)

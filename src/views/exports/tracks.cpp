@@ -48,14 +48,14 @@ Tracks make_tracks(const ExportRequest& request, ExportOutput& output) {
   }
 
   Table<NodeId, int64_t> order = walk_order(result.tree, profile);
-  for (uint32_t index = 0; index < slices.size(); ++index) {
-    ThreadId thread{index};
+  for (ThreadId thread : slices.all_ids()) {
     std::ranges::stable_sort(slices[thread], {}, [&](const Slice& slice) {
       return result.timed ? slice.time : order[slice.node];
     });
     if (!slices[thread].empty())
-      result.tracks.push_back({thread, index ? thread_label(profile, thread) : request.title,
-                               std::move(slices[thread])});
+      result.tracks.push_back(
+          {thread, thread == ThreadId::none ? request.title : thread_label(profile, thread),
+           std::move(slices[thread])});
   }
   if (result.tracks.empty())
     result.tracks.push_back({.name = request.title});
@@ -63,7 +63,7 @@ Tracks make_tracks(const ExportRequest& request, ExportOutput& output) {
                            [&](const Track& track) { return -totals[track.thread]; });
 
   if (result.tree.estimated)
-    output.lose("the profile has no stacks, so these are estimated from its arcs");
+    lose_true_stacks(output);
   if (!result.timed)
     output.lose("the profile has no time line, so the order of the stacks means nothing");
   if (negative)

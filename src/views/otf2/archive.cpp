@@ -25,8 +25,8 @@ Table<ThreadId, std::vector<Stint>> timed_samples(const Selection& selection) {
         stints[sample.thread].push_back({sample.time, metric->samples[row] * scale, sample.stack});
     }
   }
-  for (uint32_t index = 0; index < stints.size(); ++index)
-    std::ranges::stable_sort(stints[ThreadId{index}], {}, &Stint::time);
+  for (ThreadId thread : stints.all_ids())
+    std::ranges::stable_sort(stints[thread], {}, &Stint::time);
   return stints;
 }
 
@@ -69,9 +69,9 @@ Result<> write_archive(const Selection& selection, const std::string& folder,
   const Trace* trace = job ? &*job : nullptr;
   Table<ThreadId, std::vector<Stint>> stints = timed_samples(selection);
   std::vector<ThreadId> threads;
-  for (uint32_t index = 0; index < stints.size(); ++index) {
-    if (!stints[ThreadId{index}].empty() || (trace && !trace->lanes[ThreadId{index}].calls.empty()))
-      threads.push_back(ThreadId{index});
+  for (ThreadId thread : stints.all_ids()) {
+    if (!stints[thread].empty() || (trace && !trace->lanes[thread].calls.empty()))
+      threads.push_back(thread);
   }
   if (threads.empty())
     return fail("the otf2 format is a time line, and the metric '{}' has none",
