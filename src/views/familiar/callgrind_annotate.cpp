@@ -2,19 +2,18 @@
 
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_join.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <climits>
+#include <filesystem>
 #include <map>
 #include <set>
 
-#include "analysis/call_graph.h"
 #include "analysis/names.h"
+#include "analysis/selection.h"
 #include "analysis/units.h"
 #include "base/printable.h"
 #include "views/familiar/event_columns.h"
+#include "views/familiar/event_counts.h"
 #include "views/source/source_files.h"
 
 namespace strata {
@@ -25,6 +24,12 @@ struct Events {
   std::vector<size_t> shown;
   std::vector<size_t> order;
   std::vector<double> thresholds;  ///< beside `order`
+
+  std::set<size_t> used() const {
+    std::set<size_t> all(shown.begin(), shown.end());
+    all.insert(order.begin(), order.end());
+    return all;
+  }
 };
 
 Result<size_t> find_event(const Profile& profile, const std::string& name) {
@@ -60,42 +65,18 @@ Result<Events> choose_events(const Profile& profile, const CallgrindAnnotateOpti
 }
 
 std::string working_directory() {
-  std::array<char, PATH_MAX> path{};
-  return fmt::format("{}/", getcwd(path.data(), path.size()) ? path.data() : "");
+  std::error_code gone;
+  return std::filesystem::current_path(gone).string() + '/';
 }
 
-/// What went through the calls of one function from one place.
-struct Calls {
-  Counts counts;
-  uint64_t calls = 0;
-};
-using CallsByFunction = std::map<FunctionId, Calls>;
-
-struct SourceLine {
-  Counts counts;
-  CallsByFunction callees;
-};
-
-/// A function's code from one file: what was inlined from a header is a row of its own.
-using Row = std::pair<FunctionId, FileId>;
-
-class Annotator {
+class Printer {
  public:
-  Annotator(const Profile& profile, const CallgrindAnnotateOptions& options, Events events)
+  Printer(const Profile& profile, const CallgrindAnnotateOptions& options, Events events)
       : profile_(profile),
         options_(options),
         events_(std::move(events)),
-        blank_columns_(profile, events_.shown, options.percentages) {
-    std::set<size_t> used(events_.shown.begin(), events_.shown.end());
-    used.insert(events_.order.begin(), events_.order.end());
-    for (size_t metric : used) {
-      gather_self(metric);
-      if (options.inclusive || options.callers || options.callees)
-        gather_graph(metric);
-      if (options.automatic || !options.sources.empty())
-        gather_calls_by_line(metric, metric == *used.begin());
-    }
-  }
+        blank_columns_(profile, events_.shown, options.percentages),
+        counts_(gather_counts(profile, events_.used(), options)) {}
 
   Result<std::string> print() {
     std::string text = heading() + summary("PROGRAM TOTALS", blank_columns_.totals());
@@ -104,65 +85,6 @@ class Annotator {
   }
 
  private:
-  void add(Counts& counts, size_t metric, Cost cost) const {
-    add_count(counts, profile_.metrics.size(), metric, cost);
-  }
-
-  SourceFrame innermost(LocationId location) const {
-    const std::vector<SourceFrame>& frames = profile_.locations[location].frames;
-    return frames.empty() ? SourceFrame{} : frames.back();
-  }
-
-  void gather_self(size_t index) {
-    const Metric& metric = profile_.metrics[index];
-    Table<LocationId, Cost> costs(profile_.locations.size());
-    for (size_t row = 0; row < metric.sites.costs.size(); ++row)
-      costs[profile_.sites[row].location] += metric.sites[row];
-    for (size_t row = 0; metric.sites.empty() && row < metric.samples.costs.size(); ++row)
-      costs[profile_.stacks[profile_.samples[row].stack].location] += metric.samples[row];
-    for (LocationId id : costs.ids()) {
-      if (costs[id] == 0)
-        continue;
-      SourceFrame frame = innermost(id);
-      if (!options_.inclusive)
-        add(rows_[{enclosing_function(profile_, id), frame.file}], index, costs[id]);
-      if (frame.file != FileId::none && (options_.automatic || !options_.sources.empty()))
-        add(lines_[frame.file][frame.line].counts, index, costs[id]);
-    }
-  }
-
-  void gather_graph(size_t metric) {
-    CallGraph graph = call_graph({profile_, profile_.metrics[metric], {.inlines = false}});
-    for (FunctionId id : graph.functions.ids()) {
-      if (graph.functions[id].seen)
-        add(rows_[{id, profile_.functions[id].file}], metric,
-            options_.inclusive ? graph.functions[id].inclusive : 0);
-    }
-    for (const Edge& edge : graph.edges) {
-      if (edge.caller == FunctionId::none)
-        continue;
-      for (Calls* calls :
-           {&callers_[edge.callee][edge.caller], &callees_[edge.caller][edge.callee]}) {
-        add(calls->counts, metric, edge.inclusive);
-        calls->calls = edge.calls.value_or(0);
-      }
-    }
-  }
-
-  void gather_calls_by_line(size_t metric, bool count_calls) {
-    const Column& costs = profile_.metrics[metric].arcs;
-    for (size_t row = 0; row < profile_.arcs.size(); ++row) {
-      const Arc& arc = profile_.arcs[row];
-      SourceFrame from = innermost(arc.call_site);
-      if (from.file == FileId::none || from.line == 0)
-        continue;
-      Calls& calls = lines_[from.file][from.line].callees[enclosing_function(profile_, arc.callee)];
-      if (!costs.empty())
-        add(calls.counts, metric, costs[row]);
-      calls.calls += count_calls ? arc.calls : 0;
-    }
-  }
-
   bool is_costlier(const Counts& a, const Counts& b) const {
     for (size_t metric : events_.order) {
       if (!a.empty() && !b.empty() && a[metric] != b[metric])
@@ -251,8 +173,8 @@ class Annotator {
 
   std::string functions() {
     EventColumns columns = blank_columns_;
-    std::vector<std::pair<std::string, const decltype(rows_)::value_type*>> order;
-    for (const auto& entry : rows_) {
+    std::vector<std::pair<std::string, const decltype(counts_.rows)::value_type*>> order;
+    for (const auto& entry : counts_.rows) {
       columns.fit(entry.second);
       order.emplace_back(label(entry.first.first, entry.first.second), &entry);
     }
@@ -269,11 +191,14 @@ class Annotator {
       auto [function, file] = entry->first;
       bool is_home = file == profile_.functions[function].file;
       text += tree ? "\n" : "";
-      text += options_.callers && is_home ? call_lines(columns, callers_[function], "<", true) : "";
+      text += options_.callers && is_home
+                  ? call_lines(columns, counts_.callers[function], "<", true)
+                  : "";
       text += fmt::format("{}{} {}{}\n", columns.cells(entry->second), tree ? " * " : "", name,
                           is_home ? object(function) : "");
-      text +=
-          options_.callees && is_home ? call_lines(columns, callees_[function], ">  ", true) : "";
+      text += options_.callees && is_home
+                  ? call_lines(columns, counts_.callees[function], ">  ", true)
+                  : "";
       if (file != FileId::none && std::ranges::count(listed_files_, file) == 0)
         listed_files_.push_back(file);
       for (size_t metric : events_.order)
@@ -285,13 +210,13 @@ class Annotator {
 
   /// The lines with cost and `context` lines around each; a gap is marked at both its ends.
   std::string listing(FileId file, const SourceText& source) {
-    const std::map<uint32_t, SourceLine>& lines = lines_[file];
+    const std::map<uint32_t, LineCounts>& lines = counts_.lines[file];
     EventColumns columns = blank_columns_;
     std::vector<bool> shown(source.lines.size() + 2);
     for (const auto& [number, line] : lines) {
       columns.fit(line.counts);
       for (size_t metric = 0; number != 0 && metric < line.counts.size(); ++metric)
-        add(annotated_, metric, line.counts[metric]);
+        add_count(annotated_, profile_.metrics.size(), metric, line.counts[metric]);
       size_t last =
           number == 0 ? 0 : std::min(size_t{number} + options_.context, source.lines.size());
       for (size_t near = number - std::min(number - 1, options_.context);
@@ -368,11 +293,8 @@ class Annotator {
   const CallgrindAnnotateOptions& options_;
   Events events_;
   EventColumns blank_columns_;
+  EventCounts counts_;
   std::string here_ = working_directory();
-  std::map<Row, Counts> rows_;
-  std::map<FunctionId, CallsByFunction> callers_;
-  std::map<FunctionId, CallsByFunction> callees_;
-  std::map<FileId, std::map<uint32_t, SourceLine>> lines_;
   std::vector<FileId> listed_files_;
   Counts annotated_;
 };
@@ -383,7 +305,7 @@ Result<std::string> callgrind_annotate_report(const Profile& profile,
                                               const CallgrindAnnotateOptions& options) {
   if (profile.metrics.empty())
     return fail("{} has no events", options.file);
-  return Annotator(profile, options, TRY(choose_events(profile, options))).print();
+  return Printer(profile, options, TRY(choose_events(profile, options))).print();
 }
 
 }  // namespace strata

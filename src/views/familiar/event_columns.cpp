@@ -8,11 +8,6 @@
 
 namespace strata {
 
-void add_count(Counts& counts, size_t metrics, size_t metric, Cost cost) {
-  counts.resize(metrics);
-  counts[metric] += cost;
-}
-
 std::string event_heading(const Profile& profile, const Metric& metric) {
   bool is_simulated = find_metric(profile, "Dr") || find_metric(profile, "Bc");
   return is_simulated && metric.name == "instructions" ? "Ir" : printable(metric.name);

@@ -4,14 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "model/profile.h"
+#include "views/familiar/event_counts.h"
 
 namespace strata {
-
-/// One cost for each of a profile's metrics. Empty for a line that has none.
-using Counts = std::vector<Cost>;
-
-void add_count(Counts& counts, size_t metrics, size_t metric, Cost cost);
 
 /// The metric's name, or among callgrind's other events, callgrind's name for it.
 std::string event_heading(const Profile& profile, const Metric& metric);
