@@ -1,80 +1,97 @@
 // A snapshot for programs: every thread and every frame, with full names.
+#include "views/json/json.h"
+
 #include "analysis/names.h"
-#include "views/page/json_text.h"
 #include "views/stacks/frames.h"
 #include "views/stacks/stacks.h"
 
 namespace strata {
 namespace {
 
-using page::boolean;
-using page::Json;
-using page::number;
-using page::object;
-
-Json text_or_null(std::string_view text) { return text.empty() ? "null" : page::quoted(text); }
-Json number_or_null(double value) { return value == 0 ? "null" : number(value); }
-Json address(uint64_t value) { return text_or_null(value ? fmt::format("{:#x}", value) : ""); }
-
-template <class Items, class Convert>
-Json list_of(const Items& items, Convert convert) {
-  std::vector<Json> converted;
-  converted.reserve(items.size());
-  for (const auto& item : items)
-    converted.push_back(convert(item));
-  return page::list(converted);
+void text_or_null(Json& json, const char* key, std::string_view text) {
+  text.empty() ? json.count(key, std::nullopt) : json.text(key, text);
 }
 
-Json frame_json(const Profile& code, const StackFrame& frame) {
+void count_or_null(Json& json, const char* key, uint64_t count) {
+  json.count(key, count != 0 ? std::optional(count) : std::nullopt);
+}
+
+void write_address(Json& json, uint64_t address) {
+  text_or_null(json, "address", address ? fmt::format("{:#x}", address) : "");
+}
+
+template <class Items, class Write>
+void write_list(Json& json, const Items& items, Write write) {
+  json.StartArray();
+  for (const auto& item : items)
+    write(item);
+  json.EndArray();
+}
+
+void write_frame(Json& json, const Profile& code, const StackFrame& frame) {
   const Function& function = code.functions[frame.source.function];
   const Location& location = code.locations[frame.location];
-  return object({{"name", page::quoted(full_name(function))},
-                 {"module", text_or_null(code.modules[location.module].path)},
-                 {"address", address(location.address)},
-                 {"file", text_or_null(code.files[frame.source.file].path)},
-                 {"line", number_or_null(frame.source.line)},
-                 {"language", page::quoted(language_name(function.language))},
-                 {"inlined", boolean(frame.source.inlined)}});
+  json.text("name", full_name(function));
+  text_or_null(json, "module", code.modules[location.module].path);
+  write_address(json, location.address);
+  text_or_null(json, "file", code.files[frame.source.file].path);
+  count_or_null(json, "line", frame.source.line);
+  json.text("language", language_name(function.language));
+  json.flag("inlined", frame.source.inlined);
 }
 
-Json lock_json(const Lock& lock) {
+void write_lock(Json& json, const Lock& lock) {
   constexpr const char* kinds[] = {"mutex", "rwlock", "gil", "thread"};
-  return object({{"kind", page::quoted(kinds[static_cast<size_t>(lock.kind)])},
-                 {"name", text_or_null(lock.name)},
-                 {"address", address(lock.address)},
-                 {"holder", number_or_null(lock.holder)},
-                 {"holder_elsewhere", boolean(lock.is_holder_elsewhere)},
-                 {"timeout", boolean(lock.has_timeout)}});
+  json.StartObject();
+  json.text("kind", kinds[static_cast<size_t>(lock.kind)]);
+  text_or_null(json, "name", lock.name);
+  write_address(json, lock.address);
+  count_or_null(json, "holder", lock.holder);
+  json.flag("holder_elsewhere", lock.is_holder_elsewhere);
+  json.flag("timeout", lock.has_timeout);
+  json.EndObject();
 }
 
-Json thread_json(const Profile& code, const ThreadSnapshot& thread) {
-  auto frame = [&](const StackFrame& each) { return frame_json(code, each); };
-  return object({{"tid", number(thread.tid)},
-                 {"name", page::quoted(thread.name)},
-                 {"state", page::quoted(thread.state)},
-                 {"system_call", text_or_null(thread.system_call)},
-                 {"waits_for", thread.waits_for ? lock_json(*thread.waits_for) : "null"},
-                 {"holds_gil", boolean(thread.holds_gil)},
-                 {"stopped_nanoseconds", number(static_cast<double>(thread.stopped_for))},
-                 {"caveat", text_or_null(thread.caveat)},
-                 {"frames", list_of(frames_of(code, thread.stack), frame)}});
+void write_thread(Json& json, const Profile& code, const ThreadSnapshot& thread) {
+  json.number("tid", thread.tid);
+  json.text("name", thread.name);
+  json.text("state", thread.state);
+  text_or_null(json, "system_call", thread.system_call);
+  json.Key("waits_for");
+  if (thread.waits_for)
+    write_lock(json, *thread.waits_for);
+  else
+    json.Null();
+  json.flag("holds_gil", thread.holds_gil);
+  json.number("stopped_nanoseconds", static_cast<double>(thread.stopped_for));
+  text_or_null(json, "caveat", thread.caveat);
+  json.objects("frames", frames_of(code, thread.stack),
+               [&](const StackFrame& frame) { write_frame(json, code, frame); });
 }
 
 }  // namespace
 
 std::string stacks_json(const Snapshot& snapshot) {
-  auto thread = [&](const ThreadSnapshot& each) { return thread_json(snapshot.code, each); };
-  auto tids = [&](const std::vector<size_t>& indexes) {
-    return list_of(indexes, [&](size_t index) { return number(snapshot.threads[index].tid); });
+  rapidjson::StringBuffer buffer;
+  Json json(buffer);
+  auto write_text = [&](const std::string& text) { json.String(printable(text).c_str()); };
+  auto write_tids = [&](const std::vector<size_t>& indexes) {
+    write_list(json, indexes, [&](size_t index) { json.Int(snapshot.threads[index].tid); });
   };
-  auto note = [](const Note& each) { return page::quoted(each.text); };
-  return object({{"pid", number(snapshot.pid)},
-                 {"command", list_of(snapshot.code.run.command, page::quoted)},
-                 {"threads", list_of(snapshot.threads, thread)},
-                 {"groups", list_of(group_threads(snapshot), tids)},
-                 {"deadlocks", list_of(snapshot.deadlocks, tids)},
-                 {"notes", list_of(snapshot.code.notes, note)}}) +
-         "\n";
+  json.StartObject();
+  json.number("pid", snapshot.pid);
+  json.Key("command");
+  write_list(json, snapshot.code.run.command, write_text);
+  json.objects("threads", snapshot.threads,
+               [&](const ThreadSnapshot& thread) { write_thread(json, snapshot.code, thread); });
+  json.Key("groups");
+  write_list(json, group_threads(snapshot), write_tids);
+  json.Key("deadlocks");
+  write_list(json, snapshot.deadlocks, write_tids);
+  json.Key("notes");
+  write_list(json, snapshot.code.notes, [&](const Note& note) { write_text(note.text); });
+  json.EndObject();
+  return std::string(buffer.GetString(), buffer.GetSize()) + "\n";
 }
 
 }  // namespace strata
