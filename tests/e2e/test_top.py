@@ -73,7 +73,22 @@ def test_arcs_metrics_and_source(screen, tmp_path):
     screen.start(profiles.arcs(tmp_path))
     screen.shows("estimated", r"60.0% 70.0% 600 3 .*work")
     screen.press("a", r"56.0% 66.0% 3 while \(n--\)")
-    screen.press("m", "100 Dr", r"65.0% 75.0% 65 1 .*tidy")
+    screen.press("m", r"100 Dr \(data reads\)", r"65.0% 75.0% 65 1 .*tidy")
+    screen.press("M", "1,000 Ir instructions", "100 Dr data reads")
+    screen.press("Up Enter", "1,000 Ir", "Functions by self cost")
+
+
+def test_faults_have_their_stacks(screen, tmp_path):
+    screen.start(profiles.checked(tmp_path))
+    screen.shows("A read of 8 bytes", "size\n Functions by")
+    screen.press("f", "Findings")
+    screen.press("/ f a u l t Space 2 Enter", "Written in main blocks.c:32",
+                 "Freed in drop blocks.c:16", "Allocated in make blocks.c:11")
+
+
+def test_source_that_is_newer_than_its_program_has_a_warning(screen, tmp_path):
+    screen.start(profiles.edited(tmp_path))
+    screen.press("a Home", "edited.c is newer than")
 
 
 def test_annotate_by_line_and_instruction(screen, tmp_path):

@@ -11,7 +11,8 @@ NO_DISPLAY = {name: value for name, value in os.environ.items()
 
 def test_page_in_a_browser(tmp_path):
     for make in (profiles.stacks, profiles.arcs, profiles.hostile, profiles.large, profiles.phases,
-                 profiles.mixed):
+                 profiles.mixed, profiles.checked, profiles.accessed, profiles.recursion,
+                 profiles.edited):
         make(tmp_path)
     profiles.write(tmp_path, "empty.callgrind", "# callgrind format\nevents: Ir\n")
     program = compile_program("views/phases.c", tmp_path / "phases")
@@ -48,6 +49,12 @@ def test_no_source_leaves_the_text_out(tmp_path):
     profile = profiles.arcs(tmp_path)
     assert "secret_formula" in strata("view", profile, "-o", "-").stdout
     assert "secret_formula" not in strata("view", profile, "-o", "-", "--no-source").stdout
+
+
+def test_no_source_leaves_out_the_lines_of_faults(tmp_path):
+    profile = profiles.checked(tmp_path)
+    assert '"code":"doomed->used' in strata("view", profile, "-o", "-").stdout
+    assert "doomed" not in strata("view", profile, "-o", "-", "--no-source").stdout
 
 
 def test_what_is_filtered_out_is_not_in_the_page(tmp_path):

@@ -1,6 +1,8 @@
 """Small profiles with known costs, for the tests of the page, the call graphs and the browser."""
 import json
+import os
 import random
+import time
 
 from harness import PROGRAMS, SYSTEM_PYTHON, compile_program, strata
 
@@ -110,6 +112,35 @@ def collected(folder, name, command, *program):
 def phases(folder):
     return collected(folder, "phases.strata", "record",
                      compile_program("views/phases.c", folder / "phases"))
+
+
+def blocks(folder, option, *words):
+    program = compile_program("views/blocks.c", folder / "blocks", "-O0")
+    profile = folder / f"{option}.strata"
+    strata("heap", f"--{option}", "-q", "-o", profile, "--", program, *words, status=None)
+    return profile
+
+
+def checked(folder):
+    return blocks(folder, "check", "with faults")
+
+
+def accessed(folder):
+    return blocks(folder, "access")
+
+
+def recursion(folder):
+    return collected(folder, "recursion.strata", "count", SYSTEM_PYTHON, "-S",
+                     PROGRAMS / "views/recursion.py")
+
+
+def edited(folder):
+    """Its source was changed between the build and the run."""
+    source = write(folder, "edited.c", (PROGRAMS / "cache/matrix.c").read_text())
+    program = compile_program(source, folder / "edited")
+    for age, path in [(200, program), (100, source)]:
+        os.utime(path, (time.time() - age,) * 2)
+    return collected(folder, "edited.strata", "count", program)
 
 
 def mixed(folder):

@@ -17,13 +17,13 @@ export function App({ profile }: { profile: Profile }) {
   const help = useRef<HTMLDialogElement>(null);
   const showHelp = () => help.current?.showModal();
   useShortcuts(scene, showHelp);
-  const { label, View, wide } = viewNamed(scene.state.view);
+  const { name, label, View, wide } = viewNamed(scene.state.view);
   return (
     <>
-      <Header scene={scene} showHelp={showHelp} />
+      <Header scene={scene} filterable={!wide} showHelp={showHelp} />
       <Findings scene={scene} />
       {scene.timed && !wide && <Timeline scene={scene} />}
-      {profile.memory && <MemoryChart curves={profile.memory.curves} />}
+      {profile.memory && name !== "faults" && <MemoryChart curves={profile.memory.curves} />}
       <main>
         <section class="panel stage" aria-label={label}>
           <Toolbar scene={scene} />

@@ -3,6 +3,7 @@
 import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { Costs } from "./analysis/costs";
 import type { Origin, Profile } from "./data";
+import { baseName } from "./format";
 import type { State } from "./state";
 
 export interface Category {
@@ -44,7 +45,7 @@ function byLanguage(profile: Profile): [Category[], number[]] {
 export function moduleName(profile: Profile, fn: number): string {
   const { module, file, origin } = profile.functions[fn];
   if (module) return profile.modules[module];
-  return origin === "python" ? (profile.files[file].split("/").pop() ?? "") : "";
+  return origin === "python" ? baseName(profile.files[file]) : "";
 }
 
 function byModule(profile: Profile, costs: Costs): [Category[], number[]] {

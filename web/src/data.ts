@@ -19,10 +19,13 @@ export interface Finding {
   caveat: boolean;
   /** 0 where the finding is about no one function. */
   function: number;
+  line: number;
 }
 
 export interface Metric {
   name: string;
+  /** Empty where the name says it all. */
+  meaning: string;
   unit: string;
   total: number;
   /** 0 where the costs are exact. */
@@ -52,9 +55,27 @@ export interface Curve {
 
 export type Buckets = Record<"low" | "high" | "count", number[]>;
 
-export interface AllocationSite {
-  place: string;
+export interface Place {
   function: number;
+  line: number;
+  /** Such as "mesh.cpp:11"; without a line, the module. */
+  where: string;
+  /** Whether it is in the user's own code. */
+  own: boolean;
+  /** The text of the line, or empty. */
+  code: string;
+}
+
+/** How each byte was used, in all of a site's blocks of one size together. */
+export interface Layout {
+  size: number;
+  blocks: number;
+  ranges: { bytes: string; reads: number; writes: number; remark: string }[];
+}
+
+export interface AllocationSite {
+  /** An index in `Memory.places`, as each `place` below is. */
+  place: number;
   peak: number;
   allocated: number;
   blocks: number;
@@ -62,12 +83,23 @@ export interface AllocationSite {
   /** Live bytes in a snapshot; else leaked. */
   left: number;
   lost: number;
+  read: number;
+  written: number;
   neverRead: number;
   neverUsed: number;
-  /** Reads and writes of each byte, in blocks of its usual size. */
-  offsets: Buckets;
+  /** Of the size that has the most idle bytes. */
+  layout: Layout | null;
+  callers: Record<"place" | "allocated", number[]>;
   sizes: Buckets;
   lifetimes: Buckets;
+}
+
+export interface Fault {
+  title: string;
+  /** Where the user's own code made it. */
+  place: number;
+  /** Of the access, the free and the allocation, each innermost first. */
+  stacks: { label: string; places: number[] }[];
 }
 
 export interface Memory {
@@ -75,7 +107,11 @@ export interface Memory {
   snapshot: boolean;
   /** Whether accesses were counted. */
   knowsUse: boolean;
+  /** Those that lead by some figure, of `siteCount` in all. */
   sites: AllocationSite[];
+  siteCount: number;
+  faults: Fault[];
+  places: Place[];
 }
 
 export interface Facts {

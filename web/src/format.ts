@@ -36,12 +36,21 @@ export function formatShare(value: number, total: number): string {
   return `${percent.toFixed(Math.abs(percent) >= 99.95 ? 0 : 1)}%`;
 }
 
+export function formatBytes(bytes: number): string {
+  return formatCost(bytes, "bytes");
+}
+
+export function formatNanoseconds(nanoseconds: number): string {
+  return formatCost(nanoseconds, "nanoseconds");
+}
+
 export function formatSeconds(seconds: number): string {
   return formatCost(seconds, "seconds");
 }
 
-export function formatCalls(calls: number): string {
-  return `${formatCost(calls, "count")} ${calls === 1 ? "call" : "calls"}`;
+/** "1 call", "1,200 calls". */
+export function plural(count: number, noun: string): string {
+  return `${formatCost(count, "count")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 export function baseName(path: string): string {

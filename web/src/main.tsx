@@ -4,7 +4,7 @@ import { render } from "preact";
 import { App } from "./app";
 import { loadProfile } from "./data";
 import { withoutFolders } from "./format";
-import { addAllocationsView, addParallelViews } from "./views/views";
+import { addViewsFor } from "./views/views";
 import "./style/base.css";
 import "./style/frame.css";
 import "./style/memory.css";
@@ -18,8 +18,7 @@ loadProfile().then(
   (profile) => {
     document.title = `${withoutFolders(profile.title)} · strata`;
     root.textContent = "";
-    if (profile.memory) addAllocationsView();
-    addParallelViews(profile);
+    addViewsFor(profile);
     render(<App profile={profile} />, root);
   },
   (error) => {

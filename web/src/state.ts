@@ -15,6 +15,8 @@ const initial = {
   refolded: false,
   /** The selected function; 0 stands for the one that the findings point at. */
   selected: 0,
+  /** The line of it that a finding or a row points at, until another selection is made. */
+  line: 0,
   /** The functions from the root to the frame that fills the flame graph. */
   zoom: [] as number[],
   inverted: false,
@@ -75,7 +77,7 @@ export function useAddressState(): [State, Update] {
     return () => removeEventListener("popstate", follow);
   }, []);
   const update = useCallback<Update>((change, how = "push") => {
-    const next = { ...latest.current, ...change };
+    const next = { ...latest.current, ...("selected" in change && { line: 0 }), ...change };
     const address = addressOf(next);
     if (address === addressOf(latest.current)) return;
     latest.current = next;

@@ -15,9 +15,21 @@ test("arcs give exact tables and an estimated flame graph", async ({ page, open 
   await expectText(rows(page, "Source lines").nth(2), [
     "56.0% 66.0% 3 while (n--) sum += secret_formula(n);",
   ]);
-  await page.getByLabel("Metric").selectOption("Dr");
+  await page.getByLabel("Metric", { exact: true }).selectOption("Dr");
   await expect(selected(page)).toHaveText("tidy");
   await expectText(links(page, "Callees"), ["10 10.0% shared 9 calls"]);
+});
+
+test("the side panel explains a function's other events, and leads to them", async ({
+  page,
+  open,
+}) => {
+  await open("arcs.callgrind");
+  await expectText(links(page, "Other metrics"), ["10 10.0% Dr data reads"]);
+  await links(page, "Other metrics").click();
+  await expect(page.getByRole("banner")).toContainText("100 Dr data reads");
+  await expect(selected(page)).toHaveText("work");
+  await expectText(links(page, "Other metrics"), ["600 60.0% Ir instructions"]);
 });
 
 test("jumps show how often they were taken", async ({ page, open }) => {

@@ -48,7 +48,7 @@ export async function expectText(elements: Locator, wanted: string[]): Promise<v
   await expect.poll(read).toEqual(wanted);
 }
 
-export function links(page: Page, title: "Callers" | "Callees"): Locator {
+export function links(page: Page, title: string): Locator {
   return page.getByRole("region", { name: title }).getByRole("button");
 }
 

@@ -105,4 +105,8 @@ test("OpenMP regions have a table", async ({ page, open }) => {
   await expect(rows(page, "Regions").first()).toContainText(/OpenMP line \d+.*planted\.c:\d+/);
   await page.getByRole("button", { name: "Waiting" }).click();
   await expect(rows(page, "Waiting").first()).toContainText(/barrier.*thread \d/);
+  await page.getByRole("searchbox").fill("/^barr.er/");
+  await expect(rows(page, "Waiting").first()).toBeVisible();
+  await showTab(page, "Functions");
+  await expect(page.getByLabel("Timeline")).toContainText(/thread 0 \(\d+\)/);
 });

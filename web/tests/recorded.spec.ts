@@ -99,3 +99,20 @@ test("a counted run shows calls, by thread too", async ({ page, open }) => {
   await page.getByLabel("Thread").selectOption({ index: 2 });
   await expect(row(page, "spin").locator(".calls")).toHaveText("1");
 });
+
+test("a thread's recursion is not charged with another's", async ({ page, open }) => {
+  await open("recursion.strata");
+  await showTab(page, "Functions");
+  await page.getByRole("searchbox").fill("/^(even|odd)$/");
+  for (const index of [1, 2]) {
+    await page.getByLabel("Thread").selectOption({ index });
+    const label = await page.getByLabel("Thread").locator("option").nth(index).textContent();
+    const thread = label?.match(/\((\d+)\)/)?.[1] ?? "";
+    await expectSameAsReport(page, ["even", "odd"], "recursion.strata", "--thread", thread);
+  }
+});
+
+test("source that is newer than its program comes with a warning", async ({ page, open }) => {
+  await open("edited.strata");
+  await expect(page.getByLabel("Hottest lines")).toContainText(/edited\.c is newer than/);
+});

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/names.h"
-#include "views/source/annotation.h"
+#include "base/error.h"
+#include "views/source/function_code.h"
 
 namespace strata::page {
 namespace {
@@ -41,11 +41,8 @@ std::map<FunctionId, std::vector<LocationId>> locations_within(
 }
 
 Json instruction_json(const Profile& profile, const ListedInstruction& instruction, uint32_t line) {
-  std::string text = instruction.text;
-  if (!instruction.target_name.empty())
-    text += fmt::format(" <{}>", short_name(instruction.target_name));
   return object({{"address", quoted(fmt::format("{:x}", instruction.address))},
-                 {"text", quoted(text)},
+                 {"text", quoted(text_with_target(instruction))},
                  {"line", number(line)},
                  {"jump", quoted(jump_text(profile, instruction))}});
 }
@@ -66,7 +63,7 @@ class Lister {
   FileId file_of(FunctionId function, const std::vector<LocationId>& locations) const;
   FunctionCode code_of(FunctionId function);
   /// Returns a warning, or nothing.
-  std::string add_source(const std::string& key, const Function& function, FileId file,
+  std::string add_source(const std::string& key, FunctionId id, FileId file,
                          std::vector<uint32_t> lines);
 
   const Profile& profile_;
@@ -95,7 +92,7 @@ FunctionCode Lister::code_of(FunctionId function) {
   return code;
 }
 
-std::string Lister::add_source(const std::string& key, const Function& function, FileId file,
+std::string Lister::add_source(const std::string& key, FunctionId id, FileId file,
                                std::vector<uint32_t> lines) {
   std::erase(lines, 0);
   if (file == FileId::none || lines.empty())
@@ -104,6 +101,7 @@ std::string Lister::add_source(const std::string& key, const Function& function,
     return "Source text was left out of this page";
   if (source_bytes_ > most_source_bytes)
     return "The page has no room for this source; see strata annotate";
+  const Function& function = profile_.functions[id];
   const SourceText& text = files_.text(file);
   auto [first, highest] = std::ranges::minmax(lines);
   bool python = function.language == Language::python;
@@ -115,7 +113,7 @@ std::string Lister::add_source(const std::string& key, const Function& function,
     source_bytes_ += excerpt.back().size();
   }
   sources_.emplace_back(key, object({{"first", number(first)}, {"lines", list(excerpt)}}));
-  return text.warning;
+  return text.warning.empty() ? edited_since_build(profile_, id, file) : text.warning;
 }
 
 void Lister::add(FunctionId shown, std::vector<LocationId> locations) {
@@ -145,8 +143,7 @@ void Lister::add(FunctionId shown, std::vector<LocationId> locations) {
   }
 
   std::string key = number(numbers_.functions.take(shown));
-  std::string source_warning =
-      add_source(key, profile_.functions[function], file, std::move(lines));
+  std::string source_warning = add_source(key, function, file, std::move(lines));
   listings_.emplace_back(key, object({{"file", number(numbers_.files.take(file))},
                                       {"sourceWarning", quoted(source_warning)},
                                       {"codeWarning", quoted(code.warning)},

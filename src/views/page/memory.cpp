@@ -4,7 +4,8 @@
 #include <map>
 #include <set>
 
-#include "analysis/heap_phrases.h"
+#include "analysis/heap_use_findings.h"
+#include "views/page/faults.h"
 
 namespace strata::page {
 namespace {
@@ -33,33 +34,68 @@ Json buckets_json(const std::vector<Bucket>& buckets) {
   return columns.json();
 }
 
-/// Of the size that most of the site's bytes come in.
-std::vector<Bucket> uses_by_offset(const AllocationSite& site) {
-  auto usual = std::ranges::max_element(site.layouts, {}, [](const auto& entry) {
-    return entry.second.blocks * entry.second.size();
-  });
-  std::vector<Bucket> buckets;
-  if (usual == site.layouts.end())
-    return buckets;
-  for (const ByteRange& range : usual->second.ranges()) {
-    buckets.push_back({static_cast<int64_t>(range.first), static_cast<int64_t>(range.last),
-                       range.reads + range.writes});
-  }
-  return buckets;
+Json layout_json(const BlockLayout& layout) {
+  std::vector<Json> ranges;
+  for (const ByteRange& range : layout.ranges())
+    ranges.push_back(object({{"bytes", quoted(offsets_text(range.first, range.last))},
+                             {"reads", number(range.reads)},
+                             {"writes", number(range.writes)},
+                             {"remark", quoted(use_remark(range.use))}}));
+  return object({{"size", number(layout.size())},
+                 {"blocks", number(layout.blocks)},
+                 {"ranges", list(ranges)}});
 }
+
+/// The few that led to the most bytes.
+Json callers_json(const AllocationSite& site, Places& places) {
+  constexpr size_t most = 8;
+  std::vector<std::pair<Cost, Place>> callers;
+  for (const auto& [place, figures] : site.callers) {
+    if (place && figures.allocated > 0)
+      callers.emplace_back(figures.allocated, place);
+  }
+  std::ranges::sort(callers, std::greater());
+  callers.resize(std::min(callers.size(), most));
+  Columns columns({{"place"}, {"allocated"}});
+  for (const auto& [allocated, place] : callers)
+    columns.add(places.take(place), allocated);
+  return columns.json();
+}
+
+Json site_json(const AllocationSite& site, const BlockLayout* layout, Places& places) {
+  const HeapFigures& figures = site.figures;
+  return object({{"place", number(places.take(site.place))},
+                 {"peak", number(figures.peak)},
+                 {"allocated", number(figures.allocated)},
+                 {"blocks", number(figures.allocations)},
+                 {"shortLived", number(figures.short_lived)},
+                 {"left", number(figures.left)},
+                 {"lost", number(figures.lost)},
+                 {"read", number(figures.read)},
+                 {"written", number(figures.written)},
+                 {"neverRead", number(figures.never_read)},
+                 {"neverUsed", number(figures.never_used)},
+                 {"layout", layout ? layout_json(*layout) : "null"},
+                 {"callers", callers_json(site, places)},
+                 {"sizes", buckets_json(site.sizes)},
+                 {"lifetimes", buckets_json(site.lifetimes)}});
+}
+
+bool allocates(const AllocationSite& site) { return site.figures.allocations > 0; }
 
 /// Those that lead by any figure that the page can sort by.
 std::set<const AllocationSite*> leading(const HeapSites& heap) {
   constexpr size_t most = 100;
   std::vector<const AllocationSite*> all;
   for (const AllocationSite& site : heap.sites) {
-    if (site.figures.allocations > 0)
+    if (allocates(site))
       all.push_back(&site);
   }
   std::set<const AllocationSite*> chosen;
-  for (auto figure : {&HeapFigures::peak, &HeapFigures::allocated, &HeapFigures::allocations,
-                      &HeapFigures::short_lived, &HeapFigures::left, &HeapFigures::lost,
-                      &HeapFigures::never_read, &HeapFigures::never_used}) {
+  for (auto figure :
+       {&HeapFigures::peak, &HeapFigures::allocated, &HeapFigures::allocations,
+        &HeapFigures::short_lived, &HeapFigures::left, &HeapFigures::lost, &HeapFigures::read,
+        &HeapFigures::written, &HeapFigures::never_read, &HeapFigures::never_used}) {
     auto end = all.begin() + static_cast<ptrdiff_t>(std::min(most, all.size()));
     std::ranges::partial_sort(all, end, std::greater(),
                               [&](const AllocationSite* site) { return site->figures.*figure; });
@@ -70,31 +106,25 @@ std::set<const AllocationSite*> leading(const HeapSites& heap) {
 
 }  // namespace
 
-Json memory_json(const Selection& selection, Numberings& numbers) {
+Json memory_json(const Selection& selection, const PageOptions& options, Numberings& numbers) {
   if (!is_heap_profile(selection.profile))
     return "null";
   HeapSites heap = heap_sites(selection);
+  std::map<const AllocationSite*, const BlockLayout*> idlest;
+  for (const SiteLayout& entry : used_layouts(heap))
+    idlest.try_emplace(entry.site, entry.layout);
+  Places places(selection.profile, options, numbers);
   std::vector<Json> sites;
-  for (const AllocationSite* site : leading(heap)) {
-    const HeapFigures& figures = site->figures;
-    sites.push_back(object({{"place", quoted(brief_place(selection.profile, site->place))},
-                            {"function", number(numbers.functions.take(site->place.function))},
-                            {"peak", number(figures.peak)},
-                            {"allocated", number(figures.allocated)},
-                            {"blocks", number(figures.allocations)},
-                            {"shortLived", number(figures.short_lived)},
-                            {"left", number(figures.left)},
-                            {"lost", number(figures.lost)},
-                            {"neverRead", number(figures.never_read)},
-                            {"neverUsed", number(figures.never_used)},
-                            {"offsets", buckets_json(uses_by_offset(*site))},
-                            {"sizes", buckets_json(site->sizes)},
-                            {"lifetimes", buckets_json(site->lifetimes)}}));
-  }
+  for (const AllocationSite* site : leading(heap))
+    sites.push_back(site_json(*site, idlest[site], places));
+  Json faults = faults_json(selection, places);
   return object({{"curves", curves_json(selection.profile)},
                  {"snapshot", boolean(heap.is_snapshot)},
                  {"knowsUse", boolean(heap.knows_use)},
-                 {"sites", list(sites)}});
+                 {"sites", list(sites)},
+                 {"siteCount", number(std::ranges::count_if(heap.sites, allocates))},
+                 {"faults", faults},
+                 {"places", places.json()}});
 }
 
 }  // namespace strata::page

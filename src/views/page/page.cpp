@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "analysis/findings.h"
+#include "analysis/metric_meanings.h"
 #include "analysis/names.h"
 #include "analysis/quality.h"
 #include "base/file.h"
@@ -49,9 +50,11 @@ Json metric_json(const Selection& selection, const CallGraph& graph, const Job* 
   for (const Finding& finding : findings(selection, graph, job)) {
     found.push_back(object({{"text", quoted(finding.text)},
                             {"function", number(numbers.functions.take(finding.function))},
+                            {"line", number(finding.line)},
                             {"caveat", boolean(finding.caveat)}}));
   }
   return object({{"name", quoted(selection.metric.name)},
+                 {"meaning", quoted(metric_meaning(selection.profile, selection.metric))},
                  {"unit", quoted(selection.metric.unit)},
                  {"total", number(graph.total)},
                  {"samples", number(quality(selection).samples)},
@@ -139,7 +142,8 @@ Result<std::string> page_html(const Selection& selection, const PageOptions& opt
   }
   Listings listings = list_functions(profile, weights, options, numbers);
 
-  std::vector<Scope> scopes = find_scopes(profile);
+  RegionSummary regions = summarise_regions(profile);
+  std::vector<Scope> scopes = find_scopes(profile, regions);
   Samples samples(profile, inlines);
   Members bulk = samples.tables(numbers);
   std::map<std::string, Json> summed = summed_costs(profile, inlines, scopes, numbers);
@@ -150,9 +154,9 @@ Result<std::string> page_html(const Selection& selection, const PageOptions& opt
   bulk.emplace_back("costs", list(costs));
   bulk.emplace_back("listings", std::move(listings.listings));
   bulk.emplace_back("job", job ? job_json(selection, *job, numbers) : "null");
-  bulk.emplace_back("regions", regions_json(profile, numbers));
+  bulk.emplace_back("regions", regions_json(profile, regions, numbers));
 
-  Json memory = memory_json(selection, numbers);
+  Json memory = memory_json(selection, options, numbers);
   Members facts = code_tables(profile, numbers);
   facts.emplace_back("memory", std::move(memory));
   facts.insert(facts.end(), {{"title", quoted(options.title)},

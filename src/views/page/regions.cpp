@@ -1,24 +1,22 @@
 #include "views/page/regions.h"
 
 #include "analysis/names.h"
-#include "analysis/regions.h"
 #include "views/page/sheet.h"
 
 namespace strata::page {
 
-Json regions_json(const Profile& profile, Numberings& numbers) {
-  RegionSummary summary = summarise_regions(profile);
+Json regions_json(const Profile& profile, const RegionSummary& summary, Numberings& numbers) {
   if (summary.regions.empty())
     return "[]";
   const char* time = "nanoseconds";
   const char* of_threads = "Summed over threads";
-  Sheet regions("Regions", {{"Time", time},
+  Sheet regions("Regions", {{"Time", time, "From opening to end, summed over runs"},
                             {"Runs", "count"},
                             {"Threads", "count"},
                             {"Work", time, of_threads},
-                            {"Barrier", time, of_threads},
-                            {"Lock", time, of_threads},
-                            {"Tasks", time, of_threads},
+                            {"Barrier", time, "Waiting at barriers, summed over threads"},
+                            {"Lock", time, "Waiting for locks, summed over threads"},
+                            {"Tasks", time, "Waiting for tasks, summed over threads"},
                             {"Imbalance", "share",
                              "By how much the mean work falls short of the slowest thread's"},
                             {"Gain", time, "What balancing the work would save"},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "analysis/names.h"
 
@@ -21,9 +22,27 @@ Table<ThreadId, double> thread_weights(const Profile& profile) {
   return weights;
 }
 
+/// Findings speak of OpenMP's threads by their numbers in the team, so a thread that always had the
+/// same one is called by that.
+Table<ThreadId, std::string> thread_labels(const Profile& profile, const RegionSummary& regions) {
+  Table<ThreadId, std::set<uint32_t>> members(profile.threads.size());
+  for (const RegionPart& part : profile.region_parts)
+    members[part.thread].insert(part.member);
+  Table<ThreadId, std::string> labels(profile.threads.size());
+  for (ThreadId id : profile.threads.ids()) {
+    const Thread& thread = profile.threads[id];
+    labels[id] = thread_label(profile, id);
+    if (members[id].size() == 1) {
+      RegionThread member{thread.process, static_cast<int32_t>(*members[id].begin())};
+      labels[id] = fmt::format("{} ({})", region_thread_name(profile, regions, member), thread.tid);
+    }
+  }
+  return labels;
+}
+
 }  // namespace
 
-std::vector<Scope> find_scopes(const Profile& profile) {
+std::vector<Scope> find_scopes(const Profile& profile, const RegionSummary& regions) {
   Table<ThreadId, double> weights = thread_weights(profile);
   std::vector<ThreadId> busy;
   for (ThreadId thread : profile.threads.ids()) {
@@ -45,8 +64,9 @@ std::vector<Scope> find_scopes(const Profile& profile) {
                             : fmt::format("Process {} ({})", process.name, process.pid),
                         members[id], true});
   }
+  Table<ThreadId, std::string> labels = thread_labels(profile, regions);
   for (ThreadId thread : busy)
-    scopes.push_back({thread_label(profile, thread), {thread}});
+    scopes.push_back({labels[thread], {thread}});
   return scopes;
 }
 
@@ -65,10 +85,11 @@ Profile narrowed(const Profile& profile, const Scope& scope) {
     clear(metric.samples, copy.samples);
     clear(metric.sites, copy.sites);
     clear(metric.arcs, copy.arcs);
+    clear(metric.nested, copy.arcs);
   }
   for (Arc& arc : copy.arcs) {
     if (outside(arc))
-      arc.calls = 0;
+      arc.calls = arc.nested_calls = 0;
   }
   return copy;
 }

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "model/profile.h"
+#include "analysis/regions.h"
 
 namespace strata::page {
 
@@ -16,7 +16,7 @@ struct Scope {
 
 /// The whole run, then each process that is one of several and has several threads, then each
 /// thread that has a cost, the busiest first.
-std::vector<Scope> find_scopes(const Profile& profile);
+std::vector<Scope> find_scopes(const Profile& profile, const RegionSummary& regions);
 
 /// A copy of `profile` in which only the threads of `scope` have costs and calls.
 Profile narrowed(const Profile& profile, const Scope& scope);

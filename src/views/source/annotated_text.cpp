@@ -110,10 +110,8 @@ class Printer {
   }
 
   std::string instruction_text(const ListedInstruction& instruction) const {
-    std::string text = instruction.text;
-    if (!instruction.target_name.empty())
-      text += fmt::format(" <{}>", printable(short_name(instruction.target_name)));
-    else if (instruction.target != 0)
+    std::string text = printable(text_with_target(instruction));
+    if (instruction.target_name.empty() && instruction.target != 0)
       text += instruction.target <= instruction.address ? " ↑" : " ↓";
     if (std::string jumps = jump_text(profile_, instruction); !jumps.empty())
       text += "  " + jumps;

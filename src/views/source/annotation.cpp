@@ -3,17 +3,11 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/units.h"
-
 namespace strata {
 namespace {
 
-// Profiles do not say where a function ends. Past its last costly line, the end is looked for this
-// far; failing that, a few lines are shown.
-constexpr uint32_t end_within = 12;
-constexpr uint32_t lines_after = 3;
-
-size_t indentation(const std::string& line) { return line.find_first_not_of(' '); }
+/// Shown above the first costly line, where it is not known where a function begins.
+constexpr uint32_t lines_before = 3;
 
 /// Adds the text of the costly lines, and the lines without cost from `first` to `last`.
 void fill_in(AnnotatedFile& file, const SourceText& source, uint32_t first, uint32_t last) {
@@ -35,37 +29,6 @@ void fill_in(AnnotatedFile& file, const SourceText& source, uint32_t first, uint
 }
 
 }  // namespace
-
-FunctionId c_function_of(const Profile& profile, FunctionId function) {
-  if (profile.functions[function].kind != FunctionKind::builtin)
-    return function;
-  for (LocationId id : profile.locations.ids()) {
-    const std::vector<SourceFrame>& frames = profile.locations[id].frames;
-    if (frames.size() > 1 && frames[0].function == function)
-      return frames[1].function;
-  }
-  return function;
-}
-
-uint32_t end_of_function(const SourceText& source, uint32_t first, uint32_t last, bool python) {
-  uint32_t limit = std::min<size_t>(last + lines_after, source.lines.size());
-  if (first == 0 || first > source.lines.size())
-    return limit;
-  size_t furthest = std::min<size_t>(last + end_within, source.lines.size());
-  for (uint32_t number = std::max(last, first + 1); number <= furthest; ++number) {
-    const std::string& line = source.lines[number - 1];
-    if (indentation(line) == std::string::npos ||
-        indentation(line) > indentation(source.lines[first - 1]))
-      continue;
-    std::string_view text = std::string_view(line).substr(indentation(line));
-    if (text.starts_with('{') || text.starts_with('#'))
-      continue;
-    bool closes = !python && (text.starts_with('}') || text.starts_with("end"));
-    if (closes || number > last)
-      return closes ? number : number - 1;
-  }
-  return limit;
-}
 
 Annotator::Annotator(const Selection& selection, const CallGraph& graph)
     : selection_(selection), graph_(graph) {
@@ -203,7 +166,7 @@ std::vector<AnnotatedFile> Annotator::function_lines(FunctionId function,
     uint32_t definition = file.file == defined.file ? defined.line : 0;
     uint32_t first = file.lines[file.lines[0].number == 0 && file.lines.size() > 1].number;
     uint32_t last = file.lines.back().number;
-    first = definition ? std::min(first, definition) : first - std::min(first, lines_after);
+    first = definition ? std::min(first, definition) : first - std::min(first, lines_before);
     bool python = defined.language == Language::python;
     // A module's code has no end but the file's.
     fill_in(file, source, first,
@@ -229,18 +192,6 @@ std::vector<RowCost> Annotator::instruction_costs(FunctionId function,
       charges[location] = {{row}, function};
   }
   return costs(charges, code.instructions.size());
-}
-
-std::string jump_text(const Profile& profile, const ListedInstruction& instruction) {
-  std::string text;
-  for (const Jump& jump : instruction.jumps) {
-    text += fmt::format("{}taken {}", text.empty() ? "" : "; ", format_count(jump.taken));
-    if (jump.conditional)
-      text += " of " + format_count(jump.executed);
-    else if (instruction.target == 0)
-      text += fmt::format(" to {:#x}", profile.locations[jump.to].address);
-  }
-  return text;
 }
 
 }  // namespace strata

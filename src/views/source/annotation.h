@@ -1,7 +1,6 @@
 // Cost by source line and by instruction.
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 
@@ -88,14 +87,5 @@ class Annotator {
   Table<StackId, Cost> self_;
   Table<StackId, Cost> inclusive_;
 };
-
-/// The C function of a built-in, if the profile names it; else `function` itself.
-FunctionId c_function_of(const Profile& profile, FunctionId function);
-
-/// The line that closes the function defined at `first`, or one just past `last` if none does soon.
-uint32_t end_of_function(const SourceText& source, uint32_t first, uint32_t last, bool python);
-
-/// Such as `taken 900 of 1,000`; empty if no jump from it was counted.
-std::string jump_text(const Profile& profile, const ListedInstruction& instruction);
 
 }  // namespace strata

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/names.h"
+#include "analysis/units.h"
 #include "binary/instructions.h"
 #include "symbols/module_symbols.h"
 
@@ -71,6 +73,35 @@ const SourceFrame* frame_in(const Location& location, FunctionId function) {
   return frame == location.frames.rend() ? nullptr : &*frame;
 }
 
+FunctionId c_function_of(const Profile& profile, FunctionId function) {
+  if (profile.functions[function].kind != FunctionKind::builtin)
+    return function;
+  for (LocationId id : profile.locations.ids()) {
+    const std::vector<SourceFrame>& frames = profile.locations[id].frames;
+    if (frames.size() > 1 && frames[0].function == function)
+      return frames[1].function;
+  }
+  return function;
+}
+
+std::string text_with_target(const ListedInstruction& instruction) {
+  if (instruction.target_name.empty())
+    return instruction.text;
+  return fmt::format("{} <{}>", instruction.text, short_name(instruction.target_name));
+}
+
+std::string jump_text(const Profile& profile, const ListedInstruction& instruction) {
+  std::string text;
+  for (const Jump& jump : instruction.jumps) {
+    text += fmt::format("{}taken {}", text.empty() ? "" : "; ", format_count(jump.taken));
+    if (jump.conditional)
+      text += " of " + format_count(jump.executed);
+    else if (instruction.target == 0)
+      text += fmt::format(" to {:#x}", profile.locations[jump.to].address);
+  }
+  return text;
+}
+
 struct CodeLister::State {
   const Profile& profile;
   SourceOptions options;
@@ -99,8 +130,6 @@ struct CodeLister::State {
         row.target_name = machine_frame(symbols.resolve(row.target)).function;
       row.file = frame.file;
       row.line = frame.line;
-      if (&frame != &frames.back())
-        row.inlined = frames.back().function;
       listed.push_back(std::move(row));
     }
   }

@@ -15,6 +15,9 @@ namespace strata {
 /// Code that was inlined into the function is thus charged to the line that calls it.
 const SourceFrame* frame_in(const Location& location, FunctionId function);
 
+/// The C function of a built-in, if the profile names it; else `function` itself.
+FunctionId c_function_of(const Profile& profile, FunctionId function);
+
 struct ListedInstruction {
   uint64_t address = 0;
   uint32_t size = 0;
@@ -23,11 +26,16 @@ struct ListedInstruction {
   std::string target_name;  ///< the function at `target`, unless it is this one
   std::string file;         ///< by the rule of `frame_in`
   uint32_t line = 0;
-  std::string inlined;  ///< the innermost function inlined here, if it is not this one
   /// The profile's locations within this instruction. The costs of their rows are its costs.
   std::vector<LocationId> locations;
   std::vector<Jump> jumps;  ///< from here, one for each target, summed over threads
 };
+
+/// Such as `call 0x11a0 <solve>`.
+std::string text_with_target(const ListedInstruction& instruction);
+
+/// Such as `taken 900 of 1,000`; empty if no jump from it was counted.
+std::string jump_text(const Profile& profile, const ListedInstruction& instruction);
 
 struct FunctionCode {
   /// In order of address. They cover each piece and copy of the function that has a location.

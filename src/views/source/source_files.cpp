@@ -2,8 +2,10 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <utility>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/printable.h"
 
@@ -12,11 +14,19 @@ namespace {
 
 constexpr size_t tab_width = 8;
 constexpr size_t source_limit = size_t{64} << 20;
+constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+
+// Profiles do not say where a function ends. Past its last costly line, the end is looked for this
+// far; failing that, a few lines are shown.
+constexpr uint32_t end_within = 12;
+constexpr uint32_t lines_after = 3;
+
+size_t indentation(const std::string& line) { return line.find_first_not_of(' '); }
 
 std::vector<std::string> display_lines(std::string_view content) {
   std::vector<std::string> lines;
-  if (content.starts_with("\xef\xbb\xbf"))
-    content.remove_prefix(3);
+  if (content.starts_with(byte_order_mark))
+    content.remove_prefix(byte_order_mark.size());
   while (!content.empty()) {
     size_t end = std::min(content.find_first_of("\r\n"), content.size());
     std::string line;
@@ -38,8 +48,8 @@ std::vector<std::string> display_lines(std::string_view content) {
 bool is_unchanged(std::string content, uint32_t recorded) {
   if (recorded == 0 || checksum(content) == recorded)
     return true;
-  if (content.starts_with("\xef\xbb\xbf"))
-    content.erase(0, 3);
+  if (content.starts_with(byte_order_mark))
+    content.erase(0, byte_order_mark.size());
   std::erase(content, '\r');
   return checksum(content) == recorded;
 }
@@ -52,12 +62,32 @@ int64_t modified(const std::string& path) {
 
 }  // namespace
 
+uint32_t end_of_function(const SourceText& source, uint32_t first, uint32_t last, bool python) {
+  uint32_t limit = std::min<size_t>(last + lines_after, source.lines.size());
+  if (first == 0 || first > source.lines.size())
+    return limit;
+  size_t furthest = std::min<size_t>(last + end_within, source.lines.size());
+  for (uint32_t number = std::max(last, first + 1); number <= furthest; ++number) {
+    const std::string& line = source.lines[number - 1];
+    if (indentation(line) == std::string::npos ||
+        indentation(line) > indentation(source.lines[first - 1]))
+      continue;
+    std::string_view text = std::string_view(line).substr(indentation(line));
+    if (text.starts_with('{') || text.starts_with('#'))
+      continue;
+    bool closes = !python && (text.starts_with('}') || text.starts_with("end"));
+    if (closes || number > last)
+      return closes ? number : number - 1;
+  }
+  return limit;
+}
+
 std::string edited_since_build(const Profile& profile, FunctionId function, FileId file) {
   const std::string& binary = profile.modules[profile.functions[function].module].path;
   const std::string& source = profile.files[file].path;
   int64_t built = modified(binary);
   int64_t edited = modified(source);
-  if (built == 0 || edited <= built + 1 || edited > profile.run.started / 1'000'000'000)
+  if (built == 0 || edited <= built + 1 || edited > profile.run.started / second)
     return {};
   return fmt::format("{} is newer than {}, so costs may stand beside the wrong lines", source,
                      binary);

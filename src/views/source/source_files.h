@@ -34,6 +34,9 @@ struct SourceText {
   std::string warning;  ///< that it is missing or has changed; else empty
 };
 
+/// The line that closes the function defined at `first`, or one just past `last` if none does soon.
+uint32_t end_of_function(const SourceText& source, uint32_t first, uint32_t last, bool python);
+
 /// A warning if `file` was edited after the binary of `function` was built but before the run,
 /// which its checksum cannot show; else empty.
 std::string edited_since_build(const Profile& profile, FunctionId function, FileId file);

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <chrono>
 
-#include "analysis/findings.h"
+#include "analysis/metric_meanings.h"
 #include "analysis/names.h"
 #include "analysis/units.h"
 #include "views/terminal/code_pane.h"
@@ -17,8 +17,15 @@ namespace strata {
 namespace terminal {
 namespace {
 
-/// The heading, the first finding, the pane's title, its headings and the footer.
-constexpr int frame_rows = 5;
+/// The heading, the pane's title, its headings and the footer.
+constexpr int frame_rows = 4;
+
+void erase_last_character(std::string& text) {
+  auto continues_character = [](char byte) { return (byte & 0xc0) == 0x80; };
+  while (text.size() > 1 && continues_character(text.back()))
+    text.pop_back();
+  text.pop_back();
+}
 
 class Browser {
  public:
@@ -32,7 +39,7 @@ class Browser {
   Result<> run(const std::function<Result<Selection>()>& refresh);
 
  private:
-  enum class Kind { functions, profile, listing };
+  enum class Kind { functions, profile, listing, metrics };
   struct Level {
     std::unique_ptr<Pane> pane;
     Zoom zoom;
@@ -40,7 +47,9 @@ class Browser {
   };
 
   Pane& pane() { return *levels_.back().pane; }
-  ptrdiff_t room() const { return std::max(1, terminal_.height() - frame_rows); }
+  ptrdiff_t room() const {
+    return std::max<ptrdiff_t>(1, terminal_.height() - frame_rows - std::ssize(first_finding()));
+  }
   void push(std::unique_ptr<Pane> pane, Kind kind = Kind::profile) {
     levels_.push_back({std::move(pane), levels_.back().zoom, kind});
   }
@@ -52,11 +61,15 @@ class Browser {
 
   void analyse(const Selection& selection);
   void take_over(const Selection& fresh);
+  std::string heading() const;
+  std::vector<std::string> first_finding() const;
+  std::string hints() const;
+  void scroll_to_cursor();
   void draw();
   void press(int key);
   bool move_cursor(int key);
   void press_on_function(int key, FunctionId function);
-  void next_metric();
+  void show_metric(size_t index);
   void search();
   void find_next();
 
@@ -66,7 +79,6 @@ class Browser {
   bool live_ = false;
   bool paused_ = false;
   std::unique_ptr<Analysis> analysis_;
-  std::vector<Finding> findings_;
   std::vector<Level> levels_;
   std::string message_;
   std::string sought_;
@@ -93,7 +105,6 @@ void Browser::analyse(const Selection& selection) {
   Zoom zoom = levels_.empty() ? Zoom{} : levels_.back().zoom;
   levels_.clear();
   analysis_ = std::make_unique<Analysis>(selection);
-  findings_ = findings(selection, analysis_->graph);
   push(Zoom{.by_inclusive = zoom.by_inclusive});
   if (zoom != levels_.back().zoom)
     push(zoom);
@@ -109,8 +120,36 @@ void Browser::take_over(const Selection& fresh) {
   pane().first_shown = first_shown;
 }
 
-void Browser::draw() {
-  const Selection& selection = analysis_->selection;
+std::string Browser::heading() const {
+  const auto& [profile, metric, detail] = analysis_->selection;
+  std::string_view meaning = metric_meaning(profile, metric);
+  return fmt::format(" {} {}{}{}  {}", format_cost(analysis_->graph.total, metric.unit),
+                     metric.name, meaning.empty() ? "" : fmt::format(" ({})", meaning),
+                     detail.fold ? "" : ", with plumbing", title_);
+}
+
+/// As many of its lines as the screen can spare.
+std::vector<std::string> Browser::first_finding() const {
+  if (analysis_->findings.empty())
+    return {""};
+  size_t most = std::clamp(terminal_.height() / 8, 1, 3);
+  std::vector<std::string> lines = wrapped(analysis_->findings[0].text, terminal_.width() - 4, " ");
+  if (lines.size() > most) {
+    lines.resize(most);
+    lines.back() += " ...";
+  }
+  return lines;
+}
+
+std::string Browser::hints() const {
+  auto caveats = std::ranges::count_if(analysis_->findings, &Finding::caveat);
+  return fmt::format(" ? help  a annotate  c callers  f findings{}{}  q {}",
+                     caveats ? ", " + plural(caveats, "caveat") : "",
+                     analysis_->selection.profile.metrics.size() > 1 ? "  M metrics" : "",
+                     levels_.size() > 1 ? "back" : "quit");
+}
+
+void Browser::scroll_to_cursor() {
   Pane& shown = pane();
   auto cursor = static_cast<ptrdiff_t>(shown.cursor);
   ptrdiff_t first = shown.first_shown;
@@ -118,28 +157,24 @@ void Browser::draw() {
     first = cursor - room() / 2;
   first = std::clamp(first, cursor - room() + 1, cursor);
   shown.first_shown = std::max<ptrdiff_t>(0, std::min<ptrdiff_t>(first, shown.size() - room()));
+}
 
-  std::string total = format_cost(analysis_->graph.total, selection.metric.unit);
-  std::vector<Line> lines{{{{fmt::format(" {} {}{}  {}", total, selection.metric.name,
-                                         selection.detail.fold ? "" : ", with plumbing", title_)}},
-                           true},
-                          {{{findings_.empty() ? "" : " " + findings_.front().text, Style::bold}}},
-                          {{{" " + shown.title()},
-                            {!live_     ? ""
-                             : frozen() ? "  [held]"
-                                        : "  [live; P holds it]",
-                             Style::faint}}},
-                          {{{shown.headings(), Style::faint}}}};
-  for (size_t index = shown.first_shown; index < shown.first_shown + room(); ++index) {
+void Browser::draw() {
+  scroll_to_cursor();
+  const Pane& shown = pane();
+  std::vector<Line> lines{{{{heading()}}, true}};
+  for (const std::string& line : first_finding())
+    lines.push_back({{{line, Style::bold}}});
+  const char* state = !live_ ? "" : frozen() ? "  [held]" : "  [live; P holds it]";
+  lines.push_back({{{" " + shown.title()}, {state, Style::faint}}});
+  lines.push_back({{{shown.headings(), Style::faint}}});
+  size_t past = shown.first_shown + room();
+  for (size_t index = shown.first_shown; index < past; ++index) {
     lines.push_back(index < shown.size() ? shown.row(index)
                                          : Line{{{index ? "" : " Nothing to show"}}});
     lines.back().reversed = index == shown.cursor && index < shown.size();
   }
-  auto caveats = std::ranges::count_if(findings_, &Finding::caveat);
-  std::string hints = fmt::format(
-      " ? help  Enter open  a annotate  c callers  z zoom  / search  f {}  q {}",
-      caveats ? plural(caveats, "caveat") : "findings", levels_.size() > 1 ? "back" : "quit");
-  lines.push_back({{{message_.empty() ? hints : message_}}, true});
+  lines.push_back({{{message_.empty() ? hints() : message_}}, true});
   terminal_.draw(lines);
 }
 
@@ -154,6 +189,8 @@ bool Browser::move_cursor(int key) {
     return false;
   pane().cursor =
       std::max<ptrdiff_t>(0, std::min<ptrdiff_t>(pane().cursor + step->second, size - 1));
+  if (std::abs(step->second) > 1)
+    pane().first_shown = std::max<ptrdiff_t>(0, pane().first_shown + step->second);
   return true;
 }
 
@@ -177,7 +214,7 @@ void Browser::press(int key) {
     case 'h':
       return push(help_pane(), Kind::listing);
     case 'f':
-      return push(findings_pane(*analysis_, terminal_.width()));
+      return push(findings_pane(*analysis_, terminal_.width()), Kind::listing);
     case 'P':
       paused_ = !paused_;
       return;
@@ -188,7 +225,9 @@ void Browser::press(int key) {
       }
       return;
     case 'm':
-      return next_metric();
+      return show_metric(&selection.metric - selection.profile.metrics.data() + 1);
+    case 'M':
+      return push(metrics_pane(selection), Kind::metrics);
     case 'p':
       return analyse(selection.with(Detail{!selection.detail.fold, selection.detail.inlines}));
     case '/':
@@ -196,7 +235,9 @@ void Browser::press(int key) {
     case 'n':
       return find_next();
     default:
-      if (pane().function() != FunctionId::none)
+      if (key == enter && levels_.back().kind == Kind::metrics)
+        show_metric(pane().cursor);
+      else if (pane().function() != FunctionId::none)
         press_on_function(key, pane().function());
   }
 }
@@ -208,7 +249,7 @@ void Browser::press_on_function(int key, FunctionId function) {
     push(Zoom{.function = levels_.back().zoom.function,
               .origin = origin(analysis_->selection.profile, function)});
   } else if (key == 'c' || key == enter) {
-    push(callers_pane(*analysis_, function));
+    push(callers_pane(*analysis_, function, terminal_.width()));
   } else if (key == 't') {
     push(top_down_pane(*analysis_, function));
   } else if (key == 'a') {
@@ -219,13 +260,14 @@ void Browser::press_on_function(int key, FunctionId function) {
   }
 }
 
-void Browser::next_metric() {
+/// The first metric follows the last.
+void Browser::show_metric(size_t index) {
   const Selection selection = analysis_->selection;
   const std::vector<Metric>& metrics = selection.profile.metrics;
   if (metrics.size() < 2)
     message_ = " The profile has no other metric";
   else
-    analyse(selection.with(metrics[(&selection.metric - metrics.data() + 1) % metrics.size()]));
+    analyse(selection.with(metrics[index % metrics.size()]));
 }
 
 void Browser::search() {
@@ -234,13 +276,7 @@ void Browser::search() {
     if (key == escape || key == closed)
       return message_.clear();
     if (key == backspace && !typed.empty())
-      typed.erase(std::ranges::find_if(
-                      typed.rbegin(), typed.rend() - 1,
-                      [](char byte) {
-                        return (byte & 0xc0) != 0x80;
-                      }).base() -
-                      1,
-                  typed.end());
+      erase_last_character(typed);
     else if (key >= ' ' && key < up)
       typed += static_cast<char>(key);
     message_ = fmt::format(" Search: {}_", typed);
@@ -248,7 +284,7 @@ void Browser::search() {
   }
   message_.clear();
   sought_ = absl::AsciiStrToLower(typed);
-  if (levels_.back().kind == Kind::listing)
+  if (levels_.back().kind == Kind::listing || levels_.back().kind == Kind::metrics)
     return find_next();
   Zoom zoom = levels_.back().zoom;
   zoom.search = typed;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "analysis/names.h"
 #include "analysis/units.h"
 #include "views/source/annotation.h"
 
@@ -33,12 +32,16 @@ Row costed(const Analysis& analysis, const RowCost& cost, std::string place, std
   return row;
 }
 
-Listing by_line(const Analysis& analysis, const std::vector<AnnotatedFile>& files) {
+Listing by_line(const Analysis& analysis, FunctionId function,
+                const std::vector<AnnotatedFile>& files) {
+  const Profile& profile = analysis.selection.profile;
   Listing rows;
   for (const AnnotatedFile& file : files) {
-    rows.push_back({{{{" " + analysis.selection.profile.files[file.file].path, Style::bold}}}});
-    if (!file.warning.empty())
-      rows.push_back({{{{" " + file.warning, Style::warm}}}});
+    rows.push_back({{{{" " + profile.files[file.file].path, Style::bold}}}});
+    std::string warning =
+        file.warning.empty() ? edited_since_build(profile, function, file.file) : file.warning;
+    if (!warning.empty())
+      rows.push_back({{{{" " + warning, Style::warm}}}});
     for (const AnnotatedLine& line : file.lines)
       rows.push_back(costed(analysis, line.cost, fmt::format("{:>6} ", line.number),
                             line.number ? line.text : "(no line)"));
@@ -51,11 +54,8 @@ Listing by_instruction(const Analysis& analysis, const FunctionCode& code,
   Listing rows;
   for (size_t index = 0; index < costs.size(); ++index) {
     const ListedInstruction& instruction = code.instructions[index];
-    std::string text = instruction.text;
-    if (!instruction.target_name.empty())
-      text += fmt::format(" <{}>", short_name(instruction.target_name));
     rows.push_back(costed(analysis, costs[index], fmt::format("{:>8x} ", instruction.address),
-                          fmt::format("{:<40}", text)));
+                          fmt::format("{:<40}", text_with_target(instruction))));
     std::string line = instruction.line ? fmt::format(" line {}", instruction.line) : "";
     rows.back().line.spans.push_back(
         {fmt::format("{} {}", line, jump_text(analysis.selection.profile, instruction)),
@@ -123,14 +123,16 @@ Result<std::unique_ptr<Pane>> code_pane(const Analysis& analysis, FunctionId fun
   SourceFiles files(analysis.selection.profile, sources);
   Annotator annotator(analysis.selection, analysis.graph);
   FunctionCode machine = CodeLister(analysis.selection.profile, sources).code(function);
-  Listing lines = by_line(analysis, annotator.function_lines(function, files));
+  Listing lines = by_line(analysis, function, annotator.function_lines(function, files));
   Listing instructions =
       by_instruction(analysis, machine, annotator.instruction_costs(function, machine));
   std::string name = analysis.name_of(function).text;
   if (lines.empty() && instructions.empty())
     return fail("The profile has no lines or instructions for {}. {}", name, machine.warning);
-  return std::make_unique<CodePane>(name, std::move(lines), std::move(instructions),
-                                    machine.warning);
+  std::string warning = lines.empty() && machine.warning.empty()
+                            ? "It has no source lines without debug information"
+                            : machine.warning;
+  return std::make_unique<CodePane>(name, std::move(lines), std::move(instructions), warning);
 }
 
 }  // namespace strata::terminal

@@ -2,12 +2,35 @@
 
 #include <absl/strings/str_split.h>
 
-#include "analysis/findings.h"
+#include <algorithm>
+
+#include "analysis/metric_meanings.h"
+#include "analysis/names.h"
 #include "analysis/units.h"
+#include "base/printable.h"
+#include "views/text/heap_table.h"
+#include "views/text/ranks.h"
+#include "views/text/region_table.h"
 
 namespace strata::terminal {
+namespace {
 
-std::unique_ptr<Pane> callers_pane(const Analysis& analysis, FunctionId function) {
+/// The report's text needs this much room.
+size_t usable(int width) { return std::max(width, 40); }
+
+std::vector<std::string> lines_of(const std::string& text) {
+  std::vector<std::string> lines = absl::StrSplit(text, '\n');
+  lines.pop_back();
+  return lines;
+}
+
+}  // namespace
+
+std::vector<std::string> wrapped(std::string_view text, int width, std::string_view prefix) {
+  return lines_of(wrap(printable(text), usable(width), prefix, std::string(prefix.size(), ' ')));
+}
+
+std::unique_ptr<Pane> callers_pane(const Analysis& analysis, FunctionId function, int width) {
   const CallGraph& graph = analysis.graph;
   auto pane = std::make_unique<ListPane>(
       fmt::format("Callers and callees of {}{}", analysis.name_of(function).text,
@@ -30,19 +53,38 @@ std::unique_ptr<Pane> callers_pane(const Analysis& analysis, FunctionId function
   add(function, graph.functions[function], "");
   for (const Edge* edge : analysis.neighbours.callees[function])
     add(edge->callee, *edge, "  to ");
+  const Function& named = analysis.selection.profile.functions[function];
+  if (short_name(named) != full_name(named)) {
+    pane->add({});
+    for (const std::string& line : wrapped(full_name(named), width, " "))
+      pane->add({{{line, Style::faint}}}, function);
+  }
   return pane;
 }
 
 std::unique_ptr<Pane> findings_pane(const Analysis& analysis, int width) {
   auto pane = std::make_unique<ListPane>("Findings", "");
-  for (const Finding& finding : findings(analysis.selection, analysis.graph)) {
-    std::string line = "*";
-    for (absl::string_view word : absl::StrSplit(finding.text, ' ')) {
-      if (line.size() > 1 && std::ssize(line) + std::ssize(word) >= width)
-        pane->add({{{std::exchange(line, " ")}}}, finding.function);
-      line += ' ' + std::string(word);
-    }
-    pane->add({{{line}}}, finding.function);
+  for (const Finding& finding : analysis.findings) {
+    for (const std::string& line : wrapped(finding.text, width, finding.caveat ? "! " : "* "))
+      pane->add({{{line}}}, finding.function);
+  }
+  TextView view(analysis.selection,
+                {.style = {.width = usable(width)}, .threshold = 0, .limit = SIZE_MAX});
+  for (const std::string& section : {heap_table(view), job_sections(view), region_table(view)}) {
+    for (const std::string& line : lines_of(section.empty() ? "" : '\n' + section))
+      pane->add({{{line}}});
+  }
+  return pane;
+}
+
+std::unique_ptr<Pane> metrics_pane(const Selection& selection) {
+  auto pane = std::make_unique<ListPane>("Metrics. Enter chooses one", "           Total  Metric");
+  for (const Metric& metric : selection.profile.metrics) {
+    if (&metric == &selection.metric)
+      pane->cursor = pane->size();
+    pane->add(
+        {{{fmt::format("{:>16}  {:<15} ", format_cost(metric.total(), metric.unit), metric.name)},
+          {std::string(metric_meaning(selection.profile, metric)), Style::faint}}});
   }
   return pane;
 }
@@ -59,10 +101,11 @@ std::unique_ptr<Pane> help_pane() {
            {"c", "callers and callees; Enter follows one"},
            {"a", "annotate: cost by line; Tab: by instruction; H: next hottest"},
            {"t", "the call tree, opened to this function"},
-           {"f", "all findings"},
+           {"f", "all findings; faults, allocations, MPI calls and OpenMP regions"},
            {"s", "sort by self or by inclusive cost"},
-           {"m", "next metric"},
+           {"m M", "next metric; list the metrics, where Enter chooses one"},
            {"p", "fold or show plumbing"},
+           {"P", "hold or resume a live view"},
            {"Esc Backspace", "back"},
            {"q", "back; on the first screen, quit (Q: quit at once)"}})
     pane->add({{{fmt::format(" {:<15}", keys), Style::bold}, {meaning}}});

@@ -1,4 +1,4 @@
-// The panes whose rows are fixed: callers and callees, findings, and help.
+// The panes whose rows are fixed: callers and callees, findings, metrics and help.
 #pragma once
 
 #include <vector>
@@ -28,11 +28,18 @@ class ListPane : public Pane {
   std::vector<std::pair<Line, FunctionId>> rows_;
 };
 
-/// `function` between its callers and its callees.
-std::unique_ptr<Pane> callers_pane(const Analysis& analysis, FunctionId function);
+/// `text` in lines of at most `width`. The first begins with `prefix`; the others are indented as
+/// far.
+std::vector<std::string> wrapped(std::string_view text, int width, std::string_view prefix);
 
-/// Each finding in full, wrapped to `width`.
+/// `function` between its callers and its callees, and then its name in full.
+std::unique_ptr<Pane> callers_pane(const Analysis& analysis, FunctionId function, int width);
+
+/// Each finding in full, and the report's tables of the heap, of MPI and of OpenMP.
 std::unique_ptr<Pane> findings_pane(const Analysis& analysis, int width);
+
+/// A row for each of the profile's metrics, in order, with the cursor on the selected one.
+std::unique_ptr<Pane> metrics_pane(const Selection& selection);
 
 std::unique_ptr<Pane> help_pane();
 

@@ -3,12 +3,14 @@
 #include "analysis/names.h"
 #include "analysis/units.h"
 #include "base/printable.h"
+#include "views/text/style.h"
 
 namespace strata::terminal {
 
 Analysis::Analysis(const Selection& chosen)
     : selection(chosen),
       graph(call_graph(chosen)),
+      findings(strata::findings(chosen, graph)),
       neighbours(strata::neighbours(graph)),
       tree(call_tree(chosen)),
       children(tree, chosen.profile) {}
@@ -17,13 +19,18 @@ Span Analysis::share(Cost cost) const {
   double part = percent(cost, graph.total);
   if (cost == 0)
     return {std::string(8, ' ')};
+  if (part > 0 && part < 0.05)
+    return {"  <0.1% "};
   return {fmt::format("{:6.1f}% ", part), part >= 20  ? Style::hot
                                           : part >= 5 ? Style::warm
                                                       : Style::plain};
 }
 
 Span Analysis::origin_of(FunctionId function) const {
-  return {fmt::format(" {:<16.16} ", printable(origin(selection.profile, function))), Style::faint};
+  std::string name = printable(origin(selection.profile, function));
+  if (display_width(name) > 16)
+    name = fmt::format("{:.14}..", name);
+  return {fmt::format(" {:<16} ", name), Style::faint};
 }
 
 Span Analysis::name_of(FunctionId function) const {

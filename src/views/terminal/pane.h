@@ -6,6 +6,7 @@
 
 #include "analysis/call_graph.h"
 #include "analysis/call_tree.h"
+#include "analysis/findings.h"
 #include "views/terminal/terminal.h"
 
 namespace strata::terminal {
@@ -22,6 +23,7 @@ struct Analysis {
 
   Selection selection;
   CallGraph graph;
+  std::vector<Finding> findings;
   Neighbours neighbours;
   CallTree tree;
   Children children;

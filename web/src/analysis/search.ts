@@ -4,6 +4,8 @@ import type { Profile } from "../data";
 import type { Costs } from "./costs";
 
 export interface Matches {
+  /** Whether any text has what is sought. */
+  test(text: string): boolean;
   functions: Set<number>;
   /** Of the stacks that hold a match, each counted once. */
   cost: number;
@@ -26,7 +28,7 @@ export function search(profile: Profile, costs: Costs, query: string): Matches |
   try {
     matches = matcher(query);
   } catch {
-    return { functions: new Set(), cost: 0, error: "not a regular expression" };
+    return { test: () => false, functions: new Set(), cost: 0, error: "not a regular expression" };
   }
   const functions = new Set(
     costs.functions.filter((fn) => {
@@ -40,5 +42,5 @@ export function search(profile: Profile, costs: Costs, query: string): Matches |
   for (let node = 1; node < tree.size; node++) {
     if (marks[node] && !marks[tree.parent[node]]) cost += nodeTotal[node];
   }
-  return { functions, cost, error: "" };
+  return { test: matches, functions, cost, error: "" };
 }

@@ -1,6 +1,6 @@
 // Picks, from the costs that strata worked out ahead, those that match the filters.
 
-import type { Listing, Profile, SummedCosts } from "../data";
+import type { Listing, Profile, Summary, SummedCosts } from "../data";
 import {
   byFunction,
   type Costs,
@@ -12,9 +12,13 @@ import {
 } from "./costs";
 import { indexedTree } from "./tree";
 
-export function summedCosts(profile: Profile, metric: SummedCosts, filter: Filter): Costs {
+export function summaryFor(metric: SummedCosts, filter: Filter): Summary {
   const inScope = metric.summaries.filter((summary) => summary.scope === filter.scope);
-  const summary = inScope.find(({ folded }) => folded === filter.folded) ?? inScope[0];
+  return inScope.find(({ folded }) => folded === filter.folded) ?? inScope[0];
+}
+
+export function summedCosts(profile: Profile, metric: SummedCosts, filter: Filter): Costs {
+  const summary = summaryFor(metric, filter);
   const { graph } = summary;
   const { functions, edges } = graph;
   const count = profile.functions.length;

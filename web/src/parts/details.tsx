@@ -3,10 +3,11 @@
 import { useMemo, useState } from "preact/hooks";
 import type { Link } from "../analysis/costs";
 import { hottest, type SourceLine, sourceLines } from "../analysis/lines";
-import { baseName, formatCalls, formatCount } from "../format";
+import { baseName, formatCount, plural } from "../format";
 import type { ViewProps } from "../scene";
 import { CostCell, FunctionName, whereIs } from "./cells";
 import { useDeferred } from "./hooks";
+import { OtherMetrics } from "./other_metrics";
 
 const linksAtFirst = 6;
 
@@ -21,7 +22,7 @@ function Links({ scene, title, links }: ViewProps & { title: string; links: Link
         <button key={fn} type="button" class="link" onClick={() => scene.update({ selected: fn })}>
           <CostCell scene={scene} cost={cost} kind="total" rough={scene.costs.rough(fn)} />
           <FunctionName scene={scene} fn={fn} />
-          {calls >= 0 && <span class="where">{formatCalls(calls)}</span>}
+          {calls >= 0 && <span class="where">{plural(calls, "call")}</span>}
         </button>
       ))}
       {shown.length < links.length && (
@@ -58,7 +59,11 @@ function HotLines({ scene, fn }: ViewProps & { fn: number }) {
   return (
     <section aria-label="Hottest lines">
       <h3>
-        Hottest lines <span>{baseName(profile.files[listing.file])}</span>
+        Hottest lines{" "}
+        <span>
+          {baseName(profile.files[listing.file])}
+          {profile.metrics.length > 1 && `, by ${scene.metric.name}`}
+        </span>
       </h3>
       <button
         type="button"
@@ -120,6 +125,7 @@ export function Details({ scene }: ViewProps) {
       {scene.state.view !== "source" && <HotLines scene={scene} fn={fn} />}
       <Links scene={scene} title="Callers" links={callers} />
       <Links scene={scene} title="Callees" links={callees} />
+      <OtherMetrics scene={scene} fn={fn} />
     </aside>
   );
 }

@@ -2,6 +2,7 @@
 
 import { useState } from "preact/hooks";
 import type { Finding } from "../data";
+import { plural } from "../format";
 import type { ViewProps } from "../scene";
 
 const shownAtFirst = 3;
@@ -25,7 +26,7 @@ function FindingLine({ scene, finding }: ViewProps & { finding: Finding }) {
       {finding.function ? (
         <button
           type="button"
-          onClick={() => scene.update({ selected: finding.function, zoom: [] })}
+          onClick={() => scene.update({ selected: finding.function, line: finding.line, zoom: [] })}
         >
           {sentence}
         </button>
@@ -44,10 +45,13 @@ export function Findings({ scene }: ViewProps) {
   const caveats = rest.filter(({ caveat }) => caveat).length;
   const more = [
     rest.length > caveats && `${rest.length - caveats} more`,
-    caveats > 0 && `${caveats} ${caveats === 1 ? "caveat" : "caveats"}`,
+    caveats > 0 && plural(caveats, "caveat"),
   ];
   return (
-    <section class={all ? "panel findings" : "panel findings brief"} aria-label="Findings">
+    <section
+      class={all || !rest.length ? "panel findings" : "panel findings brief"}
+      aria-label="Findings"
+    >
       <div>
         <h2>Findings {(filter.scope > 0 || filter.range) && <span>whole run</span>}</h2>
         {rest.length > 0 && (

@@ -3,7 +3,13 @@
 import { formatCount, withoutFolders } from "../format";
 import type { ViewProps } from "../scene";
 
-export function Header({ scene, showHelp }: ViewProps & { showHelp(): void }) {
+interface HeaderProps extends ViewProps {
+  /** Whether the view heeds the thread picker and folding. */
+  filterable: boolean;
+  showHelp(): void;
+}
+
+export function Header({ scene, filterable, showHelp }: HeaderProps) {
   const { profile, state, update, metric, scopes, filter, palette } = scene;
   const foldable =
     scene.stored.kind === "sampled"
@@ -24,7 +30,11 @@ export function Header({ scene, showHelp }: ViewProps & { showHelp(): void }) {
         <b>
           {scene.amount(metric.total)} {metric.name === "cpu" ? "CPU time" : metric.name}
         </b>{" "}
-        {[metric.samples && `${formatCount(metric.samples)} samples`, profile.method]
+        {[
+          metric.meaning,
+          metric.samples && `${formatCount(metric.samples)} samples`,
+          profile.method,
+        ]
           .filter(Boolean)
           .join(" · ")}
       </span>
@@ -34,9 +44,9 @@ export function Header({ scene, showHelp }: ViewProps & { showHelp(): void }) {
           value={metric.name}
           onChange={(event) => update({ metric: event.currentTarget.value })}
         >
-          {profile.metrics.map(({ name }) => (
+          {profile.metrics.map(({ name, meaning }) => (
             <option key={name} value={name}>
-              {name}
+              {meaning && name !== metric.name ? `${name}: ${meaning}` : name}
             </option>
           ))}
         </select>
@@ -44,7 +54,8 @@ export function Header({ scene, showHelp }: ViewProps & { showHelp(): void }) {
       {scopes.length > 2 && (
         <select
           aria-label="Thread"
-          value={filter.scope}
+          disabled={!filterable}
+          value={filterable ? filter.scope : 0}
           onChange={(event) => update({ thread: Number(event.currentTarget.value) })}
         >
           {scopes.map((scope) => (
@@ -58,7 +69,8 @@ export function Header({ scene, showHelp }: ViewProps & { showHelp(): void }) {
         <label title="Charge interpreter, start-up and binding frames to the code that uses them (p)">
           <input
             type="checkbox"
-            checked={filter.folded}
+            disabled={!filterable}
+            checked={filterable ? filter.folded : profile.opensFolded}
             onChange={() => update({ refolded: !state.refolded, zoom: [] })}
           />
           Fold plumbing

@@ -2,10 +2,8 @@
 
 import { useState } from "preact/hooks";
 import type { Curve } from "../data";
-import { formatCost } from "../format";
-
-const bytes = (value: number) => formatCost(value, "bytes");
-const time = (value: number) => formatCost(value, "nanoseconds");
+import { formatBytes, formatNanoseconds } from "../format";
+import { Ticks } from "./ticks";
 
 /** Each level holds until the next. The path runs from 0 to 1 both ways, with 0 at the top. */
 function outline(curve: Curve, end: number, top: number): string {
@@ -29,7 +27,7 @@ function Peak({ curve, end, top }: { curve: Curve; end: number; top: number }) {
       style={{ left: `${(100 * moment) / end}%`, height: `${(100 * value) / top}%` }}
     >
       <span>
-        peak {bytes(value)} at {time(moment)}
+        peak {formatBytes(value)} at {formatNanoseconds(moment)}
       </span>
     </div>
   );
@@ -47,13 +45,13 @@ export function MemoryChart({ curves }: { curves: Curve[] }) {
   return (
     <section class="panel memory" aria-label="Memory over time">
       <div class="legend-column">
-        <h2>{moment === null ? "Memory over time" : `At ${time(moment)}`}</h2>
+        <h2>{moment === null ? "Memory over time" : `At ${formatNanoseconds(moment)}`}</h2>
         {curves.map((curve, index) => (
           <p key={curve.name} class={`curve-${index}`}>
             {curve.name}{" "}
             {moment === null
-              ? `up to ${bytes(Math.max(...curve.bytes))}`
-              : bytes(levelAt(curve, moment))}
+              ? `up to ${formatBytes(Math.max(...curve.bytes))}`
+              : formatBytes(levelAt(curve, moment))}
           </p>
         ))}
       </div>
@@ -64,11 +62,7 @@ export function MemoryChart({ curves }: { curves: Curve[] }) {
           ))}
         </svg>
         <Peak curve={curves[0]} end={end} top={top} />
-        <div class="moments">
-          {[0, 0.25, 0.5, 0.75, 1].map((part) => (
-            <span key={part}>{time(part * end)}</span>
-          ))}
-        </div>
+        <Ticks from={0} to={end / 1e9} />
       </div>
     </section>
   );

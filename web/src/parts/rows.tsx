@@ -5,7 +5,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useSize } from "./hooks";
 import { useArrowKeys } from "./shortcuts";
 
-const rowHeight = 22;
+export const rowHeight = 22;
 
 interface RowsProps {
   label: string;
@@ -28,7 +28,6 @@ export function Rows({
   cursor,
   focused,
   still,
-
   row,
   onMove,
   onOpen,

@@ -1,6 +1,7 @@
 // Shows a `Sheet`: headings sort it, the search narrows it, and a row leads to its function.
 
 import { useMemo, useState } from "preact/hooks";
+import type { Matches } from "../analysis/search";
 import type { Sheet } from "../data";
 import { formatCost, formatShare } from "../format";
 import type { ViewProps } from "../scene";
@@ -15,14 +16,16 @@ function formatCell(value: number | string, unit: string): string {
 }
 
 /** Figures come largest first, and names in their own order. */
-function ordered(sheet: Sheet, column: Column | undefined, reversed: boolean, search: string) {
+function ordered(
+  sheet: Sheet,
+  column: Column | undefined,
+  reversed: boolean,
+  matches: Matches | null,
+) {
   const texts = sheet.columns.filter(({ unit }) => unit === "text");
-  const wanted = search.toLowerCase();
   const rows = [...sheet.functions.keys()].filter(
     (row) =>
-      !wanted ||
-      !texts.length ||
-      texts.some(({ cells }) => String(cells[row]).toLowerCase().includes(wanted)),
+      !matches || !texts.length || texts.some(({ cells }) => matches.test(String(cells[row]))),
   );
   if (!column) return rows;
   const { compare } = new Intl.Collator(undefined, { numeric: true });
@@ -47,12 +50,12 @@ export function SheetTable({
   sheet,
   sortBy,
 }: ViewProps & { sheet: Sheet; sortBy?: Column }) {
-  const { state, update } = scene;
+  const { matches, update } = scene;
   const [order, setOrder] = useState({ column: sortBy, reversed: false });
   const [picked, setPicked] = useState(-1);
   const rows = useMemo(
-    () => ordered(sheet, order.column, order.reversed, state.search),
-    [sheet, order, state.search],
+    () => ordered(sheet, order.column, order.reversed, matches),
+    [sheet, order, matches],
   );
   const layouts = useMemo(() => sheet.columns.map(layout), [sheet]);
   const row = (index: number) =>

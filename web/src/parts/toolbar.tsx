@@ -1,14 +1,16 @@
 // The tabs and the search box.
 
+import { plural } from "../format";
 import type { ViewProps } from "../scene";
 import { viewNamed, views } from "../views/views";
 
 function SearchResult({ scene }: ViewProps) {
   const { matches } = scene;
   if (!matches) return null;
+  if (viewNamed(scene.state.view).wide) return matches.error && <output>{matches.error}</output>;
   const { size } = matches.functions;
   const share = `${scene.costs.estimated ? "about " : ""}${scene.share(matches.cost) || "0%"}`;
-  const found = size ? `${size} ${size === 1 ? "function" : "functions"}, ${share}` : "no match";
+  const found = size ? `${plural(size, "function")}, ${share}` : "no match";
   return <output>{matches.error || found}</output>;
 }
 

@@ -1,14 +1,33 @@
-// The lines that allocate, with peak, churn and leaks side by side, and the chosen one's spread.
+// The lines that allocate, with peak, churn, leaks and use side by side.
 
 import { useState } from "preact/hooks";
-import type { AllocationSite, Buckets } from "../data";
-import { formatCost, formatShare } from "../format";
+import type { AllocationSite, Memory } from "../data";
+import { formatCost, formatCount, formatShare } from "../format";
+import { isSought, PlaceCells, usePlaceCursor } from "../parts/places";
 import { Rows } from "../parts/rows";
 import type { ViewProps } from "../scene";
+import { AllocationDetails } from "./allocation_details";
 
-const usualFigures = ["peak", "allocated", "blocks", "shortLived", "left", "lost"] as const;
-const allFigures = [...usualFigures, "neverRead", "neverUsed"] as const;
-type Figure = (typeof allFigures)[number];
+function columnsOf({ snapshot }: Memory) {
+  return [
+    ["peak", "Peak", "Bytes in use when the heap was largest"],
+    ["allocated", "Allocated", "All the bytes that were asked for"],
+    ["blocks", "Blocks", "How many were allocated"],
+    ["shortLived", "Short-lived", "The share of its blocks that were soon freed"],
+    [
+      "left",
+      snapshot ? "Live" : "Leaked",
+      snapshot ? "In use at the snapshot" : "Not freed at exit",
+    ],
+    ["lost", "Lost", "Leaked, and unreachable"],
+    ["read", "Read", "Bytes read from its blocks"],
+    ["written", "Written", "Bytes written to its blocks"],
+    ["neverRead", "Never read", "Bytes in blocks that were only written"],
+    ["neverUsed", "Never used", "Bytes in blocks that were neither read nor written"],
+  ] as const;
+}
+
+type Figure = ReturnType<typeof columnsOf>[number][0];
 
 function cell(site: AllocationSite, figure: Figure): string {
   if (!site[figure]) return "";
@@ -16,100 +35,47 @@ function cell(site: AllocationSite, figure: Figure): string {
   return formatCost(site[figure], figure === "blocks" ? "count" : "bytes");
 }
 
-function Histogram({ title, buckets, unit }: { title: string; buckets: Buckets; unit: string }) {
-  const most = Math.max(...buckets.count);
-  const range = (index: number) => {
-    const [from, to] = [buckets.low, buckets.high].map((ends) => formatCost(ends[index], unit));
-    return from === to ? from : `${from} – ${to}`;
-  };
-  return (
-    <figure>
-      <h2>{title}</h2>
-      {buckets.count.map((count, index) => (
-        <p key={buckets.low[index]}>
-          <span>{range(index)}</span>
-          <span class="cost total" style={{ "--share": `${(100 * count) / most}%` }}>
-            {formatCost(count, "count")}
-          </span>
-        </p>
+export function AllocationsView({ scene }: ViewProps) {
+  const memory = scene.profile.memory as Memory;
+  const [order, setOrder] = useState<Figure>(memory.knowsUse ? "allocated" : "peak");
+  const sites = memory.sites
+    .filter(({ place }) => isSought(scene, place))
+    .sort((a, b) => b[order] - a[order] || b.allocated - a.allocated);
+  const columns = columnsOf(memory).filter(([figure]) => memory.sites.some((site) => site[figure]));
+  const choice = usePlaceCursor(scene, sites);
+  const row = (index: number) => (
+    <>
+      {columns.map(([figure]) => (
+        <span key={figure} class="calls">
+          {cell(sites[index], figure)}
+        </span>
       ))}
-      {!buckets.count.length && <p>None</p>}
-    </figure>
+      <PlaceCells scene={scene} index={sites[index].place} />
+    </>
   );
-}
-
-export function AllocationsView({ scene: { profile, state, update } }: ViewProps) {
-  const [order, setOrder] = useState<Figure>("peak");
-  const [picked, setPicked] = useState<AllocationSite | null>(null);
-  const sites = [...(profile.memory?.sites ?? [])].sort((a, b) => b[order] - a[order]);
-  const chosen = picked ?? sites[0];
-  const left = profile.memory?.snapshot ? "Live" : "Leaked";
-  const labels = [
-    "Peak",
-    "Allocated",
-    "Blocks",
-    "Short-lived",
-    left,
-    "Lost",
-    "Never read",
-    "Never used",
-  ];
-  const figures: readonly Figure[] = profile.memory?.knowsUse ? allFigures : usualFigures;
-  const row = (index: number) => {
-    const site = sites[index];
-    return (
-      <>
-        {figures.map((figure) => (
-          <span key={figure} class="calls">
-            {cell(site, figure)}
-          </span>
-        ))}
-        <span class="name">{site.place}</span>
-        <span class="where">{profile.functions[site.function].short}</span>
-      </>
-    );
-  };
   return (
     <div class="table">
       <div class="row headings">
-        {figures.map((figure, index) => (
+        {columns.map(([figure, label, hint]) => (
           <button
             key={figure}
             type="button"
             class="calls"
+            title={hint}
             aria-pressed={figure === order}
             onClick={() => setOrder(figure)}
           >
-            {labels[index]}
+            {label}
           </button>
         ))}
-        <span class="name">Allocated at, whole run</span>
+        <span class="name">
+          Allocated in
+          {memory.sites.length < memory.siteCount &&
+            ` (the leading ${formatCount(memory.sites.length)} of ${formatCount(memory.siteCount)} lines)`}
+        </span>
       </div>
-      <Rows
-        label="Allocations"
-        count={sites.length}
-        cursor={sites.indexOf(chosen)}
-        focused={state.view === "allocations"}
-        row={row}
-        onMove={(index, how) => {
-          setPicked(sites[index]);
-          update({ selected: sites[index].function }, how);
-        }}
-        onOpen={() => update({ view: "source" })}
-      />
-      {chosen && (
-        <div class="spreads">
-          <Histogram title={`Sizes at ${chosen.place}`} buckets={chosen.sizes} unit="bytes" />
-          <Histogram
-            title="Lifetimes of those freed"
-            buckets={chosen.lifetimes}
-            unit="nanoseconds"
-          />
-          {chosen.offsets.count.length > 0 && (
-            <Histogram title="Accesses by offset" buckets={chosen.offsets} unit="count" />
-          )}
-        </div>
-      )}
+      <Rows label="Allocations" count={sites.length} focused row={row} {...choice} />
+      {sites.length > 0 && <AllocationDetails scene={scene} site={sites[choice.cursor]} />}
     </div>
   );
 }

@@ -2,7 +2,7 @@
 
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { overview, tellingFunctions } from "../analysis/overview";
-import { formatCalls, formatCount } from "../format";
+import { formatCount, plural } from "../format";
 import { Legend, whereIs } from "../parts/cells";
 import { useSize } from "../parts/hooks";
 import type { ViewProps } from "../scene";
@@ -21,7 +21,7 @@ function Arrow({ scene, edge }: ViewProps & { edge: PlacedEdge }) {
   const how = edge.indirect ? ", through functions that are not shown" : "";
   return (
     <g class={`edge${edge.indirect ? " indirect" : ""}${near ? " near" : ""}`}>
-      <title>{`${scene.amount(edge.cost)}${edge.calls >= 0 ? `, ${formatCalls(edge.calls)}` : how}`}</title>
+      <title>{`${scene.amount(edge.cost)}${edge.calls >= 0 ? `, ${plural(edge.calls, "call")}` : how}`}</title>
       <path d={edge.path} stroke-width={0.8 + 4 * Math.sqrt(share)} marker-end="url(#arrow)" />
       {edge.label && <rect {...rectangle(edge)} />}
       <text x={edge.x} y={edge.y + 4}>

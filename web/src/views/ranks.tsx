@@ -2,7 +2,7 @@
 
 import { useMemo, useRef } from "preact/hooks";
 import type { Job } from "../data";
-import { formatCost } from "../format";
+import { formatNanoseconds } from "../format";
 import { useSize } from "../parts/hooks";
 import { Plane, type Point, placesBetween } from "../parts/plane";
 import { Sheets } from "../parts/sheet";
@@ -13,10 +13,6 @@ import { bands, paintRanks, rankColours, type Window } from "./ranks_paint";
 
 /** With no more ranks than this in sight, a drag chooses only a range of time. */
 const fewRanks = 16;
-
-function duration(nanoseconds: number): string {
-  return formatCost(nanoseconds, "nanoseconds");
-}
 
 function windowOf(job: Job, { ranks, from, to }: State): Window {
   const count = job.ranks.rank.length;
@@ -31,7 +27,7 @@ function Moment({ job, row, time }: { job: Job; row: number; time: number }) {
     job.stretches;
   let at = starts[row];
   while (at < starts[row + 1] && begin[at] + length[at] < time) at++;
-  const title = <b>{`Rank ${job.ranks.rank[row]} at ${duration(time)}`}</b>;
+  const title = <b>{`Rank ${job.ranks.rank[row]} at ${formatNanoseconds(time)}`}</b>;
   if (at === starts[row + 1] || begin[at] > time) {
     const isAlive = time >= job.ranks.begin[row] && time <= job.ranks.end[row];
     return (
@@ -48,8 +44,8 @@ function Moment({ job, row, time }: { job: Job; row: number; time: number }) {
       {title}
       <span>
         {mixed[at]
-          ? `${inMpi[at]}% of ${duration(length[at])} in MPI and ${waiting[at]}% waiting; longest ${what}`
-          : `${late[at] < 0 ? "Spends" : "Waits"} ${duration(length[at])} ${what}`}
+          ? `${inMpi[at]}% of ${formatNanoseconds(length[at])} in MPI and ${waiting[at]}% waiting; longest ${what}`
+          : `${late[at] < 0 ? "Spends" : "Waits"} ${formatNanoseconds(length[at])} ${what}`}
       </span>
       {late[at] >= 0 && <span class="aside">First cause: {causes[cause[at]]}</span>}
     </>
@@ -69,7 +65,7 @@ function Culprits({ job, window, height }: { job: Job; window: Window; height: n
   return (
     <div class="culprits">
       {bars.map(({ row, top, bottom }) => {
-        const text = `rank ${rank[row]}: ${duration(caused[row])}`;
+        const text = `rank ${rank[row]}: ${formatNanoseconds(caused[row])}`;
         const style = {
           top,
           height: Math.max(2, bottom - top - 2),

@@ -49,7 +49,8 @@ function Listings({ scene, file, lines, code }: ListingsProps) {
   };
   const hottestLine = hottest(lines);
   const hottestInstruction = hottest(code);
-  const [line, setLine] = useState(hottestLine);
+  const pointedAt = lines.findIndex(({ number }) => number > 0 && number === scene.state.line);
+  const [line, setLine] = useState(pointedAt < 0 ? hottestLine : pointedAt);
   const [instruction, setInstruction] = useState(line < 0 ? hottestInstruction : hottestOn(line));
 
   const sourceRow = (index: number) => {
@@ -124,7 +125,7 @@ export function SourceView({ scene }: ViewProps) {
   const listing = profile.listings[selected];
   const lines = useMemo(() => sourceLines(profile, costs, selected), [profile, costs, selected]);
   const code = useMemo(() => instructions(costs, selected, listing), [costs, selected, listing]);
-  const key = `${selected} ${lines.length}`;
+  const key = `${selected} ${scene.state.line} ${lines.length}`;
   return (
     <>
       {[listing?.sourceWarning, listing?.codeWarning].filter(Boolean).map((warning) => (

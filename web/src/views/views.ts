@@ -4,6 +4,7 @@ import type { FunctionComponent } from "preact";
 import type { Profile } from "../data";
 import type { ViewProps } from "../scene";
 import { AllocationsView } from "./allocations";
+import { FaultsView } from "./faults";
 import { FlameView } from "./flame";
 import { FunctionTable } from "./functions";
 import { GraphView } from "./graph";
@@ -18,7 +19,7 @@ export interface ViewEntry {
   name: string;
   label: string;
   View: FunctionComponent<ViewProps>;
-  /** It takes the room of the timeline and the side panel too. */
+  /** It has all threads, and takes the room of the timeline and the side panel too. */
   wide?: boolean;
 }
 
@@ -31,13 +32,15 @@ export const views: ViewEntry[] = [
   { name: "source", label: "Source", View: SourceView },
 ];
 
-/** Only a heap profile has this one. */
-export function addAllocationsView(): void {
-  views.push({ name: "allocations", label: "Allocations", View: AllocationsView });
-}
-
-/** A parallel program's waiting shows in no flame graph, so an MPI job opens on its ranks. */
-export function addParallelViews({ job, regions }: Profile): void {
+/** Where no flame graph shows what a run was made to find out, the view that does comes first. */
+export function addViewsFor({ memory, job, regions }: Profile): void {
+  if (memory) {
+    const view = { name: "allocations", label: "Allocations", View: AllocationsView, wide: true };
+    if (memory.knowsUse) views.unshift(view);
+    else views.push(view);
+  }
+  if (memory?.faults.length)
+    views.unshift({ name: "faults", label: "Faults", View: FaultsView, wide: true });
   if (job) {
     views.unshift(
       { name: "ranks", label: "Ranks", View: RanksView, wide: true },

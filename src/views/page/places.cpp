@@ -1,0 +1,43 @@
+#include "views/page/places.h"
+
+#include <absl/strings/ascii.h>
+
+#include "analysis/names.h"
+#include "analysis/ownership.h"
+#include "views/text/style.h"
+
+namespace strata::page {
+
+Places::Places(const Profile& profile, const PageOptions& options, Numberings& numbers)
+    : profile_(profile),
+      with_source_(options.source),
+      numbers_(numbers),
+      files_(profile, options.search),
+      is_own_(own_functions(profile)) {}
+
+size_t Places::take(const Place& place) {
+  auto [entry, added] = indexes_.try_emplace(place, rows_.size());
+  if (added) {
+    std::string where = place.line != 0 ? position(profile_, place.file, place.line)
+                                        : origin(profile_, place.function);
+    rows_.push_back(object({{"function", number(numbers_.functions.take(place.function))},
+                            {"line", number(place.line)},
+                            {"where", quoted(where)},
+                            {"own", boolean(is_own_[place.function])},
+                            {"code", quoted(code_at(place))}}));
+  }
+  return entry->second;
+}
+
+std::string Places::code_at(const Place& place) {
+  constexpr size_t longest = 200;
+  if (!with_source_ || !is_own_[place.function] || place.line == 0)
+    return "";
+  const SourceText& source = files_.text(place.file);
+  if (place.line > source.lines.size() || !source.warning.empty() ||
+      !edited_since_build(profile_, place.function, place.file).empty())
+    return "";
+  return elide(std::string(absl::StripAsciiWhitespace(source.lines[place.line - 1])), longest);
+}
+
+}  // namespace strata::page
