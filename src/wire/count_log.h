@@ -97,8 +97,8 @@ struct Log {
   std::array<char, 256> program;
   std::atomic<uint64_t> size;
   std::array<char, slot_size / 2> records;
-  Plans plans;
+  EventSources sources;
 };
-static_assert(sizeof(Log) <= slot_size && sizeof(Stream) <= slot_size);
+static_assert(sizeof(Log) <= slot_size);
 
 }  // namespace strata::wire::count

@@ -2,7 +2,7 @@
 //
 // It is one sparse System V segment, which needs no descriptor or path and so survives whatever a
 // program does to those. It is cut into slots: the first holds the `Session`, each other one the
-// `Log` of a program image, or the `Counts` or `Stream` of a thread. Counts are made in place, so
+// `Log` of a program image, or the `Counts` or a `Tally` of a thread. Counts are made in place, so
 // they outlive a crash, `_exit` and SIGKILL.
 #pragma once
 
@@ -11,7 +11,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "wire/count_stream.h"
+#include "wire/count_simulation.h"
 
 namespace strata::wire::count {
 
@@ -31,8 +31,7 @@ enum class SlotState : uint32_t {
   ended_log,  ///< its process has run another program
   counts,
   ended_counts,  ///< nothing touches it any more
-  stream,
-  ended_stream,
+  tally,         ///< goes with the `Counts` that name it
 };
 
 struct Settings {

@@ -97,7 +97,7 @@ struct Counts {
   std::array<Frame, max_frames> frames;
   /// For each function, the offset of its outermost frame. If it is not running, anything.
   std::array<uint32_t, max_native_callees + max_python_callees> outermost;
-  StreamPlace stream;
+  SimulatedCounts simulated;
 
   uint64_t total() const { return totals[0] + totals[1] + totals[2]; }
   uint32_t depth() const { return top / sizeof(Frame); }

@@ -70,7 +70,6 @@ Result<Launched<int>> count_program(const std::string& program,
   if (!child)
     return Launched<int>(tl::unexpected(child.error()));
 
-  simulation.start();
   ProfileBuilder builder(profile);
   counting::CodeNamer namer(builder);
   counting::Harvester harvester(namer, plan.jumps, plan.simulation);

@@ -73,13 +73,14 @@ void SlotReader::harvest(uint32_t slot, bool is_last) {
     return;
   Image& image = *open->second.image;
   const Log& log = at<Log>(open->second.slot);
-  simulating::Simulated events = simulation_.take(slot, is_last);
   image.read(log);
   Reading reading = read_counts(counts, image.exit_count());
   image.read(log);  // a running thread's newest nodes may name newer traces
   Reading earlier = std::exchange(harvested_[slot], is_last ? Reading() : reading);
+  reading = since(earlier, std::move(reading));
+  simulating::Simulated events = simulation_.take(slot, log, image, reading, is_last);
   if (!paused_)
-    harvester_.harvest(image, counts, since(earlier, std::move(reading)), std::move(events));
+    harvester_.harvest(image, counts, reading, std::move(events));
 }
 
 void SlotReader::poll() {
@@ -104,7 +105,6 @@ void SlotReader::poll() {
     }
   }
   for (uint32_t serial : over) {
-    simulation_.forget(serial);
     free_slot(session_, logs_[serial].slot);
     logs_.erase(serial);
   }

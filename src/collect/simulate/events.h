@@ -6,24 +6,15 @@
 #include <string_view>
 #include <vector>
 
+#include "wire/count_simulation.h"
+
 namespace strata::simulating {
 
-/// In callgrind's order. Each kind of miss is in the order of fetches, reads and writes.
-enum Event : uint8_t {
-  reads,
-  writes,
-  first_level_misses,
-  last_level_misses = first_level_misses + 3,
-  branches = last_level_misses + 3,
-  branch_misses,
-  indirect_branches,
-  indirect_misses,
-  event_count,
-};
+using wire::count::Event;
+using wire::count::event_count;
+
 constexpr std::array<std::string_view, event_count> event_names = {
     "Dr", "Dw", "I1mr", "D1mr", "D1mw", "ILmr", "DLmr", "DLmw", "Bc", "Bcm", "Bi", "Bim"};
-
-using Events = std::array<int64_t, event_count>;
 
 struct Simulated {
   struct AtInstruction {

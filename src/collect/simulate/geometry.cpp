@@ -13,6 +13,9 @@
 namespace strata::simulating {
 namespace {
 
+using wire::count::most_first_level_lines;
+using wire::count::most_ways;
+
 constexpr uint64_t most_last_level_lines = uint64_t{1} << 26;
 
 /// A whole number, perhaps with `K`, `M` or `G`; 0 if it is anything else.

@@ -1,277 +1,165 @@
 #include "collect/simulate/simulation.h"
 
-#include <linux/futex.h>
-#include <pthread.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+#include <absl/container/flat_hash_map.h>
 
-#include <mutex>
-#include <thread>
+#include <algorithm>
+#include <utility>
 
 #include "collect/count/free_slot.h"
-#include "collect/simulate/replay.h"
-#include "wire/count_log.h"
+#include "wire/count_tally.h"
 
 namespace strata::simulating {
 namespace {
 
 namespace shared = wire::count;
-using shared::SlotState;
-using shared::Stream;
+using Columns = decltype(Simulated::inclusive);
 
-constexpr shared::StreamPlace no_place{};
+/// The program can write over the slot's number.
+bool is_tally(const shared::Session& session, uint32_t slot) {
+  return slot < shared::slot_count && session.slots[slot] == shared::SlotState::tally;
+}
 
-void wake(std::atomic<uint32_t>& word) { syscall(SYS_futex, &word, FUTEX_WAKE, 1); }
+/// A thread's tallies. It has none until it first collects.
+struct Tallies {
+  const shared::CacheTally* caches;
+  const shared::BranchTally* branches;
 
-/// Tells the program that somebody reads its streams, until this ends or the process dies.
-class Listening {
- public:
-  explicit Listening(shared::Simulating& simulating)
-      : mutex_(reinterpret_cast<pthread_mutex_t*>(&simulating.listener)) {
-    static_assert(sizeof(pthread_mutex_t) <= sizeof simulating.listener);
-    pthread_mutexattr_t attributes;
-    pthread_mutexattr_init(&attributes);
-    pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
-    pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
-    pthread_mutex_init(mutex_, &attributes);
-    pthread_mutex_lock(mutex_);
+  uint64_t counter(Event event, uint32_t number) const {
+    if (event < shared::branches)
+      return caches->counters[number];
+    return branches ? branches->counters[number] : 0;
   }
-  Listening(const Listening&) = delete;
-  ~Listening() { pthread_mutex_unlock(mutex_); }
-
- private:
-  pthread_mutex_t* mutex_;
 };
 
-/// Reads one stream.
-class StreamReader {
- public:
-  StreamReader(Stream& stream, Program& program)
-      : stream_(stream), serial_(stream.log_serial), replayer_(program) {}
+/// How often the instructions of each trace ran.
+using Runs = absl::flat_hash_map<uint32_t, std::vector<uint64_t>>;
 
-  uint32_t serial() const { return serial_; }
-  bool is_damaged() const { return is_damaged_; }
-  uint32_t waiting_chunks() const {
-    return std::min(stream_.sealed - consumed_, Stream::chunk_count);
-  }
-  uint64_t ticket() const { return stream_.tickets[consumed_ % Stream::chunk_count]; }
-
-  void read_chunk() {
-    read_up_to(stream_.sizes[consumed_ % Stream::chunk_count]);
-    words_read_ = 0;
-    stream_.consumed = ++consumed_;
-    if (stream_.sealed - consumed_ <= Stream::chunk_count / 2 && stream_.is_waiting.exchange(false))
-      wake(stream_.consumed);
-  }
-
-  /// Reads all that has been written. The thread may be at `place`.
-  void catch_up(const shared::StreamPlace& place) {
-    uint64_t settled = stream_.settled;
-    for (uint32_t left = waiting_chunks(); left; --left)
-      read_chunk();
-    if (settled >> 32 == consumed_)
-      read_up_to(settled & UINT32_MAX);
-    auto cursor = reinterpret_cast<uint64_t>(__atomic_load_n(&place.cursor, __ATOMIC_ACQUIRE));
-    uint64_t word = (cursor - stream_.first_word) / sizeof(uint64_t);
-    if (cursor && word / Stream::chunk_room == consumed_ % Stream::chunk_count)
-      read_up_to(word % Stream::chunk_room);
-  }
-
- private:
-  void read_up_to(uint32_t words) {
-    const auto& chunk = stream_.chunks[consumed_ % Stream::chunk_count];
-    if (words > words_read_ && words < chunk.size()) {
-      is_damaged_ |= !replayer_.replay({&chunk[words_read_], &chunk[words]});
-      words_read_ = words;
+/// It also adds the read and the branch of each PLT stub that was skipped.
+Runs count_runs(const counting::Image& image, const counting::Reading& reading, Simulated& events) {
+  Runs runs;
+  for (uint32_t number = 1; number < reading.exits.size(); ++number) {
+    uint64_t taken = reading.exits[number];
+    const shared::ExitRecord& exit = image.exit(number);
+    if (static_cast<int64_t>(taken) <= 0)
+      continue;
+    std::vector<uint64_t>& times = runs[exit.trace];
+    times.resize(std::max<size_t>(times.size(), exit.executed));
+    for (unsigned i = 0; i < exit.executed; ++i)
+      times[i] += taken;
+    if (exit.skipped && exit.executed) {
+      for (Event event : {shared::reads, shared::indirect_branches})
+        events.own.push_back({exit.trace, static_cast<uint8_t>(exit.executed - 1), event, taken});
     }
   }
+  return runs;
+}
 
-  Stream& stream_;
-  uint32_t serial_;
-  Replayer replayer_;
-  uint32_t consumed_ = 0;
-  uint32_t words_read_ = 0;
-  bool is_damaged_ = false;
-};
+/// A counter is read only if its trace ran, since reading a page of a slot allocates it.
+void add_own(const shared::EventSources& sources, const Tallies& tallies, const Runs& runs,
+             std::vector<uint64_t>& earlier, Simulated& events) {
+  size_t size = std::min<size_t>(sources.size, sources.rows.size());
+  uint32_t next_counter = 0;
+  for (shared::EventSource source : std::span(sources.rows.data(), size)) {
+    uint32_t counter = next_counter;
+    next_counter += !source.is_certain;
+    auto times = runs.find(source.trace);
+    if (times == runs.end() || source.event >= event_count || counter >= shared::max_counters)
+      continue;
+    uint64_t count = 0;
+    if (!source.is_certain) {
+      earlier.resize(std::max<size_t>(earlier.size(), counter + 1));
+      uint64_t now = tallies.counter(source.event, counter);
+      count = now - std::exchange(earlier[counter], now);
+    } else if (source.instruction < times->second.size()) {
+      count = times->second[source.instruction];
+    }
+    if (static_cast<int64_t>(count) > 0)
+      events.own.push_back({source.trace, source.instruction, source.event, count});
+  }
+}
+
+/// What each call in progress has cost so far.
+void add_open_calls(const shared::Counts& counts, const Tallies& tallies, Columns& columns) {
+  const shared::SimulatedThread thread = counts.simulated.thread;
+  uint64_t instructions = counts.total();
+  std::array<int64_t, event_count> costs{};
+  for (uint32_t depth = std::min(counts.depth(), shared::max_frames - 1); depth > 0; --depth) {
+    shared::Frame frame = counts.frames[depth];
+    shared::CacheFrame start = tallies.caches->frames[depth];
+    costs[shared::reads] = thread.clock - start.clock - (instructions - frame.entered);
+    costs[shared::writes] = thread.writes - start.writes;
+    for (size_t kind = 0; kind < start.misses.size(); ++kind)
+      costs[shared::first_level_misses + kind] += start.misses[kind];
+    for (size_t i = 0; tallies.branches && i < thread.branch_totals.size(); ++i)
+      costs[shared::branches + i] =
+          thread.branch_totals[i] - tallies.branches->frames[depth].totals[i];
+    size_t node = frame.node / sizeof(shared::Node);
+    if (node >= columns[0].size() || frame.entered > instructions)
+      continue;
+    for (size_t event = 0; event < event_count; ++event)
+      columns[event][node] += std::max<int64_t>(costs[event], 0);
+  }
+}
+
+Columns read_inclusive(const shared::Counts& counts, const Tallies& tallies, size_t node_count) {
+  Columns columns;
+  columns.fill(std::vector<int64_t>(node_count));
+  for (size_t node = 0; node < node_count; ++node) {
+    for (size_t event = 0; event < shared::branches; ++event)
+      columns[event][node] = tallies.caches->nodes[node][event];
+    for (size_t event = shared::branches; tallies.branches && event < event_count; ++event)
+      columns[event][node] = tallies.branches->nodes[node][event - shared::branches];
+  }
+  add_open_calls(counts, tallies, columns);
+  for (size_t node = 0; node < node_count; ++node)
+    columns[shared::reads][node] -= columns[shared::writes][node];
+  return columns;
+}
 
 }  // namespace
 
-class Simulation::Follower {
- public:
-  Follower(shared::Session& session, const SimulationPlan& plan)
-      : session_(session), plan_(plan), listening_(session.simulating) {}
-
-  ~Follower() {
-    thread_.request_stop();
-    session_.simulating.is_asleep = 0;
-    wake(session_.simulating.is_asleep);
-  }
-
-  void start() {
-    thread_ = std::jthread([this](const std::stop_token& token) { follow(token); });
-  }
-
-  Simulated take(uint32_t slot, bool is_last) {
-    const auto& counts = shared::slot_at<shared::Counts>(session_, slot);
-    uint32_t serial = counts.log_serial;
-    std::unique_lock lock = interrupt();
-    find_streams();
-    read_waiting_chunks();
-    for (auto& [stream_slot, reader] : readers_) {
-      if (reader.serial() == serial)
-        reader.catch_up(stream_slot == counts.stream.slot ? counts.stream : no_place);
-    }
-    auto program = programs_.find(serial);
-    if (program == programs_.end())
-      return {};
-    Simulated taken = program->second.tallies[slot].take(program->second.table);
-    if (is_last)
-      program->second.tallies.erase(slot);
-    return taken;
-  }
-
-  void forget(uint32_t serial) {
-    std::unique_lock lock = interrupt();
-    find_streams();
-    for (auto reader = readers_.begin(); reader != readers_.end();)
-      reader = reader->second.serial() == serial ? close(reader) : std::next(reader);
-    programs_.erase(serial);
-  }
-
-  void add_notes(ProfileBuilder& builder) {
-    std::unique_lock lock = interrupt();
-    if (is_damaged_ || std::ranges::any_of(readers_, [](auto& r) { return r.second.is_damaged(); }))
-      builder.note("count-damaged",
-                   "The program wrote over what was to be simulated, so misses "
-                   "and mispredictions are incomplete");
-    if (plan_.caches.is_guessed)
-      builder.note("cache-guessed",
-                   "The kernel does not describe all of this machine's caches, so "
-                   "usual ones were simulated; --I1, --D1 and --LL set them");
-  }
-
- private:
-  using Readers = std::map<uint32_t, StreamReader>;  // by slot
-
-  /// A mutex alone is not fair, and the thread would keep it.
-  std::unique_lock<std::mutex> interrupt() {
-    std::lock_guard next(turn_);
-    return std::unique_lock(mutex_);
-  }
-
-  void follow(const std::stop_token& token) {
-    constexpr timespec pause{.tv_nsec = 20'000'000};
-    std::atomic<uint32_t>& is_asleep = session_.simulating.is_asleep;
-    while (!token.stop_requested()) {
-      if (take_turn())
-        continue;
-      is_asleep = 1;
-      if (!take_turn() && !token.stop_requested())
-        syscall(SYS_futex, &is_asleep, FUTEX_WAIT, 1, &pause);
-      is_asleep = 0;
-    }
-  }
-
-  /// False if there was nothing to do.
-  bool take_turn() {
-    std::unique_lock lock = interrupt();
-    find_streams();
-    return read_oldest_chunk();
-  }
-
-  bool read_oldest_chunk() {
-    StreamReader* oldest = nullptr;
-    for (auto& [slot, reader] : readers_) {
-      if (reader.waiting_chunks() && (!oldest || reader.ticket() < oldest->ticket()))
-        oldest = &reader;
-    }
-    if (oldest)
-      oldest->read_chunk();
-    return oldest;
-  }
-
-  void read_waiting_chunks() {
-    size_t left = 0;
-    for (const auto& [slot, reader] : readers_)
-      left += reader.waiting_chunks();
-    for (; left; --left)
-      read_oldest_chunk();
-  }
-
-  /// Opens the new ones, and finishes those that have ended.
-  void find_streams() {
-    uint32_t changes = session_.simulating.changes;
-    if (std::exchange(changes_seen_, changes) == changes)
-      return;
-    std::vector<uint32_t> ended;
-    for (uint32_t slot = std::min(session_.last_slot.load(), shared::slot_count - 1); slot;
-         --slot) {
-      SlotState state = session_.slots[slot];
-      if (state != SlotState::stream && state != SlotState::ended_stream)
-        continue;
-      auto& stream = shared::slot_at<Stream>(session_, slot);
-      const auto& log =
-          shared::slot_at<shared::Log>(session_, stream.log_slot % shared::slot_count);
-      Program& program =
-          programs_.try_emplace(stream.log_serial, plan_.caches, log.plans).first->second;
-      readers_.try_emplace(slot, stream, program);
-      if (state == SlotState::ended_stream)
-        ended.push_back(slot);
-    }
-    if (!ended.empty())
-      read_waiting_chunks();
-    for (uint32_t slot : ended) {
-      readers_.at(slot).catch_up(no_place);
-      close(readers_.find(slot));
-    }
-  }
-
-  Readers::iterator close(Readers::iterator reader) {
-    is_damaged_ |= reader->second.is_damaged();
-    counting::free_slot(session_, reader->first);
-    return readers_.erase(reader);
-  }
-
-  shared::Session& session_;
-  const SimulationPlan plan_;
-  Listening listening_;
-  std::mutex turn_;
-  std::mutex mutex_;
-  std::map<uint32_t, Program> programs_;  // by serial
-  Readers readers_;
-  uint32_t changes_seen_ = 0;
-  bool is_damaged_ = false;
-  std::jthread thread_;
-};
-
-Simulation::Simulation(shared::Session& session, const SimulationPlan& plan) {
-  if (!plan.cache && !plan.branches)
-    return;
-  session.simulating.cache = plan.cache;
-  session.simulating.branches = plan.branches;
-  session.simulating.fetch_line_size = plan.caches.instructions.line_size;
-  follower_ = std::make_unique<Follower>(session, plan);
+Simulation::Simulation(shared::Session& session, const SimulationPlan& plan)
+    : session_(session), plan_(plan) {
+  session.simulating = {plan.cache, plan.branches, plan.caches.instructions, plan.caches.data,
+                        plan.caches.last_level};
 }
 
-Simulation::~Simulation() = default;
+Simulated Simulation::take(uint32_t slot, const shared::Log& log, const counting::Image& image,
+                           const counting::Reading& reading, bool is_last) {
+  if (!plan_.cache && !plan_.branches)
+    return {};
+  const auto& counts = shared::slot_at<shared::Counts>(session_, slot);
+  uint32_t cache_slot = counts.simulated.cache_tally.slot;
+  uint32_t branch_slot = counts.simulated.branch_tally.slot;
+  if (!is_tally(session_, cache_slot))
+    return {};
+  Tallies tallies{&shared::slot_at<shared::CacheTally>(session_, cache_slot), nullptr};
+  if (is_tally(session_, branch_slot))
+    tallies.branches = &shared::slot_at<shared::BranchTally>(session_, branch_slot);
 
-void Simulation::start() {
-  if (follower_)
-    follower_->start();
-}
+  Taken& taken = taken_[slot];
+  Simulated events{.inclusive = read_inclusive(counts, tallies, reading.nodes.size())};
+  Columns earlier = std::exchange(taken.inclusive, is_last ? Columns() : events.inclusive);
+  for (size_t event = 0; event < event_count; ++event) {
+    for (size_t node = 0; node < std::min(earlier[event].size(), reading.nodes.size()); ++node)
+      events.inclusive[event][node] -= earlier[event][node];
+  }
+  add_own(log.sources, tallies, count_runs(image, reading, events), taken.counters, events);
 
-Simulated Simulation::take(uint32_t slot, bool is_last) {
-  return follower_ ? follower_->take(slot, is_last) : Simulated();
-}
-
-void Simulation::forget(uint32_t serial) {
-  if (follower_)
-    follower_->forget(serial);
+  if (is_last) {
+    taken_.erase(slot);
+    counting::free_slot(session_, cache_slot);
+    if (tallies.branches)
+      counting::free_slot(session_, branch_slot);
+  }
+  return events;
 }
 
 void Simulation::add_notes(ProfileBuilder& builder) const {
-  if (follower_)
-    follower_->add_notes(builder);
+  if (plan_.caches.is_guessed)
+    builder.note("cache-guessed",
+                 "The kernel does not describe all of this machine's caches, so usual ones were "
+                 "simulated; --I1, --D1 and --LL set them");
 }
 
 }  // namespace strata::simulating

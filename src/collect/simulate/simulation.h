@@ -1,35 +1,39 @@
-// Follows the streams of a session on a thread of its own, while the program runs.
+// Asks a session's programs to simulate, and reads what their threads have added up.
 #pragma once
 
 #include <cstdint>
-#include <memory>
+#include <map>
+#include <vector>
 
+#include "collect/count/image.h"
+#include "collect/count/reading.h"
 #include "collect/simulate/plan.h"
-#include "model/builder.h"
-#include "wire/count_session.h"
 
 namespace strata::simulating {
 
 /// Without `cache` or `branches`, it does nothing.
 class Simulation {
  public:
-  /// Before the program starts. From then on the program waits for it whenever it is behind.
+  /// Before the program starts.
   Simulation(wire::count::Session& session, const SimulationPlan& plan);
-  ~Simulation();
 
-  /// Once the program has been forked.
-  void start();
-
-  /// The events of the `Counts` in that slot since the last time, up to this moment.
-  Simulated take(uint32_t slot, bool is_last);
-  /// The process of the log with that serial is gone.
-  void forget(uint32_t serial);
+  /// The events of the `Counts` in that slot since the last time, in which they counted `reading`.
+  /// The last time, it frees their tallies.
+  Simulated take(uint32_t slot, const wire::count::Log& log, const counting::Image& image,
+                 const counting::Reading& reading, bool is_last);
 
   void add_notes(ProfileBuilder& builder) const;
 
  private:
-  class Follower;
-  std::unique_ptr<Follower> follower_;
+  /// What has been taken from a thread that ran on.
+  struct Taken {
+    std::vector<uint64_t> counters;
+    decltype(Simulated::inclusive) inclusive;
+  };
+
+  wire::count::Session& session_;
+  SimulationPlan plan_;
+  std::map<uint32_t, Taken> taken_;  // by slot
 };
 
 }  // namespace strata::simulating

@@ -30,7 +30,30 @@ enum Register : uint8_t {
 };
 
 /// The low half of a conditional jump's opcode.
-enum Condition : uint8_t { not_equal = 5 };
+enum Condition : uint8_t { equal = 4, not_equal = 5, above = 7 };
+
+/// Opcodes whose operands are a register and memory.
+namespace op {
+constexpr unsigned add = 0x03;
+constexpr unsigned subtract = 0x2b;
+constexpr unsigned compare = 0x3b;
+constexpr unsigned store_byte = 0x88;
+constexpr unsigned store = 0x89;
+constexpr unsigned load = 0x8b;
+constexpr unsigned lea = 0x8d;
+constexpr unsigned load_byte = 0x0fb6;
+// These take a byte after the memory operand, and in place of a register what to do with it.
+constexpr unsigned on_byte = 0x80;
+constexpr unsigned with_byte = 0x83;
+constexpr unsigned adding = 0;
+constexpr unsigned comparing = 7;
+}  // namespace op
+
+struct Memory {
+  uint8_t base;
+  int32_t displacement;
+  uint8_t index = rsp;  ///< for none
+};
 
 constexpr bool fits_32_bits(int64_t value) { return value == static_cast<int32_t>(value); }
 
@@ -67,9 +90,38 @@ class Assembler {
     value(word);
   }
   void load_constant(unsigned reg, uint64_t constant) {
-    bytes({0x48 | reg >> 3, 0xb8 | (reg & 7)});
-    value(constant);
+    bool is_wide = constant > UINT32_MAX;
+    bytes({0x40U | is_wide << 3 | reg >> 3, 0xb8 | (reg & 7)});
+    is_wide ? value(constant) : value<uint32_t>(constant);
   }
+
+  void operation(unsigned opcode, unsigned reg, Memory at) {
+    bool is_short = at.displacement == static_cast<int8_t>(at.displacement);
+    bool has_index = at.index != rsp || (at.base & 7) == rsp;
+    unsigned mode = !is_short ? 0x80 : at.displacement || (at.base & 7) == rbp ? 0x40 : 0;
+    bytes({0x48 | (reg >> 3) << 2 | (at.index >> 3) << 1 | at.base >> 3});
+    if (opcode > 0xff)
+      bytes({opcode >> 8});
+    bytes({opcode & 0xff, mode | (reg & 7) << 3 | (has_index ? 4 : at.base & 7)});
+    if (has_index)
+      bytes({(at.index & 7U) << 3 | (at.base & 7)});
+    if (mode)
+      is_short ? value<int8_t>(at.displacement) : value(at.displacement);
+  }
+  void move(unsigned to, unsigned from) {
+    bytes({0x48 | (to >> 3) << 2 | from >> 3, op::load, 0xc0 | (to & 7) << 3 | (from & 7)});
+  }
+  /// It keeps the flags.
+  void add_quietly(uint8_t reg, int32_t amount) { operation(op::lea, reg, {reg, amount}); }
+  void compare_constant(unsigned reg, int32_t constant) {
+    bool is_short = constant == static_cast<int8_t>(constant);
+    bytes({0x48 | reg >> 3, is_short ? op::with_byte : 0x81, 0xf8 | (reg & 7)});
+    is_short ? value<int8_t>(constant) : value(constant);
+  }
+
+  // The status flags, far sooner than by `pushf` and `popf`.
+  void flags_to_ax() { bytes({0x9f, 0x0f, 0x90, 0xc0}); }  // lahf; seto al
+  void flags_from_ax() { bytes({0x04, 0x7f, 0x9e}); }      // add al, 127; sahf
 
   // Each returns the address of its 32-bit distance, which `retarget` may change at any time.
   uint64_t jump(uint64_t target) { return branch({0xe9}, target); }

@@ -84,6 +84,10 @@ Operation operation_of(const ZydisDecodedInstruction& in) {
   return (in.opcode & 0xfc) == 0xe0 ? Operation::count_branch : Operation::branch;
 }
 
+uint32_t flags_touched(const ZydisAccessedFlags& flags) {
+  return flags.modified | flags.set_0 | flags.set_1 | flags.undefined;
+}
+
 Instruction summarize(const ZydisDecodedInstruction& in, const ZydisDecoderContext& context,
                       uint64_t address, const uint8_t* bytes) {
   Instruction out{.address = address,
@@ -100,6 +104,8 @@ Instruction summarize(const ZydisDecodedInstruction& in, const ZydisDecoderConte
                   .uses_fs = (in.attributes & ZYDIS_ATTRIB_HAS_SEGMENT_FS) != 0,
                   .short_address = in.address_width == 32,
                   .is_lea = in.mnemonic == ZYDIS_MNEMONIC_LEA && in.operand_width == 64};
+  const ZydisAccessedFlags& flags = *in.cpu_flags;
+  out.uses_flags = (flags.tested | flags_touched(flags)) & status_flags;
   if (out.is_relative)
     out.target = (out.next() + in.raw.disp.value) & (out.short_address ? UINT32_MAX : UINT64_MAX);
   else if (in.raw.imm[0].is_relative)
@@ -124,8 +130,12 @@ uint32_t flags_surely_written(const ZydisDecodedInstruction& in) {
     default:
       break;
   }
-  const ZydisAccessedFlags& flags = *in.cpu_flags;
-  return flags.modified | flags.set_0 | flags.set_1 | flags.undefined;
+  return flags_touched(*in.cpu_flags);
+}
+
+bool traps(const ZydisDecodedInstruction& in) {
+  return in.meta.category == ZYDIS_CATEGORY_INTERRUPT || in.mnemonic == ZYDIS_MNEMONIC_UD2 ||
+         in.mnemonic == ZYDIS_MNEMONIC_HLT;
 }
 
 /// `mov` to the stack pointer, other than from the frame pointer.
@@ -175,6 +185,42 @@ struct FlagUse {
   uint32_t read;
   uint32_t written;
 };
+
+/// Whether the code at `address` writes all status flags before it reads any, as far as direct
+/// jumps and calls lead. None passes a PLT, where the dynamic linker may step in.
+bool are_flags_dead_at(uint64_t address) {
+  constexpr int farthest = 24;
+  uint32_t unwritten = status_flags;
+  for (int i = 0; i < farthest && unwritten; ++i) {
+    const Region* region = region_at(address);
+    if (!region || region->is_volatile)
+      return false;
+    if (const Module* module = module_at(address); module && module->in_plt(address))
+      return true;
+    std::array<uint8_t, longest_instruction> bytes;
+    size_t size = std::min<uint64_t>(bytes.size(), region->range.end - address);
+    ZydisDecodedInstruction in;
+    if (!copy_checked(bytes.data(), pointer_to<void>(address), size) ||
+        !ZYAN_SUCCESS(decode_instruction(&decoder, nullptr, bytes.data(), size, &in)))
+      return false;
+    Operation operation = operation_of(in);
+    address += in.length;
+    if (operation == Operation::jump || operation == Operation::call)
+      address += in.raw.imm[0].value.s;
+    else if (operation != Operation::plain || in.cpu_flags->tested & unwritten || traps(in))
+      return false;
+    unwritten &= ~flags_surely_written(in);
+  }
+  return !unwritten;
+}
+
+/// Whether they are dead where the trace's last instruction leads.
+bool are_flags_dead_after(const DecodedTrace& trace) {
+  const Instruction& last = trace.instructions[trace.length - 1];
+  if (last.operation == Operation::jump || last.operation == Operation::call)
+    return are_flags_dead_at(last.target);
+  return last.operation == Operation::plain && are_flags_dead_at(last.next());
+}
 
 void mark_dead_flags(DecodedTrace& trace, const std::array<FlagUse, max_trace_length>& uses) {
   uint32_t live = status_flags;
@@ -226,13 +272,13 @@ void load_decoder(const char* path) {
 void decode_trace(uint64_t address, bool (*is_known)(uint64_t), DecodedTrace& trace) {
   trace.length = trace.size = 0;
   trace.flags_pass_to = 0;
-  trace.unused_spares = spare_registers;
   trace.obstacle = Obstacle::none;
   trace.is_volatile = trace.flags_dead = trace.switches_stack = false;
   size_t available = fetch(address, trace);
   uint32_t unwritten = status_flags;
   bool flags_read = trace.is_volatile;  // what replaces it may read them
   std::array<FlagUse, max_trace_length> flag_uses;
+  bool ends_in_trap = false;
   LibraryCall call;
   while (trace.length < max_trace_length) {
     ZydisDecoderContext context;
@@ -245,14 +291,8 @@ void decode_trace(uint64_t address, bool (*is_known)(uint64_t), DecodedTrace& tr
         trace.obstacle = is_short ? Obstacle::not_executable : Obstacle::undecodable;
       break;
     }
-    if (decodes_effects) {
-      Effects& effects = trace.effects[trace.length];
-      effects = decode_effects(in, context, address + trace.size + in.length);
-      uint16_t left = trace.unused_spares & ~(effects.read_registers | effects.written_registers);
-      if (spare_registers && !left)
-        break;
-      trace.unused_spares = left;
-    }
+    if (decodes_effects)
+      trace.effects[trace.length] = decode_effects(in, context, address + trace.size + in.length);
     Instruction& out = trace.instructions[trace.length++];
     out = summarize(in, context, address + trace.size, bytes);
     if (ends_client_request(out))
@@ -268,16 +308,25 @@ void decode_trace(uint64_t address, bool (*is_known)(uint64_t), DecodedTrace& tr
     flags_read |= (use.read & unwritten) != 0;
     unwritten &= ~use.written;
 
-    bool traps = in.meta.category == ZYDIS_CATEGORY_INTERRUPT ||
-                 in.mnemonic == ZYDIS_MNEMONIC_UD2 || in.mnemonic == ZYDIS_MNEMONIC_HLT;
-    if (out.operation >= Operation::jump || traps || (trace.is_volatile && may_store(in)))
+    ends_in_trap = traps(in);
+    if (out.operation >= Operation::jump || ends_in_trap || (trace.is_volatile && may_store(in)))
       break;
     bool is_settled = (flags_read || !unwritten) && !trace.switches_stack;
     if (is_settled && trace.length >= 16 && is_known(out.next()))
       break;
   }
   trace.flags_dead = !flags_read && !unwritten;
+  bool follows = follows_flags && trace.length && !trace.is_volatile;
+  if (follows && !ends_in_trap && are_flags_dead_after(trace)) {
+    FlagUse& last = flag_uses[trace.length - 1];
+    bool is_plain = trace.instructions[trace.length - 1].operation == Operation::plain;
+    last = {is_plain ? last.read : 0, status_flags};
+  }
   mark_dead_flags(trace, flag_uses);
+  if (follows) {
+    trace.flags_dead = trace.instructions[0].flags_dead;
+    trace.flags_pass_to = 0;
+  }
 }
 
 const char* mnemonic_at(uint64_t address) {

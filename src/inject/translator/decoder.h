@@ -45,6 +45,7 @@ struct Instruction {
   bool short_address;
   bool is_lea;
   bool flags_dead;  ///< before it: the status flags are written before they are next read
+  bool uses_flags;  ///< it may read or write them
   uint16_t popped;  ///< the operand of `ret`
 
   uint64_t next() const { return address + length; }
@@ -63,7 +64,6 @@ struct DecodedTrace {
   bool is_volatile;
   bool flags_dead;         ///< the status flags are written before they are read
   uint64_t flags_pass_to;  ///< where it calls or jumps to without reading them; else 0
-  uint16_t unused_spares;  ///< see `spare_registers`
   bool switches_stack;     ///< it loads the stack pointer, as `longjmp` does
 };
 
@@ -72,8 +72,9 @@ inline constinit bool decodes_effects = false;
 /// Set by a tool for which `Instruction::flags_dead` may rest on the calling convention, by which
 /// no flag passes a call or a return. Generated code is never trusted so.
 inline constinit bool trusts_calls = false;
-/// With it, a trace ends before it has used all of these registers; a bit for each.
-inline constinit uint16_t spare_registers = 0;
+/// Set by a tool that needs the flags often. The decoder then reads on past a trace's end, to tell
+/// whether they are dead there.
+inline constinit bool follows_flags = false;
 
 void load_decoder(const char* path);
 

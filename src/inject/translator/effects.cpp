@@ -158,11 +158,32 @@ Access access_of(const ZydisDecodedInstruction& in, const ZydisDecodedOperand* o
   return access;
 }
 
+int32_t stack_change_of(const ZydisDecodedInstruction& in, const ZydisDecodedOperand* operands) {
+  constexpr int64_t largest = 1 << 24;  // so that a trace's sum has 32 bits
+  bool names_stack_pointer = operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+                             general_number(operands[0].reg.value) == rsp;
+  switch (in.mnemonic) {
+    case ZYDIS_MNEMONIC_PUSH:
+      return -in.operand_width / 8;
+    case ZYDIS_MNEMONIC_POP:
+      return names_stack_pointer ? 0 : in.operand_width / 8;
+    case ZYDIS_MNEMONIC_ADD:
+    case ZYDIS_MNEMONIC_SUB: {
+      int64_t amount = in.raw.imm[0].value.s;
+      if (!names_stack_pointer || in.operand_width != 64 || amount < -largest || amount > largest)
+        return 0;
+      return in.mnemonic == ZYDIS_MNEMONIC_ADD ? amount : -amount;
+    }
+    default:
+      return 0;
+  }
+}
+
 }  // namespace
 
 Effects effects_of(const ZydisDecodedInstruction& in, const ZydisDecodedOperand* operands,
                    uint64_t next) {
-  Effects effects{};
+  Effects effects{.stack_change = stack_change_of(in, operands)};
   for (const ZydisDecodedOperand& operand : std::span(operands, in.operand_count)) {
     if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER) {
       bool keeps_nothing = operand.actions == ZYDIS_OPERAND_ACTION_WRITE && operand.size >= 32 &&

@@ -53,6 +53,7 @@ struct Effects {
   // A bit for each general register, hidden operands and parts of addresses included.
   uint16_t read_registers;  ///< also those that it may keep some of
   uint16_t written_registers;
+  int32_t stack_change;  ///< what it adds to rsp, if that is all it does to it and is constant
 
   std::span<const Access> accesses() const { return {slots.data(), count}; }
   bool repeats() const {

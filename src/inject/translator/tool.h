@@ -75,6 +75,8 @@ struct Leaving {
   bool is_taken = false;     ///< by a conditional jump
   bool is_indirect = false;  ///< the target is in r11
   PltStub stub;
+  Operation operation = Operation::plain;  ///< of a call, return or system call
+  bool flags_dead = false;
 };
 
 /// Once in each program that is run: the session is joined, and nothing is loaded yet.
@@ -87,7 +89,7 @@ void start_process();
 void emit_before(Assembler& code, const Trace& trace, const DecodedTrace& decoded, unsigned index);
 /// Runs after a repeated string instruction, if `decodes_effects` is set.
 void emit_after_repeat(Assembler& code, const Trace& trace, unsigned index);
-/// Runs before all other code for an exit, and must take less than 48 bytes.
+/// Runs before all other code for an exit.
 void emit_leaving(Assembler& code, const Trace& trace, const Leaving& leaving);
 /// A signal is about to be delivered at `position`, and `registers` must become the program's.
 /// With `has_begun`, the code of `emit_before` has run for that instruction.

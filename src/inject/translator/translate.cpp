@@ -4,7 +4,6 @@
 #include "inject/translator/operands.h"
 #include "inject/translator/regions.h"
 #include "inject/translator/session.h"
-#include "inject/translator/tool.h"
 
 namespace strata::translator {
 namespace {
@@ -75,20 +74,6 @@ void defer(const Link& link) {
   cold.jump(address_of(&link_gate));
 }
 
-PltStub plt_stub_at(uint64_t address) {
-  const Module* module = module_at(address);
-  if (!module || !module->in_plt(address) || !region_at(address))
-    return {};
-  const auto* code = pointer_to<const uint8_t>(address);
-  bool is_marked = memcmp(code, "\xf3\x0f\x1e\xfa", 4) == 0;  // endbr64
-  code += is_marked ? 4 : 0;
-  code += *code == 0xf2;  // bnd
-  if (code[0] != 0xff || code[1] != 0x25)
-    return {};
-  return {address_of(code + 6) + *reinterpret_cast<const int32_t*>(code + 2), address_of(code),
-          static_cast<uint8_t>(1 + is_marked)};
-}
-
 /// With the target in r11 and rcx saved: `call` or `jmp`, by `modrm`, through a table of pads.
 void emit_dispatch(unsigned modrm, const uint64_t* pads) {
   hot.bytes({0x41, 0x0f, 0xb7, 0xcb});  // movzx ecx, r11w
@@ -129,8 +114,11 @@ void emit_exit(const Trace& from, uint8_t executed, ExitKind kind, uint64_t addr
                                               .may_call = true}),
                               false);
   }
-  tool::emit_leaving(hot, from, {executed, kind == ExitKind::branch});
   Trace& target = prepare(address);
+  tool::emit_leaving(hot, from,
+                     {.executed = executed,
+                      .is_taken = kind == ExitKind::branch,
+                      .flags_dead = target.flags_dead});
   bool is_call = is_jump && is_tail_call(from.address_at(executed - 1), target);
   uint32_t site = add_exit(
       from, {.kind = kind, .executed = executed, .may_call = is_call, .target = target.number});
@@ -161,17 +149,19 @@ void emit_call_pad(Trace& callee) {
   continue_at(callee);
 }
 
-void emit_call(Trace& trace, uint64_t target) {
+void emit_call(Trace& trace, const Instruction& in) {
+  uint64_t target = in.target;
   PltStub stub = plt_stub_at(target);
   uint32_t site =
       add_exit(trace, {.executed = trace.length, .skipped = stub.instructions, .may_call = true});
+  tool::Leaving leaving{trace.length, false, stub.pointer != 0, stub, in.operation, in.flags_dead};
   if (stub.pointer) {
     trace.placements[trace.length - 1].borrowed = r11;
     emit_load_pointer(hot, stub.pointer);
-    tool::emit_leaving(hot, trace, {.executed = trace.length, .is_indirect = true, .stub = stub});
+    tool::emit_leaving(hot, trace, leaving);
     return emit_indirect_call(site);
   }
-  tool::emit_leaving(hot, trace, {trace.length});
+  tool::emit_leaving(hot, trace, leaving);
   hot.store_word(SCRATCH_SITE, site);
   const Trace* callee = find_trace(target);
   if (callee && !callee->dropped && callee->call_pad)
@@ -190,13 +180,14 @@ void emit_branch(const Trace& trace, uint8_t executed, const Instruction& in) {
     hot.land(not_taken);
   } else if (in.target == trace.address) {
     // A loop is likely to go round, so that way gets the one jump.
-    uint64_t not_taken = hot.skip(0x70 | ((in.opcode & 15) ^ 1));
+    uint64_t not_taken = hot.jump_if((in.opcode & 15) ^ 1, 0);
     uint32_t site =
         add_exit(trace, {.kind = ExitKind::branch, .executed = executed, .target = trace.number});
-    tool::emit_leaving(hot, trace, {.executed = executed, .is_taken = true});
+    tool::emit_leaving(hot, trace,
+                       {.executed = executed, .is_taken = true, .flags_dead = trace.flags_dead});
     tool::emit_exit(hot, site, trace.flags_dead);
     hot.jump(trace.host);
-    return hot.land(not_taken);
+    return Assembler::retarget(not_taken, hot.here());
   } else {
     link.distance = hot.jump_if(in.opcode & 15, 0);
   }
@@ -205,7 +196,7 @@ void emit_branch(const Trace& trace, uint8_t executed, const Instruction& in) {
 
 void emit_gate(const Trace& trace, Operation operation, void (*gate)()) {
   uint32_t site = add_exit(trace, {.executed = trace.length}, operation);
-  tool::emit_leaving(hot, trace, {trace.length});
+  tool::emit_leaving(hot, trace, {.executed = trace.length, .operation = operation});
   tool::emit_exit(hot, site, false);
   hot.store_word(SCRATCH_SITE, site);
   hot.jump(address_of(gate));
@@ -214,7 +205,8 @@ void emit_gate(const Trace& trace, Operation operation, void (*gate)()) {
 void emit_indirect_target(Trace& trace, const Instruction& in) {
   trace.placements[trace.length - 1].borrowed = r11;
   emit_load_target(hot, in);
-  tool::emit_leaving(hot, trace, {.executed = trace.length, .is_indirect = true});
+  tool::emit_leaving(hot, trace,
+                     {.executed = trace.length, .is_indirect = true, .operation = in.operation});
 }
 
 /// `in` is a copy, since what follows it is decoded into the same place.
@@ -223,7 +215,7 @@ void emit_transfer(Trace& trace, Instruction in, bool switches_stack) {
     case Operation::jump:
       return emit_last_exit(trace, ExitKind::jump, in.target);
     case Operation::call:
-      emit_call(trace, in.target);
+      emit_call(trace, in);
       return emit_continuation(in.next());
     case Operation::indirect_call:
       emit_indirect_target(trace, in);
@@ -238,7 +230,7 @@ void emit_transfer(Trace& trace, Instruction in, bool switches_stack) {
     case Operation::return_: {
       uint32_t site = add_exit(trace, {.executed = trace.length});
       exits[site >> 8].popped = in.popped;
-      tool::emit_leaving(hot, trace, {trace.length});
+      tool::emit_leaving(hot, trace, {.executed = trace.length, .operation = in.operation});
       return tool::emit_return(hot, site, in.popped);
     }
     case Operation::push_address:
@@ -258,7 +250,7 @@ void emit_transfer(Trace& trace, Instruction in, bool switches_stack) {
 }
 
 void emit_restore_after_check(Assembler& code) {
-  code.bytes({0x04, 0x7f, 0x9e});  // add al, 127; sahf
+  code.flags_from_ax();
   code.load(rax, SCRATCH_BORROWED);
   code.load(rcx, SCRATCH_RCX);
 }
@@ -272,7 +264,7 @@ void emit_check(const Trace& trace, unsigned size) {
 
   hot.store(SCRATCH_BORROWED, rax);
   hot.store(SCRATCH_RCX, rcx);
-  hot.bytes({0x9f, 0x0f, 0x90, 0xc0});  // lahf; seto al
+  hot.flags_to_ax();
   hot.load_constant(rcx, trace.address);
   for (unsigned offset = 0, width = 0; offset < size; offset += width) {
     // Aligned, since the program may have asked for faults otherwise.
@@ -351,6 +343,20 @@ const Trace& translate(uint64_t address) {
 }
 
 }  // namespace
+
+PltStub plt_stub_at(uint64_t address) {
+  const Module* module = module_at(address);
+  if (!module || !module->in_plt(address) || !region_at(address))
+    return {};
+  const auto* code = pointer_to<const uint8_t>(address);
+  bool is_marked = memcmp(code, "\xf3\x0f\x1e\xfa", 4) == 0;  // endbr64
+  code += is_marked ? 4 : 0;
+  code += *code == 0xf2;  // bnd
+  if (code[0] != 0xff || code[1] != 0x25)
+    return {};
+  return {address_of(code + 6) + *reinterpret_cast<const int32_t*>(code + 2), address_of(code),
+          static_cast<uint8_t>(1 + is_marked)};
+}
 
 const Trace& trace_for(uint64_t address) {
   if (const Trace* ready = find_ready_trace(address))

@@ -110,7 +110,7 @@ void settle_calls(Thread& thread) {
   tool.current = wants_collection(tool) ? &tool.kept : &tool.ignored;
   if (tool.current == &tool.ignored && !tool.ignored.has_begun())
     tool.ignored.begin(*reserve_array<Counts>(1), 0);
-  tool.stream.move_to(tool.current->counts(), tool.current == &tool.kept ? tool.slot : 0);
+  tool.simulator.move_to(tool.current->counts(), tool.current == &tool.kept);
   for (const Call& call : tool.moving)
     tool.current->push(call, 0);
   tool.current->counts().python = {};
@@ -183,7 +183,6 @@ void tend_if_due(Thread& thread) {
   const Counts& counts = thread.tool->current->counts();
   if (counts.total() < counts.deadline)
     return;
-  simulate::make_room(thread.tool->current->counts().stream);
   thread.tool->current->tend();
   update_collection(thread);
 }
@@ -254,7 +253,7 @@ void start_thread(Thread& thread, const Trace& first) {
   ToolThread& tool = *thread.tool;
   tool.must_renew = false;
   tool.stacks.clear();
-  tool.stream.forget();
+  tool.simulator.begin(thread.registers);
   if (tool.ignored.has_begun())
     tool.ignored.pop_to(0);
   if (tool.moving.size() == 0)
@@ -266,7 +265,7 @@ void start_thread(Thread& thread, const Trace& first) {
 }
 
 void end_thread(Thread& thread) {
-  thread.tool->stream.end();
+  thread.tool->simulator.end();
   Locked locked(cache_lock);
   if (uint32_t slot = std::exchange(thread.tool->slot, 0))
     session().slots[slot] = shared::SlotState::ended_counts;

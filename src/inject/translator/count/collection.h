@@ -7,7 +7,7 @@
 #include "inject/translator/count/stacks.h"
 #include "inject/translator/count/thread_counts.h"
 #include "inject/translator/python/calls.h"
-#include "inject/translator/simulate/stream.h"
+#include "inject/translator/simulate/simulator.h"
 #include "inject/translator/thread.h"
 
 namespace strata::translator {
@@ -23,7 +23,7 @@ struct ToolThread {
   bool inside;                   ///< a function that `--toggle-collect` names is running
   std::atomic<bool> must_renew;  ///< its counts were dumped or zeroed
   python::ThreadState python;
-  simulate::Writer stream;
+  simulate::Simulator simulator;
 };
 
 namespace count {

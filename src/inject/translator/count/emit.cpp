@@ -12,7 +12,7 @@ struct Routines {
   uint64_t enter_call, enter_call_with_flags, enter_tail_call, enter_tail_call_with_flags;
   uint64_t leave_call, read_return_address;
 };
-/// Every second also tells the simulator of each call and return. The last two test for nesting.
+/// Every second also charges simulated events to the call. The last two test for nesting.
 extern "C" const std::array<Routines, 4> routine_sets;
 extern "C" const char enter_call[], routines_end[], trapping_enter_call[], return_gate[],
     jump_gate[];
@@ -54,8 +54,8 @@ void emit_side_call(Assembler& code, uint64_t routine) {
 }  // namespace
 
 void emit_before(Assembler& code, const Trace& trace, const DecodedTrace& decoded, unsigned index) {
-  python::emit_before(code, trace, decoded, index);
   simulate::emit_before(code, trace, decoded, index);
+  python::emit_before(code, trace, decoded, index);
 }
 
 void emit_exit(Assembler& code, uint32_t site, bool flags_dead) {

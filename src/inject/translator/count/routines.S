@@ -4,6 +4,7 @@
 // `call` and each return a real `ret`, so that the processor predicts them.
 #include "inject/translator/count/offsets.h"
 #include "inject/translator/gate.inc"
+#include "inject/translator/simulate/frames.inc"
   .intel_syntax noprefix
   .text
 
@@ -12,10 +13,13 @@
   GATE return_gate, on_slow_return
   GATE jump_gate, on_indirect_jump
 
-// Frees r8 to r10, and unless the flags are dead, saves them in ax.
-.macro SAVE flags
+// Frees r8 to r10, and unless the flags are dead, saves them in ax. A program that is simulated has
+// nothing in r8 to r11.
+.macro SAVE flags, simulates
+  .if !\simulates
   mov gs:[SCRATCH_SPILLS + 16], r9
   mov gs:[SCRATCH_SPILLS + 24], r10
+  .endif
   .if \flags
   mov gs:[SCRATCH_SPILLS], rax
   lahf
@@ -23,15 +27,17 @@
   .endif
 .endm
 
-.macro RESTORE flags
+.macro RESTORE flags, simulates
   .if \flags
   add al, 127
   sahf
   mov rax, gs:[SCRATCH_SPILLS]
   .endif
+  .if !\simulates
   mov r8, gs:[SCRATCH_SPILLS + 8]
   mov r9, gs:[SCRATCH_SPILLS + 16]
   mov r10, gs:[SCRATCH_SPILLS + 24]
+  .endif
 .endm
 
 // Adds the other totals to the first, which is in r10.
@@ -104,22 +110,6 @@
   jmp \found
 .endm
 
-// Tells the simulator of the node in r8d, through the register `free`.
-.macro NOTE notice, free
-  mov \free, gs:[COUNTS_CURSOR]
-  mov dword ptr [\free], \notice
-  mov [\free + 4], r8d
-  add \free, 8
-  mov gs:[COUNTS_CURSOR], \free
-.endm
-
-.macro NOTE_ENTRY notes
-  .if \notes
-  mov r8d, gs:[r9 + FRAME_NODE]
-  NOTE NOTICE_ENTERED, r10
-  .endif
-.endm
-
 // Both twins have one layout, so that a signal handler can move a thread from one to the other.
 .macro FINISH traps
   .if \traps
@@ -133,11 +123,13 @@
 
 // A second way into a routine. It marks the callee if that is running already, and otherwise makes
 // the next frame its outermost.
-.macro TEST_NESTING name, flags
+.macro TEST_NESTING name, flags, simulates
   .balign 16
 \name\()_testing:
+  .if !\simulates
   mov gs:[SCRATCH_SPILLS + 8], r8
-  SAVE \flags
+  .endif
+  SAVE \flags, \simulates
   mov r9d, gs:[COUNTS_TOP]
   mov r8d, gs:[COUNTS_CALLEE]
   mov r10d, gs:[r8 * 4 + COUNTS_OUTERMOST]
@@ -157,12 +149,14 @@
 .endm
 
 // Called by the callee's pad, which the site has called.
-.macro ENTER_CALL name, flags, notes, traps
+.macro ENTER_CALL name, flags, simulates, traps
   .globl \name
   .balign 64
 \name:
+  .if !\simulates
   mov gs:[SCRATCH_SPILLS + 8], r8
-  SAVE \flags
+  .endif
+  SAVE \flags, \simulates
 \name\()_saved:
   COUNT_EXIT r8
   cmp r10, gs:[COUNTS_DEADLINE]
@@ -178,25 +172,32 @@
   mov gs:[r9 + FRAME_CONTINUATION], r10
   mov r10, gs:[r9 + FRAME_RETURN_ADDRESS]
   mov [rsp + 8], r10
+  .if \simulates
+  BEGIN_FRAME \name
+  .endif
   mov gs:[COUNTS_TOP], r9d
-  NOTE_ENTRY \notes
-  RESTORE \flags
+  RESTORE \flags, \simulates
   FINISH \traps
 8:
   SEARCH 7b, 9f
 9:
-  RESTORE \flags
+  RESTORE \flags, \simulates
   {disp32} jmp call_gate
-  TEST_NESTING \name, \flags
+  .if \simulates
+  BEGIN_FRAME_RARELY \name
+  .endif
+  TEST_NESTING \name, \flags, \simulates
 .endm
 
 // Called on the side stack. A jump is a call only if it leaves nothing of its own on the stack.
-.macro ENTER_TAIL_CALL name, flags, notes, traps
+.macro ENTER_TAIL_CALL name, flags, simulates, traps
   .globl \name
   .balign 64
 \name:
+  .if !\simulates
   mov gs:[SCRATCH_SPILLS + 8], r8
-  SAVE \flags
+  .endif
+  SAVE \flags, \simulates
 \name\()_saved:
   mov r9d, gs:[COUNTS_TOP]
   mov r8, gs:[SCRATCH_STACK_POINTER]
@@ -214,28 +215,35 @@
   shr r8d, 8
   PUSH_NODE 8f, 7
   mov qword ptr gs:[r9 + FRAME_CONTINUATION], 0
+  .if \simulates
+  BEGIN_FRAME \name
+  .endif
   mov gs:[COUNTS_TOP], r9d
-  NOTE_ENTRY \notes
 6:
-  RESTORE \flags
+  RESTORE \flags, \simulates
   FINISH \traps
 8:
   SEARCH 7b, 9f
 9:
-  RESTORE \flags
+  RESTORE \flags, \simulates
   {disp32} jmp tail_gate
-  TEST_NESTING \name, \flags
+  .if \simulates
+  BEGIN_FRAME_RARELY \name
+  .endif
+  TEST_NESTING \name, \flags, \simulates
 .endm
 
 // Jumped to in place of `ret`.
-.macro LEAVE_CALL name, first_read, notes, traps
+.macro LEAVE_CALL name, first_read, simulates, traps
   .globl \name, \first_read
   .balign 64
 \name:
+  .if !\simulates
   mov gs:[SCRATCH_SPILLS + 8], r8
+  .endif
 \first_read:
   mov r8, [rsp]
-  SAVE 1
+  SAVE 1, \simulates
   COUNT_EXIT r9
   mov r9d, gs:[COUNTS_TOP]
   cmp r8, gs:[r9 + FRAME_RETURN_ADDRESS]
@@ -248,10 +256,8 @@
   mov r8d, gs:[r9 + FRAME_NODE]
   sub r10, gs:[r9 + FRAME_ENTERED]
   add gs:[r8 + NODE_INCLUSIVE], r10
-  .if \notes
-  mov gs:[SCRATCH_SPILLS + 32], r11
-  NOTE NOTICE_LEFT, r11
-  mov r11, gs:[SCRATCH_SPILLS + 32]
+  .if \simulates
+  END_FRAME \name
   .endif
   mov r8, gs:[r9 + FRAME_CONTINUATION]
   sub r9d, FRAME_SIZE
@@ -259,30 +265,34 @@
   test r8, r8
   jle 2f
   mov [rsp], r8
-  RESTORE 1
+  RESTORE 1, \simulates
   FINISH \traps
 2:
-  add r10, gs:[r9 + FRAME_SIZE + FRAME_ENTERED]
+  mov r10, gs:[COUNTS_TOTALS]
+  ADD_TOTALS
   jmp 1b
 9:
-  RESTORE 1
+  RESTORE 1, \simulates
   {disp32} jmp return_gate
+  .if \simulates
+  END_FRAME_RARELY \name
+  .endif
 .endm
 
-.macro ROUTINES prefix, notes, traps
-  ENTER_CALL \prefix\()enter_call, 0, \notes, \traps
-  ENTER_CALL \prefix\()enter_call_with_flags, 1, \notes, \traps
-  ENTER_TAIL_CALL \prefix\()enter_tail_call, 0, \notes, \traps
-  ENTER_TAIL_CALL \prefix\()enter_tail_call_with_flags, 1, \notes, \traps
-  LEAVE_CALL \prefix\()leave_call, \prefix\()read_return_address, \notes, \traps
+.macro ROUTINES prefix, simulates, traps
+  ENTER_CALL \prefix\()enter_call, 0, \simulates, \traps
+  ENTER_CALL \prefix\()enter_call_with_flags, 1, \simulates, \traps
+  ENTER_TAIL_CALL \prefix\()enter_tail_call, 0, \simulates, \traps
+  ENTER_TAIL_CALL \prefix\()enter_tail_call_with_flags, 1, \simulates, \traps
+  LEAVE_CALL \prefix\()leave_call, \prefix\()read_return_address, \simulates, \traps
 .endm
 
   ROUTINES , 0, 0
-  ROUTINES noting_, 1, 0
+  ROUTINES simulating_, 1, 0
   .globl routines_end
 routines_end:
   ROUTINES trapping_, 0, 1
-  ROUTINES trapping_noting_, 1, 1
+  ROUTINES trapping_simulating_, 1, 1
 
 // A `Routines` in emit.cpp.
 .macro LIST prefix, suffix
@@ -296,9 +306,9 @@ routines_end:
   .globl routine_sets
 routine_sets:
   LIST
-  LIST noting_
+  LIST simulating_
   LIST , _testing
-  LIST noting_, _testing
+  LIST simulating_, _testing
 
   .section .rodata
   .balign 8

@@ -6,7 +6,7 @@
 #include "inject/translator/cache.h"
 #include "inject/translator/count/offsets.h"
 #include "inject/translator/python/names.h"
-#include "inject/translator/simulate/stream.h"
+#include "inject/translator/simulate/frames.h"
 
 namespace strata::translator::count {
 namespace {
@@ -18,7 +18,6 @@ using shared::is_folded;
 using shared::nested_callee;
 using shared::no_context;
 using shared::Node;
-using shared::Notice;
 using shared::python_callee;
 using shared::SiteWord;
 
@@ -31,9 +30,6 @@ static_assert(offsetof(Counts, totals) == COUNTS_TOTALS && offsetof(Counts, top)
               offsetof(Counts, frames) == COUNTS_FRAMES && sizeof(Frame) == FRAME_SIZE &&
               offsetof(Counts, python) == COUNTS_PYTHON &&
               offsetof(Counts, outermost) == COUNTS_OUTERMOST && nested_callee == NESTED_CALLEE);
-static_assert(offsetof(Counts, stream.cursor) == COUNTS_CURSOR &&
-              header_of(Notice::entered, 0) == NOTICE_ENTERED &&
-              header_of(Notice::left, 0) == NOTICE_LEFT);
 
 constexpr uint64_t instructions_per_context = 8192;
 constexpr uint32_t most_contexts = 1'000'000;
@@ -160,13 +156,13 @@ inline void ThreadCounts::push_frame(uint32_t node, const Call& call, uint64_t e
   note_outermost(row.callee, offset);
   frame_at(offset) = {
       node, row.context, entered, call.stack_pointer, call.return_address, call.continuation};
+  simulate::begin_frame(counts, frame_at(offset));
   counts.top = offset;
-  simulate::note_frame(counts, Notice::entered, node);
 }
 
 void ThreadCounts::end_frame(const Frame& frame, uint64_t now) const {
   node_of(frame).inclusive += now - frame.entered;
-  simulate::note_frame(*counts_, Notice::left, frame.node);
+  simulate::end_frame(*counts_, frame);
 }
 
 bool ThreadCounts::is_running(uint32_t callee) const {
@@ -262,8 +258,8 @@ void ThreadCounts::move_to_line(uint32_t callee) {
   }
   uint64_t now = counts_->total();
   end_frame(frame, now);
-  simulate::note_frame(*counts_, Notice::entered, node);
   frame.entered = now;
+  simulate::begin_frame(*counts_, frame);
   frame.node = node;
   frame.context = node_of(frame).context;
 }
@@ -293,8 +289,8 @@ void ThreadCounts::unfold() {
   unfolding_.truncate(0);
   for (uint32_t d = fold_depth_ + 1; d <= depth(); ++d)
     unfolding_.push_back(frame(d));
-  for (uint32_t d = fold_depth_; d <= depth(); ++d)  // simulated events so far stay where they are
-    simulate::note_frame(*counts_, Notice::left, frame(d).node);
+  for (uint32_t d = depth(); d >= fold_depth_; --d)  // simulated events so far stay where they are
+    simulate::end_frame(*counts_, frame(d));
   unfolding_[0].continuation = frame(fold_depth_).continuation;
   counts_->top = (fold_depth_ - 1) * sizeof(Frame);
   for (const Frame& old : unfolding_) {
@@ -315,10 +311,12 @@ void ThreadCounts::unfold() {
 /// Within a long chain of tail calls, ends the frames between two that are alike.
 void ThreadCounts::drop_tail_cycles() {
   uint64_t now = counts_->total();
+  simulate::settle_misses(*counts_);
   uint32_t kept = 0;
   uint32_t chain = 1;  // where the chain that `kept` ends begins
   for (uint32_t d = 1, end = depth(); d <= end; ++d) {
     frame(++kept) = frame(d);
+    simulate::move_frame(*counts_, d, kept);
     note_outermost(node_of(frame(kept)).callee, kept * sizeof(Frame));
     const Frame& last = frame(kept);
     if (is_fold(last))

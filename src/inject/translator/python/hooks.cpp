@@ -10,7 +10,7 @@
 #include "inject/translator/python/light_call.h"
 #include "inject/translator/python/names.h"
 #include "inject/translator/regions.h"
-#include "inject/translator/simulate/emit.h"
+#include "inject/translator/watching.h"
 
 namespace strata::translator::python {
 namespace {
@@ -227,7 +227,7 @@ void emit_before(Assembler& code, const Trace& trace, const DecodedTrace& decode
     Register frame = interpreter->layout.minor == 8 ? rdi : rsi;
     emit_light_call(code, {python_entry_gate, on_python_entry, &entry, rdi, frame});
   } else if (in.address == interpreter->code_destructor) {
-    simulate::emit_call_out(code, on_code_destructor, 0);
+    emit_call_out(code, on_code_destructor, 0);
   } else if (std::optional<Store> store = store_of(*interpreter, in)) {
     emit_test(code, *store, in.flags_dead);
   } else {

@@ -1,23 +1,8 @@
 #include "inject/translator/python/light_call.h"
 
-#include "inject/translator/python/arena.h"
-#include "inject/translator/simulate/emit.h"
-#include "inject/translator/simulate/stream.h"
-
 namespace strata::translator::python {
-namespace {
-
-void on_call_out(Thread& thread, uint64_t argument) {
-  const LightCall& call = *pointer_to<LightCall>(argument);
-  call.handler(call.data, thread.registers.numbered(call.first),
-               thread.registers.numbered(call.second), thread);
-}
-
-}  // namespace
 
 void emit_light_call(Assembler& code, const LightCall& call) {
-  if (simulate::is_on)
-    return simulate::emit_call_out(code, on_call_out, address_of(&keep(call)));
   code.store(SCRATCH_STACK_POINTER, rsp);
   code.load(rsp, SCRATCH_REGISTERS);
   for (unsigned reg : {uint8_t{rcx}, call.second, call.first})
