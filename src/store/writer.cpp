@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 #include <protozero/pbf_writer.hpp>
 #include <span>
 
@@ -88,6 +89,7 @@ struct ProfileWriter::State {
   uint32_t functions = 1;
   uint32_t locations = 1;
   uint32_t stacks = 1;
+  bool has_rows = false;
 
   Result<> flush();
   Result<> flush_if_full() { return chunk.size() < chunk_target ? Result<>() : flush(); }
@@ -95,6 +97,7 @@ struct ProfileWriter::State {
   Result<> put_end();
   Result<> put_locations(const Profile& profile);
   Result<> put_stacks(const Profile& profile);
+  Result<> put_tables(const Profile& profile);
   Result<> put_profile(const Profile& profile);
 
   template <class Id, class Row>
@@ -216,7 +219,7 @@ Result<> ProfileWriter::State::put_stacks(const Profile& profile) {
 }
 
 /// Each table goes before those that refer to it, so the file is valid wherever a chunk ends.
-Result<> ProfileWriter::State::put_profile(const Profile& profile) {
+Result<> ProfileWriter::State::put_tables(const Profile& profile) {
   pbf_writer out(chunk);
   put(out, schema::run, profile.run);
   for (; notes < profile.notes.size(); ++notes)
@@ -230,7 +233,12 @@ Result<> ProfileWriter::State::put_profile(const Profile& profile) {
   TRY(put_locations(profile));
   TRY(put_changes(schema::processes, profile.processes, processes));
   TRY(put_changes(schema::threads, profile.threads, threads));
-  TRY(put_stacks(profile));
+  return put_stacks(profile);
+}
+
+Result<> ProfileWriter::State::put_profile(const Profile& profile) {
+  has_rows = true;
+  TRY(put_tables(profile));
   TRY(put_costed(schema::samples, profile.samples, profile.metrics, &Metric::samples));
   TRY(put_costed(schema::sites, profile.sites, profile.metrics, &Metric::sites));
   TRY(put_costed(schema::arcs, profile.arcs, profile.metrics, &Metric::arcs));
@@ -283,7 +291,19 @@ Result<> ProfileWriter::append(Profile& profile) {
   return written;
 }
 
+Result<> ProfileWriter::append_tables(const Profile& profile) {
+  TRY(state_->put_tables(profile));
+  return state_->flush();
+}
+
+void ProfileWriter::while_finishing(std::function<void(const Profile&)> reader) {
+  reader_ = std::move(reader);
+}
+
 Result<> ProfileWriter::finish(const Profile& profile) {
+  std::future<void> reading;  // waits when it is destroyed
+  if (reader_ && !state_->has_rows)
+    reading = std::async(std::launch::async, reader_, std::cref(profile));
   TRY(state_->put_profile(profile));
   return state_->put_end();
 }

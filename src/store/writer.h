@@ -1,6 +1,7 @@
 // Writes a .strata file, at once or while the profile grows.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -21,8 +22,14 @@ class ProfileWriter {
   /// after it was written. A transfer counts the positions of its calls over the whole file.
   Result<> append(Profile& profile);
 
+  /// Writes only the tables, so that less is left for later.
+  Result<> append_tables(const Profile& profile);
+
   /// Writes as `append` does but removes nothing, and marks the file as complete.
   Result<> finish(const Profile& profile);
+  /// Has `finish` call `reader` on another thread while it writes, if it is given the whole
+  /// profile: that is, unless `append` has removed rows.
+  void while_finishing(std::function<void(const Profile&)> reader);
 
   /// Empties the file. The next `append` writes the profile's tables again.
   Result<> restart();
@@ -36,6 +43,7 @@ class ProfileWriter {
   struct State;
   explicit ProfileWriter(std::unique_ptr<State> state);
   std::unique_ptr<State> state_;
+  std::function<void(const Profile&)> reader_;
 };
 
 Result<> write_profile(const Profile& profile, const std::string& path);
