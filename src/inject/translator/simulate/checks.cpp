@@ -19,7 +19,7 @@ NumberMap fetch_cells;  // by line
 uint32_t fetch_cell_count = 0;
 
 uint32_t fetch_cell_of(uint64_t address) {
-  uint64_t line = fetch_sets.line_of(address);
+  uint64_t line = hierarchy.fetches.line_of(address);
   if (!fetch_cells.find(line)) {
     if (++fetch_cell_count == FetchCache::most_cells)
       stop(Text() << "it has run more code than the simulator can hold");
@@ -89,8 +89,8 @@ void emit_fetch(Assembler& code, const Check& check, const Lookup& lookup) {
 }
 
 void emit_constant_line(Assembler& code, uint64_t address, uint64_t slow) {
-  auto cell = static_cast<int32_t>(DataCache::cell_of(address) * sizeof(Cell));
-  code.load_constant(r10, data_sets.line_of(address));
+  auto cell = static_cast<int32_t>(DataCache::place_of(hierarchy.data, address));
+  code.load_constant(r10, hierarchy.data.line_of(address));
   code.operation(op::compare, r10, {tables_register, cell});
   code.jump_if(not_equal, slow);
   code.operation(op::store, time_register, {tables_register, cell + 8});
@@ -99,11 +99,11 @@ void emit_constant_line(Assembler& code, uint64_t address, uint64_t slow) {
 /// With the address of `size` bytes in r11.
 void emit_line(Assembler& code, unsigned size, uint64_t slow) {
   code.bytes({0x45, 0x89, 0xda});                             // mov r10d, r11d
-  code.bytes({0x41, 0xc1, 0xea, data_sets.line_bits() - 4});  // shr r10d
+  code.bytes({0x41, 0xc1, 0xea, hierarchy.data.line_bits() - 4});  // shr r10d
   code.bytes({0x41, 0x81, 0xe2});                             // and r10d
   code.value<uint32_t>((DataCache::chosen_cells - 1) * sizeof(Cell));
   code.operation(op::subtract, r11, {tables_register, 0, r10});
-  code.compare_constant(r11, data_sets.line_size() - size);
+  code.compare_constant(r11, hierarchy.data.line_size() - size);
   code.jump_if(above, slow);
   code.operation(op::store, time_register, {tables_register, 8, r10});
 }
@@ -117,7 +117,7 @@ void emit_accesses(Assembler& code, const Check& check, std::span<const Lookup> 
   last.displacement += check.size - 1;
   if (is_constant(last)) {
     emit_constant_line(code, check.first.displacement, slow.start());
-    if (!data_sets.share_line(check.first.displacement, last.displacement))
+    if (!hierarchy.data.share_line(check.first.displacement, last.displacement))
       emit_constant_line(code, last.displacement, slow.start());
   } else if (lookups.size() == 1 && check.size < often_unaligned) {
     emit_whole_address(code, r11, check.first);

@@ -13,33 +13,26 @@
 
 namespace strata::translator::simulate {
 
-inline constinit Sets data_sets;
-inline constinit Sets fetch_sets;
-
 using Ways = std::array<uint32_t, wire::count::most_first_level_lines>;
 
 /// The way to evict. That takes no branch that depends on the times.
 template <class TimeOf>
-[[gnu::always_inline]] inline uint32_t& oldest_way(Ways& ways, const Sets& sets, uint64_t address,
-                                                   TimeOf time_of) {
-  constexpr uint32_t usual_ways = 8;
-  uint32_t* set = &ways[sets.set_of(address) * sets.ways()];
-  uint64_t least = UINT64_MAX;
-  auto search = [&](uint32_t count) {
-#pragma GCC unroll 8
-    for (uint32_t i = 0; i < count; ++i)
-      least = std::min(least, time_of(set[i]) * wire::count::most_ways + i);
-  };
-  if (sets.ways() == usual_ways)
-    search(usual_ways);
-  else
-    search(sets.ways());
-  return set[least % wire::count::most_ways];
+[[gnu::always_inline]] inline uint32_t& oldest_way(uint32_t* set, uint32_t ways, TimeOf time_of) {
+  uint64_t room = ways <= 8 ? 8 : wire::count::most_ways;
+  std::array<uint64_t, 2> least = {UINT64_MAX, UINT64_MAX};  // two chains take half as long
+#pragma GCC unroll 4
+  for (uint32_t way = 0; way < ways; way += 2) {
+    uint32_t other = std::min(way + 1, ways - 1);
+    least[0] = std::min(least[0], time_of(set[way]) * room + way);
+    least[1] = std::min(least[1], time_of(set[other]) * room + other);
+  }
+  return set[std::min(least[0], least[1]) & (room - 1)];
 }
 
 /// A line's cell is chosen by the low bits of its number. If another line takes that, it moves to
-/// its way's spare cell, where only `misses` finds it.
-struct DataCache {
+/// its way's spare cell, where only `misses` finds it. A cell's place is its offset in bytes.
+class DataCache {
+ public:
   static constexpr uint32_t chosen_cells = 8192;
 
   struct Cell {
@@ -47,60 +40,56 @@ struct DataCache {
     uint64_t time;
   };
 
-  std::array<Cell, chosen_cells + wire::count::most_first_level_lines> cells;
-  Ways ways;
-  std::array<uint16_t, wire::count::most_first_level_lines> spares_used;  ///< by set
-
-  static uint32_t cell_of(uint64_t address) {
-    return (address >> data_sets.line_bits()) % chosen_cells;
+  static uint32_t place_of(const Sets& sets, uint64_t address) {
+    return (address >> sets.line_bits()) % chosen_cells * sizeof(Cell);
   }
 
   /// On zeroed memory.
   void begin() {
-    for (uint32_t way = 0; way < data_sets.count() * data_sets.ways(); ++way)
-      ways[way] = chosen_cells + way;
+    for (uint32_t way = 0; way < hierarchy.data.count() * hierarchy.data.ways(); ++way)
+      ways_[way] = spare_of(way);
   }
 
-  [[gnu::always_inline]] bool misses(uint64_t address, uint64_t now) {
-    uint64_t line = data_sets.line_of(address);
-    uint32_t chosen = cell_of(address);
-    if (cells[chosen].line == line) {
-      cells[chosen].time = now;
+  [[gnu::always_inline]] bool misses(const Sets& sets, uint64_t address, uint64_t now) {
+    uint64_t line = sets.line_of(address);
+    uint32_t chosen = place_of(sets, address);
+    if (at(chosen).line == line) {
+      at(chosen).time = now;
       return false;
     }
-    if (cells[chosen].line) [[unlikely]] {
-      if (!line)  // a null pointer, which is about to fault
-        return false;
-      move_to_spare(chosen);
-    }
-    uint16_t& spares = spares_used[data_sets.set_of(address)];
-    uint32_t* moved = spares ? way_with(line) : nullptr;
-    uint32_t& way = moved ? *moved : oldest_way(ways, data_sets, address, [&](uint32_t cell) {
-      return cells[cell].time;
-    });
-    spares -= way >= chosen_cells && cells[way].line;
-    cells[way].line = 0;
-    cells[chosen] = {line, now};
-    way = chosen;
-    return !moved;
+    if (at(chosen).line | lines_moved_[chosen / sizeof(Cell)]) [[unlikely]]
+      return misses_after_conflict(line, now);
+    replace(sets, victim_for(sets, line), line, now);
+    return true;
   }
 
  private:
-  [[gnu::always_inline]] uint32_t* way_with(uint64_t line) {
-    uint32_t* set = &ways[data_sets.set_of(line) * data_sets.ways()];
-    for (uint32_t* way = set; way != set + data_sets.ways(); ++way) {
-      if (cells[*way].line == line)
-        return way;
-    }
-    return nullptr;
+  static uint32_t spare_of(uint32_t way) { return (chosen_cells + way) * sizeof(Cell); }
+  Cell& at(uint32_t place) {
+    return *reinterpret_cast<Cell*>(reinterpret_cast<char*>(cells_.data()) + place);
   }
 
-  [[gnu::noinline]] void move_to_spare(uint32_t chosen) {
-    uint32_t* way = way_with(cells[chosen].line);
-    *way = chosen_cells + (way - ways.data());
-    cells[*way] = cells[chosen];
-    ++spares_used[data_sets.set_of(cells[chosen].line)];
+  [[gnu::always_inline]] uint32_t& victim_for(const Sets& sets, uint64_t line) {
+    return oldest_way(&ways_[sets.first_way(line)], sets.ways(),
+                      [&](uint32_t place) { return at(place).time; });
   }
+
+  /// The line's own cell is empty.
+  [[gnu::always_inline]] void replace(const Sets& sets, uint32_t& way, uint64_t line, uint64_t now) {
+    Cell& old = at(way);
+    if (way >= spare_of(0) && old.line) [[unlikely]]
+      --lines_moved_[place_of(sets, old.line) / sizeof(Cell)];
+    old.line = 0;
+    way = place_of(sets, line);
+    at(way) = {line, now};
+  }
+
+  uint32_t* way_with(uint64_t line);
+  bool misses_after_conflict(uint64_t line, uint64_t now);
+
+  std::array<Cell, chosen_cells + wire::count::most_first_level_lines> cells_;
+  Ways ways_;
+  std::array<uint32_t, chosen_cells> lines_moved_;  // from each cell, and still in spare ones
 };
 
 /// The translator gives each line of code a cell of its own, from 1. Its time is 0 while the line
@@ -111,15 +100,15 @@ struct FetchCache {
   Ways ways;
   std::array<uint64_t, most_cells> times;
 
-  [[gnu::always_inline]] bool misses(uint64_t address, uint32_t cell, uint64_t now) {
-    bool missed = times[cell] == 0;
-    if (missed) {
-      uint32_t& way = oldest_way(ways, fetch_sets, address, [&](uint32_t at) { return times[at]; });
+  [[gnu::always_inline]] void touch(const Sets& sets, uint64_t address, uint32_t cell,
+                                    uint64_t now) {
+    if (times[cell] == 0) {
+      uint32_t& way = oldest_way(&ways[sets.first_way(address)], sets.ways(),
+                                 [&](uint32_t other) { return times[other]; });
       times[way] = 0;
       way = cell;
     }
     times[cell] = now;
-    return missed;
   }
 };
 

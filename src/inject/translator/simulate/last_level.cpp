@@ -2,16 +2,23 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <ctime>
 
 #include "inject/translator/system.h"
 
 namespace strata::translator::simulate {
+namespace {
 
-void LastLevel::begin(const wire::count::Geometry& geometry) {
-  sets_ = Sets(geometry);
-  tags_ = static_cast<uint32_t*>(reserve_dense(size()));
+/// At least a huge page.
+uint64_t size() {
+  const Sets& sets = hierarchy.last_level;
+  return std::max(sets.count() * sets.ways() * sizeof(uint32_t), huge_page_size);
 }
+
+}  // namespace
+
+void LastLevel::begin() { tags_ = static_cast<uint32_t*>(reserve_dense(size())); }
 
 void LastLevel::forget_parent() {
   sys(SYS_madvise, tags_, size(), MADV_DONTNEED);

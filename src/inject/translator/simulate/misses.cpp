@@ -10,10 +10,17 @@
 namespace strata::translator::simulate {
 namespace {
 
-[[gnu::always_inline]] inline void count_miss(Tables& tables, const Lookup& lookup,
-                                              uint64_t address) {
+[[gnu::noinline]] bool second_line_misses_again(uint64_t address) {
+  return last_level.misses(hierarchy.last_level, address);
+}
+
+[[gnu::always_inline]] inline void count_miss(const Hierarchy& caches, Tables& tables,
+                                              const Lookup& lookup, uint64_t address) {
   constexpr uint32_t misses_between_settling = 1 << 22;  // a frame counts in 32 bits
-  bool missed_again = last_level.misses(address, address + lookup.size - 1);
+  bool missed_again = last_level.misses(caches.last_level, address);
+  if (uint64_t last = address + lookup.size - 1; !caches.last_level.share_line(address, last))
+      [[unlikely]]
+    missed_again |= second_line_misses_again(last);
   shared::Counts& counts = own_counts();
   shared::CacheTally& tally = cache_tally(counts);
   uint64_t* counters = &tally.counters[lookup.counter];
@@ -27,17 +34,45 @@ namespace {
 }
 
 [[gnu::noinline]] bool second_line_misses(Tables& tables, uint64_t address, uint64_t now) {
-  return tables.data.misses(address, now);
+  return tables.data.misses(hierarchy.data, address, now);
 }
 
-[[gnu::always_inline]] inline void look_up(Tables& tables, const Lookup& lookup, uint64_t address,
-                                           uint64_t now) {
-  last_level.prefetch(address);
-  bool missed = tables.data.misses(address, now);
-  if (uint64_t last = address + lookup.size - 1; !data_sets.share_line(address, last)) [[unlikely]]
+[[gnu::always_inline]] inline void look_up(const Hierarchy& caches, Tables& tables,
+                                           const Lookup& lookup, uint64_t address, uint64_t now) {
+  bool missed = tables.data.misses(caches.data, address, now);
+  if (uint64_t last = address + lookup.size - 1; !caches.data.share_line(address, last))
+      [[unlikely]]
     missed |= second_line_misses(tables, last, now);
   if (missed)
-    count_miss(tables, lookup, address);
+    count_miss(caches, tables, lookup, address);
+}
+
+template <bool is_usual>
+[[gnu::noinline]] void look_up_run(uint64_t address, const Lookup* lookup, uint64_t now,
+                                   Tables& tables) {
+  __builtin_prefetch(pointer_to<char>(address));  // the program's own miss passes meanwhile
+  last_level.prefetch((is_usual ? hierarchy.as_usual() : hierarchy).last_level, address);
+  do {
+    look_up(is_usual ? hierarchy.as_usual() : hierarchy, tables, *lookup, address + lookup->offset,
+            now);
+  } while (!lookup++->is_last);
+}
+
+[[gnu::noinline]] void fetch_second_line(Tables& tables, uint64_t address, uint32_t cell,
+                                         uint64_t now) {
+  tables.fetches.touch(hierarchy.fetches, address, cell, now);
+}
+
+/// One of its lines is known to be missing.
+template <bool is_usual>
+[[gnu::noinline]] void look_up_fetch(uint64_t address, const FetchLookup& fetch, uint64_t now,
+                                     Tables& tables) {
+  const Hierarchy caches = is_usual ? hierarchy.as_usual() : hierarchy;
+  last_level.prefetch(caches.last_level, address);
+  tables.fetches.touch(caches.fetches, address, fetch.cells[0], now);
+  if (fetch.cells[1] != fetch.cells[0]) [[unlikely]]
+    fetch_second_line(tables, address + fetch.lookup.size - 1, fetch.cells[1], now);
+  count_miss(caches, tables, fetch.lookup, address);
 }
 
 /// The accesses are made over and over at adjacent addresses, for `length` bytes. Each element
@@ -46,12 +81,12 @@ void look_up_elements(const Irregular& irregular, std::array<uint64_t, 2> starts
                       bool goes_up) {
   shared::SimulatedThread& state = own_state();
   uint64_t size = irregular.lookups[0].size;
-  uint64_t line_size = data_sets.line_size();
+  uint64_t line_size = hierarchy.data.line_size();
   for (uint64_t done = 0; done < length;) {
     uint64_t within_lines = line_size;  // how far all can go on
     for (size_t i = 0; i < irregular.count; ++i) {
       uint64_t address = starts[i] + (goes_up ? done : -done);
-      look_up(*pointer_to<Tables>(state.tables), irregular.lookups[i], address,
+      look_up(hierarchy, *pointer_to<Tables>(state.tables), irregular.lookups[i], address,
               state.clock + irregular.time + done / size * irregular.count + i);
       uint64_t leading = (goes_up ? address + size - 1 : ~address) & (line_size - 1);
       within_lines = std::min(within_lines, line_size - 1 - leading);
@@ -68,18 +103,15 @@ void look_up_elements(const Irregular& irregular, std::array<uint64_t, 2> starts
 }  // namespace
 
 extern "C" void on_fetch(uint64_t address, const FetchLookup& fetch, uint64_t now, Tables& tables) {
-  last_level.prefetch(address);
-  tables.fetches.misses(address, fetch.cells[0], now);
-  if (fetch.cells[1] != fetch.cells[0]) [[unlikely]]
-    tables.fetches.misses(address + fetch.lookup.size - 1, fetch.cells[1], now);
-  count_miss(tables, fetch.lookup, address);
+  if (has_usual_shape)
+    return look_up_fetch<true>(address, fetch, now, tables);
+  look_up_fetch<false>(address, fetch, now, tables);
 }
 
-extern "C" void on_access(uint64_t address, const Lookup* lookup, uint64_t now, Tables& tables) {
-  __builtin_prefetch(pointer_to<char>(address));  // the program's own miss passes meanwhile
-  do {
-    look_up(tables, *lookup, address + lookup->offset, now);
-  } while (!lookup++->is_last);
+extern "C" void on_access(uint64_t address, const Lookup* first, uint64_t now, Tables& tables) {
+  if (has_usual_shape)
+    return look_up_run<true>(address, first, now, tables);
+  look_up_run<false>(address, first, now, tables);
 }
 
 void look_up_spans(Thread& thread, uint64_t argument) {

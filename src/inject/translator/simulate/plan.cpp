@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "inject/translator/simulate/first_level.h"
+#include "inject/translator/simulate/sets.h"
 #include "inject/translator/simulate/simulator.h"
 #include "inject/translator/simulate/sources.h"
 #include "inject/translator/translate.h"
@@ -38,7 +38,7 @@ bool is_regular(const Access& access) {
 /// As in cachegrind, it touches two lines at most.
 uint8_t size_looked_up(Use use, uint64_t size) {
   return std::min<uint64_t>({size, widest_access, settings.last_level.line_size,
-                             (use == Use::fetch ? fetch_sets : data_sets).line_size()});
+                             (use == Use::fetch ? hierarchy.fetches : hierarchy.data).line_size()});
 }
 
 /// Follows a trace, one instruction at a time.
@@ -139,14 +139,14 @@ void Planner::add_fetch(uint64_t address, uint64_t end) {
   if (address >= end)
     return;
   add_check(constant(address), lookup_for(Use::fetch, end - address), 0);
-  fetched_until_ = fetch_sets.line_of(end - 1) + fetch_sets.line_size();
+  fetched_until_ = hierarchy.fetches.line_of(end - 1) + hierarchy.fetches.line_size();
 }
 
 /// The lines of a run are in different sets, so the order among its accesses matters only for
 /// which of them misses. One within the run's bytes hits, and its line is the latest already.
 bool Planner::join_run(const Access& access, Use use, unsigned size) {
   const Access& first = run_.first;
-  if (!run_.exists || data_sets.count() == 1 || access.base != first.base ||
+  if (!run_.exists || hierarchy.data.count() == 1 || access.base != first.base ||
       access.index != first.index || access.scale != first.scale ||
       access.uses_fs != first.uses_fs || access.short_address || first.short_address ||
       settled_since(access) != run_.since)
@@ -156,7 +156,7 @@ bool Planner::join_run(const Access& access, Use use, unsigned size) {
   if (start == first.displacement && end == run_.end)
     return true;
   Check& check = checks[run_.check];
-  if (check.position < block_start_ || static_cast<uint64_t>(end - start) > data_sets.line_size())
+  if (check.position < block_start_ || static_cast<uint64_t>(end - start) > hierarchy.data.line_size())
     return false;
 
   // A fetch's lookup may have come between, and moves up.

@@ -17,7 +17,20 @@ class Sets {
         line_size_(geometry.line_size),
         ways_(geometry.ways),
         line_bits_(std::countr_zero(geometry.line_size)),
-        tag_shift_(line_bits_ + std::bit_width(count_) - 1) {}
+        tag_shift_(line_bits_ + std::bit_width(count_) - 1),
+        can_mask_((count_ & mask_) == 0) {}
+
+  /// Whether `as_usual` would change nothing.
+  bool is_usual(uint32_t ways) const { return ways_ == ways && line_size_ == 64 && can_mask_; }
+  /// A copy with constants, for the compiler to fold.
+  Sets as_usual(uint32_t ways) const {
+    Sets usual = *this;
+    usual.line_size_ = 64;
+    usual.ways_ = ways;
+    usual.line_bits_ = 6;
+    usual.can_mask_ = true;
+    return usual;
+  }
 
   uint64_t count() const { return count_; }
   uint32_t ways() const { return ways_; }
@@ -26,11 +39,9 @@ class Sets {
   uint64_t line_of(uint64_t address) const { return address & -line_size_; }
   bool share_line(uint64_t first, uint64_t last) const { return (first ^ last) < line_size_; }
 
-  uint64_t set_of(uint64_t address) const {
+  uint64_t first_way(uint64_t address) const {
     uint64_t line = address >> line_bits_;
-    if (count_ & mask_) [[unlikely]]
-      return line % count_;
-    return line & mask_;
+    return ways_ * (can_mask_ ? line & mask_ : line % count_);
   }
   /// Tells the lines of one set apart.
   uint64_t tag_of(uint64_t address) const { return address >> tag_shift_; }
@@ -42,6 +53,22 @@ class Sets {
   uint32_t ways_ = 0;
   unsigned line_bits_ = 0;
   unsigned tag_shift_ = 0;
+  bool can_mask_ = false;
 };
+
+struct Hierarchy {
+  Sets fetches;
+  Sets data;
+  Sets last_level;
+
+  /// Misses take far fewer instructions in code that is compiled for the commonest shape.
+  bool is_usual() const { return fetches.is_usual(8) && data.is_usual(8) && last_level.is_usual(16); }
+  Hierarchy as_usual() const {
+    return {fetches.as_usual(8), data.as_usual(8), last_level.as_usual(16)};
+  }
+};
+
+inline constinit Hierarchy hierarchy;
+inline constinit bool has_usual_shape = false;
 
 }  // namespace strata::translator::simulate

@@ -14,6 +14,15 @@ namespace strata::translator {
 namespace simulate {
 namespace {
 
+/// All that is used often lies in their first huge page. Only the first few threads get one.
+Tables* new_tables() {
+  static std::atomic<int> huge_pages_left = 8;
+  Tables* tables = reserve_array<Tables>(1);
+  if (huge_pages_left-- > 0)
+    sys(SYS_madvise, tables, huge_page_size, MADV_HUGEPAGE);
+  return tables;
+}
+
 shared::TallyPlace new_tally(bool kept) {
   if (!kept)
     return {address_of(reserve(shared::slot_size))};
@@ -38,7 +47,7 @@ void Simulator::begin(const Registers& registers) {
   if (tables_)
     sys(SYS_madvise, tables_, sizeof(Tables), MADV_DONTNEED);
   else
-    tables_ = reserve_array<Tables>(1);
+    tables_ = new_tables();
   if (settings.cache) {
     tables_->data.begin();
     last_level.add_thread();
@@ -77,9 +86,9 @@ void tool::start_process() {
   decodes_effects = follows_flags = true;
   layouts = reserve_array<Layout>(max_traces);
   if (settings.cache) {
-    fetch_sets = Sets(settings.instructions);
-    data_sets = Sets(settings.data);
-    last_level.begin(settings.last_level);
+    hierarchy = {Sets(settings.instructions), Sets(settings.data), Sets(settings.last_level)};
+    has_usual_shape = hierarchy.is_usual();
+    last_level.begin();
   }
 }
 
