@@ -8,9 +8,13 @@ from measure import (PYTHON, ROOT, STRATA, Command, median_seconds, show, skip, 
                      time_once)
 
 GEOMETRY = ["--I1=32768,8,64", "--D1=32768,8,64", "--LL=8388608,16,64"]
-# Valgrind poses as a processor without AVX-512, so the C library is told to do without it too.
-SAME_CODE = ["env", "PYTHONHASHSEED=0",
-             "GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX512F,-AVX512VL,-AVX512BW,-RTM,-FSRM"]
+TUNABLES = [
+    # Valgrind poses as a processor without AVX-512, so the C library is told to do without it too.
+    "glibc.cpu.hwcaps=-AVX512F,-AVX512VL,-AVX512BW,-RTM,-FSRM",
+    # Valgrind cannot grow brk far, and malloc then goes on in scattered mappings. With one large
+    # step for the heap, and no mapping for a single block, both tools see the same layout.
+    "glibc.malloc.top_pad=67108864", "glibc.malloc.mmap_threshold=33554432"]
+SAME_CODE = ["env", "PYTHONHASHSEED=0", "GLIBC_TUNABLES=" + ":".join(TUNABLES)]
 WORKLOADS: dict[str, Command] = {
     "Python": [PYTHON, "work.py"],
     "sqlite3": ["sqlite3", ":memory:", ".read work.sql"],

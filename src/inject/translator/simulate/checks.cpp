@@ -98,9 +98,9 @@ void emit_constant_line(Assembler& code, uint64_t address, uint64_t slow) {
 
 /// With the address of `size` bytes in r11.
 void emit_line(Assembler& code, unsigned size, uint64_t slow) {
-  code.bytes({0x45, 0x89, 0xda});                             // mov r10d, r11d
+  code.bytes({0x45, 0x89, 0xda});                                  // mov r10d, r11d
   code.bytes({0x41, 0xc1, 0xea, hierarchy.data.line_bits() - 4});  // shr r10d
-  code.bytes({0x41, 0x81, 0xe2});                             // and r10d
+  code.bytes({0x41, 0x81, 0xe2});                                  // and r10d
   code.value<uint32_t>((DataCache::chosen_cells - 1) * sizeof(Cell));
   code.operation(op::subtract, r11, {tables_register, 0, r10});
   code.compare_constant(r11, hierarchy.data.line_size() - size);

@@ -75,7 +75,8 @@ class DataCache {
   }
 
   /// The line's own cell is empty.
-  [[gnu::always_inline]] void replace(const Sets& sets, uint32_t& way, uint64_t line, uint64_t now) {
+  [[gnu::always_inline]] void replace(const Sets& sets, uint32_t& way, uint64_t line,
+                                      uint64_t now) {
     Cell& old = at(way);
     if (way >= spare_of(0) && old.line) [[unlikely]]
       --lines_moved_[place_of(sets, old.line) / sizeof(Cell)];

@@ -156,7 +156,8 @@ bool Planner::join_run(const Access& access, Use use, unsigned size) {
   if (start == first.displacement && end == run_.end)
     return true;
   Check& check = checks[run_.check];
-  if (check.position < block_start_ || static_cast<uint64_t>(end - start) > hierarchy.data.line_size())
+  if (check.position < block_start_ ||
+      static_cast<uint64_t>(end - start) > hierarchy.data.line_size())
     return false;
 
   // A fetch's lookup may have come between, and moves up.

@@ -62,7 +62,9 @@ struct Hierarchy {
   Sets last_level;
 
   /// Misses take far fewer instructions in code that is compiled for the commonest shape.
-  bool is_usual() const { return fetches.is_usual(8) && data.is_usual(8) && last_level.is_usual(16); }
+  bool is_usual() const {
+    return fetches.is_usual(8) && data.is_usual(8) && last_level.is_usual(16);
+  }
   Hierarchy as_usual() const {
     return {fetches.as_usual(8), data.as_usual(8), last_level.as_usual(16)};
   }
