@@ -21,6 +21,14 @@ void reply(const Descriptor& client, const Result<std::string>& answer) {
   send(client.get(), text.data(), text.size(), MSG_NOSIGNAL);
 }
 
+/// `strata_start` makes the recorder's standard input a connection to the program.
+bool is_started_by(pid_t program) {
+  int type = 0;
+  socklen_t size = sizeof type;
+  getsockopt(STDIN_FILENO, SOL_SOCKET, SO_TYPE, &type, &size);
+  return type == SOCK_SEQPACKET && program != 0 && wire::peer_of(STDIN_FILENO).pid == program;
+}
+
 }  // namespace
 
 ControlServer::ControlServer(const std::string& profile_path, pid_t attached) {
@@ -34,7 +42,17 @@ ControlServer::ControlServer(const std::string& profile_path, pid_t attached) {
         listen(listener.get(), SOMAXCONN) == 0)
       sockets_.push_back(std::move(listener));
     else if (pid == getpid())
-      is_displaced_ = errno == EADDRINUSE;
+      is_displaced_ = errno == EADDRINUSE && !is_started_by(attached);
+  }
+  if (is_started_by(attached))
+    clients_.emplace_back(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0));
+}
+
+void ControlServer::note_if_displaced(ProfileBuilder& builder) const {
+  if (is_displaced_) {
+    builder.note("not-steered",
+                 "Another process held this run's control socket, so any pauses and "
+                 "regions that the program asked for are missing");
   }
 }
 

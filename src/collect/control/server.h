@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "model/builder.h"
 #include "wire/control.h"
 
 namespace strata {
@@ -36,8 +37,8 @@ class ControlServer {
   /// `attached` unless that is 0. Dumps are numbered after `profile_path`: `NAME.1.strata`.
   ControlServer(const std::string& profile_path, pid_t attached);
 
-  /// Whether another process had taken the name of strata's own socket.
-  bool is_displaced() const { return is_displaced_; }
+  /// Says so if another process had taken the name of strata's own socket.
+  void note_if_displaced(ProfileBuilder& builder) const;
 
   /// Becomes readable when a client knocks at strata's own socket; -1 if there is none.
   int descriptor() const { return sockets_.empty() ? -1 : sockets_.front().get(); }

@@ -42,11 +42,7 @@ SteeredRun::SteeredRun(ProfileBuilder& builder, ProfileWriter& writer, pid_t att
       restart_(std::move(restart)),
       server_(writer.path(), attached),
       timeline_(builder) {
-  if (server_.is_displaced()) {
-    builder.note("not-steered",
-                 "Another process held this run's control socket, so any pauses and "
-                 "regions that the program asked for are missing");
-  }
+  server_.note_if_displaced(builder);
 }
 
 bool SteeredRun::serve() {

@@ -59,7 +59,9 @@ Steering::Steering(ProfileBuilder& builder, ProfileWriter& writer, SlotReader& s
       writer_(writer),
       slots_(slots),
       harvester_(harvester),
-      server_(writer.path(), 0) {}
+      server_(writer.path(), 0) {
+  server_.note_if_displaced(builder);
+}
 
 Result<std::string> Steering::status() {
   slots_.catch_up();
