@@ -2,6 +2,7 @@
 
 #include <zstd.h>
 
+#include <bit>
 #include <cstring>
 #include <protozero/pbf_reader.hpp>
 #include <span>
@@ -28,6 +29,22 @@ pbf_reader& delimited(pbf_reader& in) {
   return in;
 }
 
+/// Room for more than `rows`, since the reader cannot know how many will come. Memory that is never
+/// touched is free, while each move touches a table anew, so all but the largest grow fourfold.
+size_t capacity_for(size_t rows) {
+  size_t bits = std::bit_width(rows);
+  return size_t{1} << (bits < 24 ? bits + bits % 2 : bits);
+}
+
+/// How often the current field stands in the rest of its message, this time included.
+size_t occurrences(pbf_reader in) {
+  uint32_t tag = in.tag();
+  size_t count = 1;
+  for (in.skip(); in.next(tag); in.skip())
+    ++count;
+  return count;
+}
+
 template <class Row>
 void get_fields(pbf_reader in, uint32_t first, Row& row);
 
@@ -39,6 +56,8 @@ void get(pbf_reader& in, Value& value) {
   } else if constexpr (std::is_same_v<Value, std::string>) {
     value = delimited(in).get_string();
   } else if constexpr (requires { value.begin(); }) {
+    if (value.capacity() == 0)
+      value.reserve(occurrences(in));
     get(in, value.emplace_back());
   } else {
     get_fields(delimited(in).get_message(), 1, value);
@@ -74,6 +93,7 @@ void get_row(pbf_reader& in, Table<Id, Row>& table) {
   require(message.next(schema::id_field));
   get(message, id);
   require(id != Id{} && index_of(id) <= table.size());
+  table.reserve(capacity_for(table.size()));
   if (table.contains(id))
     table[id] = std::move(row);
   else
@@ -87,7 +107,9 @@ void get_columns(pbf_reader in, std::vector<Row>& rows) {
     with_member<Row>(in, 1, [&](auto member) {
       bool stepped = schema::is_stepped<Row>(in.tag());
       auto column = delimited(in).get_packed_sint64();
-      rows.resize(std::max(rows.size(), first + column.size()));
+      size_t end = first + column.size();
+      rows.reserve(capacity_for(end));
+      rows.resize(std::max(rows.size(), end));
       uint64_t value = 0;
       size_t row = first;
       for (int64_t stored : column) {
@@ -104,9 +126,10 @@ void get_costs(pbf_reader in, size_t first_row, std::span<Metric> metrics, Colum
   auto take = [&](auto stored) {
     require(metric < metrics.size());
     std::vector<Cost>& costs = (metrics[metric].*column).costs;
-    costs.resize(first_row);
-    for (auto cost : stored)
-      costs.push_back(static_cast<Cost>(cost));
+    size_t end = first_row + stored.size();
+    costs.reserve(capacity_for(end));
+    costs.resize(end);
+    std::copy(stored.begin(), stored.end(), costs.begin() + first_row);
   };
   while (in.next()) {
     if (in.tag() == schema::costs_metric)
@@ -139,6 +162,7 @@ void get_costed(pbf_reader& in, std::vector<Row>& rows, std::span<Metric> metric
 void get_stacks(pbf_reader& in, Profile& profile) {
   std::vector<StackNode> nodes;
   get_columns(delimited(in).get_message(), nodes);
+  profile.stacks.reserve(capacity_for(profile.stacks.size() + nodes.size()));
   for (StackNode node : nodes)
     profile.stacks.add(node);
 }
@@ -148,9 +172,11 @@ void get_list(pbf_reader& in, Profile& profile) {
   uint32_t tag = in.tag();
   bool known = false;
   schema::for_each_list([&](schema::Field field, auto list) {
-    if (field == tag)
-      get(in, profile.*list);
-    known |= field == tag;
+    if (field != tag)
+      return;
+    (profile.*list).reserve(capacity_for((profile.*list).size()));
+    get(in, profile.*list);
+    known = true;
   });
   schema::for_each_columnar_list([&](schema::Field field, auto list) {
     if (field == tag)

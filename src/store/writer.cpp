@@ -301,11 +301,14 @@ void ProfileWriter::while_finishing(std::function<void(const Profile&)> reader) 
 }
 
 Result<> ProfileWriter::finish(const Profile& profile) {
-  std::future<void> reading;  // waits when it is destroyed
+  std::future<void> reading;
   if (reader_ && !state_->has_rows)
-    reading = std::async(std::launch::async, reader_, std::cref(profile));
+    reading = std::async(reader_, std::cref(profile));  // without a thread, `wait` makes the call
   TRY(state_->put_profile(profile));
-  return state_->put_end();
+  TRY(state_->put_end());
+  if (reading.valid())
+    reading.wait();
+  return {};
 }
 
 Result<> write_profile(const Profile& profile, const std::string& path) {
