@@ -19,9 +19,9 @@ class ComponentFinder {
   ComponentFinder(std::span<const Edge> edges, uint32_t functions)
       : edges_(edges), number_(functions), lowest_(functions) {
     result_.of = Table<FunctionId, uint32_t>(functions, unassigned);
-    for (uint32_t index = 0; index < functions; ++index) {
-      if (number_[FunctionId{index}] == 0)
-        search(FunctionId{index});
+    for (FunctionId id : number_.all_ids()) {
+      if (number_[id] == 0)
+        search(id);
     }
   }
 

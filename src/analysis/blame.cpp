@@ -48,10 +48,44 @@ bool knows_lines(const Profile& profile) {
   return false;
 }
 
-/// A decorator's inner function, or NumPy's dispatch: the name that the user wrote comes after it.
-bool is_wrapper(const Function& function) {
-  return function.name.find(".<locals>.") != std::string::npos ||
-         function.name.ends_with(".implement_array_function");
+/// All that the walk needs to know of a function, since it meets each many times.
+struct Traits {
+  Role role = Role::native;
+  Language language = Language::native;
+  Chore chore = Chore::none;
+  bool own = false;
+  bool in_c_library = false;
+  bool telling = false;  ///< it has a name that says what is being done
+  bool stub = false;
+  /// A decorator's inner function, NumPy's dispatch or a service of the interpreter: the name that
+  /// the user wrote comes after it.
+  bool passing = false;
+};
+
+Table<FunctionId, Traits> traits_of(const Profile& profile) {
+  Table<FunctionId, bool> own = own_functions(profile);
+  Table<FunctionId, Role> role_of = roles(profile);
+  Table<ModuleId, bool> c_library(profile.modules.size());
+  for (ModuleId id : profile.modules.ids())
+    c_library[id] = is_c_library(profile.modules[id].path);
+  Table<FunctionId, Traits> traits(profile.functions.size());
+  for (FunctionId id : profile.functions.all_ids()) {
+    const Function& function = profile.functions[id];
+    Role role = role_of[id];
+    bool named = function.kind == FunctionKind::named || function.kind == FunctionKind::builtin;
+    traits[id] = {
+        .role = role,
+        .language = function.language,
+        .chore = chore_of(function, role),
+        .own = own[id],
+        .in_c_library = c_library[function.module],
+        .telling = named && role != Role::plumbing && function.language != Language::kernel,
+        .stub = function.name.ends_with("@plt"),
+        .passing = role == Role::service || role == Role::collector ||
+                   function.name.find(".<locals>.") != std::string::npos ||
+                   function.name.ends_with(".implement_array_function")};
+  }
+  return traits;
 }
 
 /// What is known of a stack, from its root to some frame. Places are positions in a list.
@@ -60,7 +94,7 @@ struct Trail {
   uint32_t caller = 0;
   uint32_t python = 0;
   FunctionId inside{};
-  FunctionId user_leaf{};
+  LocationId user_leaf{};
   Layer layer = Layer::native;
   Chore chore = Chore::none;
   bool in_python = false;
@@ -72,16 +106,8 @@ class Blamer {
   explicit Blamer(const Selection& selection)
       : profile_(selection.profile),
         metric_(selection.metric),
-        own_(own_functions(profile_)),
-        roles_(roles(profile_)),
-        chores_(profile_.functions.size()),
-        c_library_(profile_.modules.size()),
-        lines_(knows_lines(profile_)) {
-    for (FunctionId id : profile_.functions.ids())
-      chores_[id] = chore_of(profile_.functions[id], roles_[id]);
-    for (ModuleId id : profile_.modules.ids())
-      c_library_[id] = is_c_library(profile_.modules[id].path);
-  }
+        traits_(traits_of(profile_)),
+        lines_(knows_lines(profile_)) {}
 
   std::vector<Charge> run() {
     charge_stacks();
@@ -99,25 +125,27 @@ class Blamer {
     return entry->second;
   }
 
-  Layer layer_after(const Trail& trail, FunctionId id) const {
-    const Function& function = profile_.functions[id];
+  static Layer layer_after(const Trail& trail, const Traits& function) {
     if (function.language == Language::kernel)
       return Layer::system;
     if (function.language == Language::python)
-      return roles_[id] == Role::builtin ? Layer::builtin : Layer::python;
-    if (roles_[id] >= Role::plumbing)
+      return function.role == Role::builtin ? Layer::builtin : Layer::python;
+    if (function.role >= Role::plumbing)
       return trail.in_python ? trail.layer : Layer::python;
-    return c_library_[function.module] && trail.layer != Layer::system ? trail.layer
-                                                                       : Layer::native;
+    return function.in_c_library && trail.layer != Layer::system ? trail.layer : Layer::native;
   }
 
   void enter_own(Trail& trail, const SourceFrame& frame) {
-    bool is_python = roles_[frame.function] == Role::python;
+    bool is_python = traits_[frame.function].role == Role::python;
+    uint32_t place = place_of(frame);
+    const Place& from = places_[trail.place];
+    // A comprehension or lambda on the line that calls it has that line's caller.
+    bool same_line = from.line != 0 && from.line == frame.line && from.file == frame.file;
     if (!is_python && trail.python != 0)
       trail.caller = trail.python;
-    else if (places_[trail.place].function != frame.function)
+    else if (from.function != frame.function && !same_line)
       trail.caller = trail.place;
-    trail.place = place_of(frame);
+    trail.place = place;
     trail.python = is_python ? trail.place : trail.python;
     trail.inside = FunctionId::none;
     trail.settled = false;
@@ -125,47 +153,43 @@ class Blamer {
     trail.chore = Chore::none;
   }
 
-  void enter_library(Trail& trail, const SourceFrame& frame) {
-    const Function& function = profile_.functions[frame.function];
-    Role role = roles_[frame.function];
+  static void enter_library(Trail& trail, FunctionId id, const Traits& function) {
     if (trail.chore == Chore::none)
-      trail.chore = chores_[frame.function];
-    bool nameless = function.kind != FunctionKind::named && function.kind != FunctionKind::builtin;
+      trail.chore = function.chore;
+    if (!function.telling)
+      return;
     // Without code of the user's, the last name outside the C library says who is at work.
     if (trail.place == 0) {
-      if (!nameless && role != Role::plumbing && !c_library_[function.module] &&
-          function.language != Language::kernel)
-        trail.inside = frame.function;
+      trail.inside = function.in_c_library ? trail.inside : id;
       return;
     }
-    if (trail.settled || nameless || role == Role::plumbing || function.name.ends_with("@plt") ||
-        function.language == Language::kernel)
+    if (trail.settled || function.stub)
       return;
-    bool passing = is_wrapper(function) || role == Role::service || role == Role::collector ||
-                   (c_library_[function.module] && trail.layer == Layer::python);
+    bool passing = function.passing || (function.in_c_library && trail.layer == Layer::python);
     if (!passing || trail.inside == FunctionId::none)
-      trail.inside = frame.function;
+      trail.inside = id;
     trail.settled = !passing;
   }
 
-  Trail follow(Trail trail, LocationId location) {
+  void follow(Trail& trail, LocationId location) {
     for (const SourceFrame& frame : profile_.locations[location].frames) {
-      trail.layer = layer_after(trail, frame.function);
-      trail.in_python |= roles_[frame.function] == Role::python;
-      if (own_[frame.function])
+      const Traits& function = traits_[frame.function];
+      trail.layer = layer_after(trail, function);
+      trail.in_python |= function.role == Role::python;
+      if (function.own)
         enter_own(trail, frame);
       else
-        enter_library(trail, frame);
+        enter_library(trail, frame.function, function);
     }
     if (trail.layer != Layer::system)
-      trail.user_leaf = enclosing_function(profile_, location);
-    return trail;
+      trail.user_leaf = location;
   }
 
   void charge(const Trail& trail, Cost cost) {
     if (cost == 0)
       return;
-    FunctionId leaf = trail.layer == Layer::system ? trail.user_leaf : FunctionId::none;
+    FunctionId leaf = trail.layer == Layer::system ? enclosing_function(profile_, trail.user_leaf)
+                                                   : FunctionId::none;
     FunctionId inside =
         trail.place != 0 || trail.layer == Layer::system ? trail.inside : FunctionId::none;
     auto [entry, added] = charge_ids_.try_emplace(
@@ -178,9 +202,10 @@ class Blamer {
 
   /// With sites as well, stacks know a library's caller but sites know the user's line.
   bool by_site(LocationId leaf) const {
+    if (metric_.sites.empty() || metric_.samples.empty())
+      return !metric_.sites.empty();
     FunctionId function = enclosing_function(profile_, leaf);
-    return !metric_.sites.empty() &&
-           (metric_.samples.empty() || own_[function] || is_overflow(profile_.functions[function]));
+    return traits_[function].own || is_overflow(profile_.functions[function]);
   }
 
   void charge_stacks() {
@@ -193,8 +218,8 @@ class Blamer {
     charge({}, costs[StackId::root]);
     for (StackId id : profile_.stacks.ids()) {
       const StackNode& node = profile_.stacks[id];
-      trails[id] = follow(trails[node.parent], node.location);
-      if (!by_site(node.location))
+      follow(trails[id] = trails[node.parent], node.location);
+      if (costs[id] != 0 && !by_site(node.location))
         charge(trails[id], costs[id]);
     }
   }
@@ -206,7 +231,7 @@ class Blamer {
     for (size_t row = 0; row < profile_.arcs.size(); ++row) {
       const Arc& arc = profile_.arcs[row];
       FunctionId callee = enclosing_function(profile_, arc.callee);
-      if (!own_[callee] || callee == enclosing_function(profile_, arc.call_site))
+      if (!traits_[callee].own || callee == enclosing_function(profile_, arc.call_site))
         continue;
       Cost weight = metric_.arcs.empty() ? arc.calls : metric_.arcs[row];
       weights[{callee, arc.call_site}] += weight;
@@ -228,17 +253,16 @@ class Blamer {
       LocationId location = profile_.sites[row].location;
       if (!by_site(location))
         continue;
-      Trail caller = follow({}, callers[enclosing_function(profile_, location)]);
-      charge(follow(caller, location), metric_.sites[row]);
+      Trail trail;
+      follow(trail, callers[enclosing_function(profile_, location)]);
+      follow(trail, location);
+      charge(trail, metric_.sites[row]);
     }
   }
 
   const Profile& profile_;
   const Metric& metric_;
-  Table<FunctionId, bool> own_;
-  Table<FunctionId, Role> roles_;
-  Table<FunctionId, Chore> chores_;
-  Table<ModuleId, bool> c_library_;
+  Table<FunctionId, Traits> traits_;
   bool lines_;
   std::vector<Place> places_{Place{}};
   absl::flat_hash_map<std::tuple<FunctionId, FileId, uint32_t>, uint32_t> place_ids_;

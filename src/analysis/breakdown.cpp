@@ -4,9 +4,10 @@
 
 #include <algorithm>
 
-#include "analysis/call_tree.h"
+#include "analysis/loose_tree.h"
 #include "analysis/names.h"
 #include "analysis/ownership.h"
+#include "analysis/process_subjects.h"
 #include "base/file.h"
 
 namespace strata {
@@ -59,10 +60,16 @@ std::vector<Group> by_thread(const Selection& selection, Grouping grouping) {
     costs[profile.sites[row].thread] += metric.sites[row];
   for (size_t row = 0; metric.sites.empty() && row < metric.samples.costs.size(); ++row)
     costs[profile.samples[row].thread] += metric.samples[row];
+  Table<ProcessId, std::string> subjects;
+  if (grouping == Grouping::process)
+    subjects = process_subjects(profile);
   Groups groups;
-  for (uint32_t index = 0; index < costs.size(); ++index)
-    groups[groups.find(thread_group(profile, ThreadId{index}, grouping))].self +=
-        costs[ThreadId{index}];
+  for (ThreadId id : costs.all_ids()) {
+    Group group = thread_group(profile, id, grouping);
+    if (grouping == Grouping::process)
+      group.detail = subjects[profile.threads[id].process];
+    groups[groups.find(std::move(group))].self += costs[id];
+  }
   return std::move(groups).sorted();
 }
 
@@ -130,41 +137,40 @@ std::vector<Group> by_site(const Selection& selection, Grouping grouping) {
 std::vector<Group> by_stack(const Selection& selection, Grouping grouping) {
   const Profile& profile = selection.profile;
   bool by_module = grouping == Grouping::module;
-  CallTree tree = call_tree(selection.with(Detail{.fold = selection.detail.fold && !by_module,
-                                                  .inlines = selection.detail.inlines,
-                                                  .lines = !by_module}));
+  bool by_line = grouping == Grouping::line;
+  LooseTree tree = loose_tree(selection.with(Detail{.fold = selection.detail.fold && !by_module,
+                                                    .inlines = selection.detail.inlines,
+                                                    .lines = !by_module}));
   FrameGroups frames(profile, grouping);
   Table<FunctionId, bool> own = own_functions(profile);
-  Table<NodeId, bool> takes_callees(tree.nodes.size());
-  std::vector<uint32_t> path;
-  std::vector<uint32_t> depth;
-  auto enter = [&](NodeId id) {
-    const CallNode& node = tree.nodes[id];
+  std::vector<StackCost> costs;
+  struct Level {
+    uint32_t group;
+    bool takes_callees;
+  };
+  auto enter = [&](NodeId id, Level above) {
+    const LooseNode& node = tree.nodes[id];
     const Function& function = profile.functions[node.function];
+    auto [file, line] = by_module ? SourceLine{} : tree.lines[id];
     // Python code runs in the module of the evaluator that it follows.
-    bool inherits = by_module && !path.empty() && function.language == Language::python &&
-                    function.module == ModuleId::none;
-    // Library code without lines is charged to the line of Python, or of the user's, that called
-    // it.
-    if (grouping == Grouping::line && selection.detail.fold) {
-      inherits = node.line == 0 && !own[node.function] && takes_callees[node.parent];
-      takes_callees[id] =
-          inherits ||
-          (node.line != 0 && (own[node.function] || function.language == Language::python));
-    }
-    path.push_back(inherits ? path.back() : frames.of(node.function, node.file, node.line));
-    depth.resize(frames.groups.size());
-    Group& group = frames.groups[path.back()];
-    group.self += node.self;
-    if (depth[path.back()]++ == 0)
-      group.inclusive = group.inclusive.value_or(0) + node.inclusive;
-    return true;
+    bool inherits = by_module && node.parent != NodeId::root &&
+                    function.language == Language::python && function.module == ModuleId::none;
+    // Library code without lines is charged to the calling line of Python, or of the user's.
+    inherits |= above.takes_callees && line == 0 && !own[node.function];
+    Level level = above;
+    if (!inherits)
+      level = {frames.of(node.function, file, line),
+               by_line && selection.detail.fold && line != 0 &&
+                   (own[node.function] || function.language == Language::python)};
+    costs.resize(frames.groups.size());
+    costs[level.group].enter(node.self);
+    return level;
   };
-  auto leave = [&](NodeId /*id*/) {
-    --depth[path.back()];
-    path.pop_back();
-  };
-  walk(Children(tree, profile, ChildOrder::any), enter, leave);
+  walk(tree, Level{}, enter, [&](Level level, Cost all) { costs[level.group].leave(all); });
+  for (uint32_t group = 0; group < costs.size(); ++group) {
+    frames.groups[group].self = costs[group].self;
+    frames.groups[group].inclusive = costs[group].inclusive;
+  }
   return std::move(frames.groups).sorted();
 }
 

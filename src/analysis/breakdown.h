@@ -13,7 +13,7 @@ enum class Grouping { line, file, module, thread, process, rank };
 
 struct Group {
   std::string name;    ///< a path is given in full
-  std::string detail;  ///< a line's function, a thread's process; else empty
+  std::string detail;  ///< a line's function, a thread's process, a process's subject; else empty
   FileId file{};
   uint32_t line = 0;
   Cost self = 0;

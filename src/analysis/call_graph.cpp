@@ -1,56 +1,16 @@
 #include "analysis/call_graph.h"
 
-#include <absl/container/flat_hash_map.h>
-#include <absl/container/flat_hash_set.h>
-
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include "analysis/arcs.h"
-#include "analysis/call_tree.h"
-#include "analysis/plumbing.h"
 #include "analysis/propagation.h"
+#include "analysis/recursion.h"
+#include "analysis/stack_costs.h"
 
 namespace strata {
 namespace {
-
-/// Counts each function and edge at its outermost appearance in a stack.
-void measure_stacks(CallGraph& graph, const CallTree& tree, const Profile& profile) {
-  Table<FunctionId, uint32_t> function_depth(graph.functions.size());
-  std::vector<uint32_t> edge_depth;
-  std::vector<uint32_t> edge_path;
-  absl::flat_hash_map<std::pair<FunctionId, FunctionId>, uint32_t> edge_of;
-  auto enter = [&](NodeId id) {
-    const CallNode& node = tree.nodes[id];
-    FunctionCost& function = graph.functions[node.function];
-    function.seen = true;
-    function.self += node.self;
-    if (function_depth[node.function]++ == 0)
-      function.inclusive += node.inclusive;
-    if (node.parent == NodeId::root)
-      return true;
-    FunctionId caller = tree.nodes[node.parent].function;
-    auto [entry, added] = edge_of.try_emplace({caller, node.function}, graph.edges.size());
-    if (added) {
-      graph.edges.push_back({caller, node.function});
-      edge_depth.push_back(0);
-    }
-    graph.edges[entry->second].self += node.self;
-    if (edge_depth[entry->second]++ == 0)
-      graph.edges[entry->second].inclusive += node.inclusive;
-    edge_path.push_back(entry->second);
-    return true;
-  };
-  auto leave = [&](NodeId id) {
-    --function_depth[tree.nodes[id].function];
-    if (!edge_path.empty()) {
-      --edge_depth[edge_path.back()];
-      edge_path.pop_back();
-    }
-  };
-  walk(Children(tree, profile, ChildOrder::any), enter, leave);
-}
 
 /// The calls along each edge, where they were counted by arc or else by stack.
 std::vector<Edge> counted_edges(const Selection& selection) {
@@ -70,21 +30,19 @@ std::vector<Edge> counted_edges(const Selection& selection) {
 }
 
 CallGraph graph_from_stacks(const Selection& selection) {
-  CallGraph graph{.functions = Table<FunctionId, FunctionCost>(selection.profile.functions.size())};
-  CallTree tree = call_tree(selection);
-  measure_stacks(graph, tree, selection.profile);
-  std::vector<Edge> counted = counted_edges(selection);
-  graph.edges.insert(graph.edges.end(), counted.begin(), counted.end());
-  combine(graph.edges);
-
-  // A stack that leaves a component never returns to it.
+  CallGraph graph = stack_costs(selection);
+  if (std::vector<Edge> counted = counted_edges(selection); !counted.empty()) {
+    graph.edges.insert(graph.edges.end(), counted.begin(), counted.end());
+    combine(graph.edges);
+  }
+  // A stack that enters a component ends there, or else leaves it and never returns.
   Components parts = components(graph.edges, graph.functions.size());
   std::vector<Cost> inclusive(parts.members.size());
-  for (NodeId id : tree.nodes.ids()) {
-    const CallNode& node = tree.nodes[id];
-    uint32_t part = parts.of[node.function];
-    if (node.parent == NodeId::root || parts.of[tree.nodes[node.parent].function] != part)
-      inclusive[part] += node.inclusive;
+  for (FunctionId id : graph.functions.all_ids())
+    inclusive[parts.of[id]] += graph.functions[id].self;
+  for (const Edge& edge : graph.edges) {
+    if (parts.of[edge.caller] != parts.of[edge.callee])
+      inclusive[parts.of[edge.caller]] += edge.inclusive;
   }
   list_cycles(graph, parts, inclusive);
   return graph;
@@ -94,93 +52,12 @@ CallGraph graph_from_arcs(const Selection& selection) {
   CallGraph graph{.total = selection.metric.total(), .edges = edges_from_arcs(selection)};
   Table<FunctionId, Cost> self = self_by_function(selection);
   graph.functions.resize(self.size());
-  for (uint32_t index = 0; index < self.size(); ++index)
-    graph.functions[FunctionId{index}] = {.self = self[FunctionId{index}]};
+  for (FunctionId id : self.all_ids())
+    graph.functions[id] = {.self = self[id]};
   bool measured = !selection.metric.arcs.empty();
   graph.estimated = !measured && !graph.edges.empty();
   propagate(graph, measured);
   return graph;
-}
-
-/// What the arcs say of recursion, where they tell nested calls from the others.
-class Nesting {
- public:
-  Nesting(const CallGraph& graph, const Selection& selection)
-      : functions_(graph.functions.size(), {.is_unknown = selection.metric.nested.empty()}) {
-    const auto& [profile, metric, detail] = selection;
-    for (size_t row = 0; !metric.nested.empty() && row < profile.arcs.size(); ++row) {
-      const Arc& arc = profile.arcs[row];
-      FunctionId caller = enclosing_function(profile, arc.call_site);
-      FunctionId callee = enclosing_function(profile, arc.callee);
-      functions_[caller].in_callees += metric.arcs[row];
-      functions_[callee].in_callees -= metric.nested[row];
-      if (metric.nested[row] != 0)
-        nested_edges_.insert({caller, callee});
-      // Machine code of one name, such as a class's destructors, is told apart by address.
-      uint64_t address = profile.locations[arc.callee].address;
-      uint64_t known = address ? std::exchange(functions_[callee].entry, address) : 0;
-      bool has_twin =
-          known && known != address && profile.functions[callee].language != Language::python;
-      functions_[callee].is_unknown |= arc.nested_calls < 0 || has_twin;
-    }
-  }
-
-  /// What the outermost calls of the function spent in other calls.
-  std::optional<Cost> in_callees(FunctionId id) const {
-    return functions_[id].is_unknown ? std::nullopt : std::optional(functions_[id].in_callees);
-  }
-  bool may_nest(const Edge& edge) const {
-    return functions_[edge.callee].is_unknown || nested_edges_.contains({edge.caller, edge.callee});
-  }
-
- private:
-  struct Row {
-    Cost in_callees = 0;
-    uint64_t entry = 0;
-    bool is_unknown = false;
-  };
-  Table<FunctionId, Row> functions_;
-  absl::flat_hash_set<std::pair<FunctionId, FunctionId>> nested_edges_;
-};
-
-/// Sites and arcs are exact where stacks were cut to a bound. Where arcs do not tell how much of a
-/// recursion is nested, only stacks can.
-void refine_recursion(CallGraph& graph, const Selection& selection) {
-  CallGraph by_stack = graph_from_stacks(selection);
-  Nesting nesting(graph, selection);
-  Cost unplaced = 0;
-  for (FunctionId id : by_stack.functions.ids())
-    unplaced += is_overflow(selection.profile.functions[id]) ? by_stack.functions[id].self : 0;
-  for (const Cycle& cycle : graph.cycles) {
-    for (FunctionId member : cycle.members) {
-      FunctionCost& function = graph.functions[member];
-      Cost least = function.self;
-      for (const Edge& edge : edges_from(graph.edges, member)) {
-        if (graph.functions[edge.callee].cycle != function.cycle)
-          least += edge.inclusive;
-      }
-      std::optional<Cost> in_callees = nesting.in_callees(member);
-      Cost found = in_callees ? function.self + *in_callees : by_stack.functions[member].inclusive;
-      found = std::max(least, found);
-      function.estimated = !in_callees && unplaced > 0 && found < function.inclusive;
-      function.inclusive = std::min(function.inclusive, found);
-    }
-  }
-  for (Edge& edge : graph.edges) {
-    uint32_t cycle = graph.functions[edge.callee].cycle;
-    if (edge.caller != edge.callee && (cycle == 0 || cycle != graph.functions[edge.caller].cycle))
-      continue;
-    edge.inclusive = std::min(edge.inclusive, graph.functions[edge.callee].inclusive);
-    std::span<const Edge> others = edges_from(by_stack.edges, edge.caller);
-    auto same = std::ranges::lower_bound(others, edge.callee, {}, &Edge::callee);
-    if (same != others.end() && same->callee == edge.callee && same->inclusive != 0) {
-      if (nesting.may_nest(edge))
-        edge.inclusive = same->inclusive;
-      edge.self = edge.inclusive == same->inclusive
-                      ? same->self
-                      : same->self * (edge.inclusive / same->inclusive);
-    }
-  }
 }
 
 void count_calls(CallGraph& graph, const Selection& selection) {
@@ -227,9 +104,9 @@ CallGraph call_graph(const Selection& selection) {
 
 std::vector<FunctionId> by_self_cost(const CallGraph& graph, const Profile& profile) {
   std::vector<FunctionId> order;
-  for (uint32_t index = 0; index < graph.functions.size(); ++index) {
-    if (graph.functions[FunctionId{index}].seen)
-      order.push_back(FunctionId{index});
+  for (FunctionId id : graph.functions.all_ids()) {
+    if (graph.functions[id].seen)
+      order.push_back(id);
   }
   std::ranges::stable_sort(order, [&](FunctionId left, FunctionId right) {
     const FunctionCost& a = graph.functions[left];

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "analysis/arcs.h"
 #include "analysis/names.h"
 #include "analysis/ownership.h"
 #include "analysis/quality.h"
@@ -18,18 +17,14 @@ constexpr uint64_t few_samples = 200;
 class Caveats {
  public:
   Caveats(const Selection& selection, const CallGraph& graph)
-      : selection_(selection),
-        profile_(selection.profile),
-        graph_(graph),
-        phrase_(metric_phrase(selection.metric)) {}
+      : selection_(selection), profile_(selection.profile), graph_(graph) {}
 
   std::vector<Finding> list() {
     Quality counts = quality(selection_);
     sampling(counts);
     flawed_samples(counts);
-    Table<FunctionId, Cost> self = self_by_function(selection_);
-    missing_names(self);
-    missing_lines(self);
+    missing_names();
+    missing_lines();
     estimates();
     for (const Note& note : profile_.notes)
       add(note.kind, note.text);
@@ -41,22 +36,23 @@ class Caveats {
     found_.push_back({.kind = std::move(kind), .text = std::move(text), .caveat = true});
   }
 
-  std::string share(Cost cost) const {
-    return fmt::format("{} of {}", format_share(cost, graph_.total), phrase_);
+  std::string share(Cost cost) const { return share_phrase(cost, graph_.total, selection_.metric); }
+
+  bool has_cost_in_code() const {
+    for (FunctionId id : graph_.functions.all_ids()) {
+      if (graph_.functions[id].self != 0 && profile_.functions[id].kind != FunctionKind::marker)
+        return true;
+    }
+    return false;
   }
 
   void sampling(const Quality& counts) {
     if (graph_.total == 0 && counts.samples == 0) {
-      bool filtered = std::ranges::count(profile_.notes, "filter", &Note::kind) > 0;
-      bool too_short = !filtered && seconds_per(selection_.metric.unit);
+      bool too_short = !has_note(profile_, "filter") && seconds_per(selection_.metric.unit);
       add("empty", fmt::format("The profile has no cost in '{}'{}", selection_.metric.name,
                                too_short ? ": the program ran too briefly to be sampled" : ""));
     }
-    auto is_code = [&](FunctionId id) {
-      return graph_.functions[id].self != 0 && profile_.functions[id].kind != FunctionKind::marker;
-    };
-    if (counts.samples == 0 && graph_.total != 0 &&
-        std::ranges::none_of(by_self_cost(graph_, profile_), is_code))
+    if (counts.samples == 0 && graph_.total != 0 && !has_cost_in_code())
       add("few-samples",
           "The program ran too briefly to be sampled; 'strata count' measures any run exactly");
     if (counts.samples == 0)
@@ -92,16 +88,17 @@ class Caveats {
     return module.naming == Naming::exports ? ", which is stripped" : "";
   }
 
-  void missing_names(const Table<FunctionId, Cost>& self) {
+  /// Unnamed code that is folded into a built-in or a Python function has a name for the reader.
+  void missing_names() {
     Table<ModuleId, Cost> unnamed(profile_.modules.size());
     for (FunctionId id : profile_.functions.ids()) {
       if (profile_.functions[id].kind == FunctionKind::unnamed)
-        unnamed[profile_.functions[id].module] += self[id];
+        unnamed[profile_.functions[id].module] += graph_.functions[id].self;
     }
     std::vector<ModuleId> modules;
-    for (uint32_t index = 0; index < unnamed.size(); ++index) {
-      if (percent(unnamed[ModuleId{index}], graph_.total) >= 1)
-        modules.push_back(ModuleId{index});
+    for (ModuleId id : unnamed.all_ids()) {
+      if (percent(unnamed[id], graph_.total) >= 1)
+        modules.push_back(id);
     }
     std::ranges::stable_sort(modules, std::greater(), [&](ModuleId id) { return unnamed[id]; });
     if (modules.empty())
@@ -119,11 +116,11 @@ class Caveats {
     add("symbols", text);
   }
 
-  void missing_lines(const Table<FunctionId, Cost>& self) {
+  void missing_lines() {
     Table<FunctionId, bool> own = own_functions(profile_);
     Table<ModuleId, Cost> costs(profile_.modules.size());
     for (FunctionId id : profile_.functions.ids())
-      costs[profile_.functions[id].module] += own[id] ? self[id] : 0;
+      costs[profile_.functions[id].module] += own[id] ? graph_.functions[id].self : 0;
     for (ModuleId id : profile_.modules.ids()) {
       const Module& module = profile_.modules[id];
       if (module.naming == Naming::symbols && percent(costs[id], graph_.total) >= 10)
@@ -158,7 +155,6 @@ class Caveats {
   const Selection& selection_;
   const Profile& profile_;
   const CallGraph& graph_;
-  std::string phrase_;
   std::vector<Finding> found_;
 };
 

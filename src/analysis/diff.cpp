@@ -1,12 +1,11 @@
 #include "analysis/diff.h"
 
-#include <absl/container/flat_hash_map.h>
-
 #include <algorithm>
 #include <map>
 #include <set>
 
 #include "analysis/call_graph.h"
+#include "analysis/child_index.h"
 #include "analysis/quality.h"
 #include "analysis/units.h"
 #include "base/file.h"
@@ -97,7 +96,7 @@ void add_run(Tally& tally, size_t side, const Selection& original,
   tally.sampled |= sampled;
   tally.all_have_calls &= graph.has_calls;
   tally.estimated |= graph.estimated;
-  for (FunctionId id : IdRange<FunctionId>{{0}, {graph.functions.size()}}) {
+  for (FunctionId id : graph.functions.all_ids()) {
     const FunctionCost& cost = graph.functions[id];
     FunctionObservations& observed = tally.functions[ids[id]];
     observed.self.add(side, cost.self, variances.functions[id].self);
@@ -149,7 +148,7 @@ bool has_cost(const Observations& observations) {
 
 void judge_functions(Diff& diff, const Tally& tally) {
   std::vector<FunctionId> costly;
-  for (FunctionId id : IdRange<FunctionId>{{0}, {tally.functions.size()}}) {
+  for (FunctionId id : tally.functions.all_ids()) {
     if (has_cost(tally.functions[id].inclusive) || has_cost(tally.functions[id].self))
       costly.push_back(id);
   }
@@ -223,7 +222,7 @@ void assume_exact(Profile& profile) {
 DiffTree diff_tree(const Diff& diff) {
   DiffTree result;
   Table<NodeId, CallNode>& nodes = result.tree.nodes;
-  absl::flat_hash_map<std::pair<NodeId, FunctionId>, NodeId> children;
+  ChildIndex child(result.tree, 0);
   Table<NodeId, Observations> self;
   Table<NodeId, Observations> inclusive;
   for (size_t run = 0; run < diff.selections.size(); ++run) {
@@ -232,9 +231,8 @@ DiffTree diff_tree(const Diff& diff) {
     result.tree.estimated |= tree.estimated;
     Table<NodeId, NodeId> joint(tree.nodes.size());
     for (NodeId id : tree.nodes.ids()) {
-      CallNode node{joint[tree.nodes[id].parent], diff.matching.ids[run][tree.nodes[id].function]};
-      auto [child, added] = children.try_emplace({node.parent, node.function});
-      joint[id] = added ? child->second = nodes.add(node) : child->second;
+      const CallNode& node = tree.nodes[id];
+      joint[id] = child(joint[node.parent], {.function = diff.matching.ids[run][node.function]});
     }
     CallTree costs{nodes};
     for (NodeId id : tree.nodes.ids())
@@ -245,7 +243,7 @@ DiffTree diff_tree(const Diff& diff) {
         total > 0 ? total_variance(variance_of(selection.profile, selection.metric)) / total : 0;
     self.resize(nodes.size());
     inclusive.resize(nodes.size());
-    for (NodeId id : IdRange<NodeId>{{0}, {nodes.size()}}) {
+    for (NodeId id : nodes.all_ids()) {
       const CallNode& node = costs.nodes[id];
       self[id].add(run >= diff.runs[0], node.self, 0);
       inclusive[id].add(run >= diff.runs[0], node.inclusive, std::abs(node.inclusive) * weight);

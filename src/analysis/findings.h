@@ -9,6 +9,7 @@
 
 namespace strata {
 
+struct HeapSites;
 struct Job;
 
 struct Finding {
@@ -23,7 +24,9 @@ struct Finding {
 /// The answers first, then the caveats and the profile's notes. `graph` is the selection's.
 std::vector<Finding> findings(const Selection& selection, const CallGraph& graph);
 
-/// The same for a caller that has analysed the profile's MPI job already; null if it has none.
-std::vector<Finding> findings(const Selection& selection, const CallGraph& graph, const Job* job);
+/// The same for a caller that has analysed the profile's MPI job already; null if it has none. One
+/// that has the selection's allocation sites can pass those too.
+std::vector<Finding> findings(const Selection& selection, const CallGraph& graph, const Job* job,
+                              const HeapSites* heap = nullptr);
 
 }  // namespace strata

@@ -249,8 +249,7 @@ std::string_view kind_about(std::string_view metric) {
 
 }  // namespace
 
-std::vector<Finding> heap_findings(const Selection& selection) {
-  HeapSites heap = heap_sites(selection);
+std::vector<Finding> heap_findings(const Selection& selection, const HeapSites& heap) {
   std::vector<Finding> found = fault_findings(selection);
   std::ranges::move(use_findings(selection, heap), std::back_inserter(found));
   std::ranges::move(HeapAnswers(selection, heap).list(), std::back_inserter(found));

@@ -8,6 +8,6 @@ namespace strata {
 
 /// Faults come first, then what was learnt of accesses, then lost blocks, however small; unless the
 /// selected metric is about something else.
-std::vector<Finding> heap_findings(const Selection& selection);
+std::vector<Finding> heap_findings(const Selection& selection, const HeapSites& heap);
 
 }  // namespace strata

@@ -10,4 +10,9 @@ bool is_probed(const Profile& profile, const Metric& metric) {
   return has_probes(profile) && (metric.name == calls_metric || metric.name == "latency");
 }
 
+FunctionId probe_of(const Profile& profile, StackId stack) {
+  const std::vector<SourceFrame>& frames = profile.locations[profile.stacks[stack].location].frames;
+  return frames.empty() ? FunctionId::none : frames.back().function;
+}
+
 }  // namespace strata

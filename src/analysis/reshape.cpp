@@ -1,7 +1,6 @@
 #include "analysis/reshape.h"
 
 #include <algorithm>
-#include <array>
 
 #include "analysis/child_index.h"
 
@@ -10,22 +9,25 @@ namespace {
 
 constexpr size_t longest_round = 8;
 
+/// Whether the chains from `inner` and from its ancestor `outer` outwards agree for `length` nodes.
+bool have_same_calls(const CallTree& tree, NodeId inner, NodeId outer, size_t length) {
+  for (; length > 0; --length) {
+    if (outer == NodeId::root || !ChildIndex::is_like(tree.nodes[inner], tree.nodes[outer]))
+      return false;
+    inner = tree.nodes[inner].parent;
+    outer = tree.nodes[outer].parent;
+  }
+  return true;
+}
+
 /// The ancestor that ends the round which a call of `like` from `parent` would repeat, or the root.
 NodeId earlier_round(const CallTree& tree, NodeId parent, const CallNode& like) {
-  std::array<const CallNode*, 2 * longest_round> chain{&like};
-  std::array<NodeId, 2 * longest_round> ids{};
-  size_t length = 1;
-  for (NodeId id = parent; id != NodeId::root && length < chain.size();
-       id = tree.nodes[id].parent) {
-    ids[length] = id;
-    chain[length++] = &tree.nodes[id];
-  }
-  auto same = [](const CallNode* a, const CallNode* b) {
-    return a->function == b->function && a->file == b->file && a->line == b->line;
-  };
-  for (size_t round = 1; 2 * round <= length; ++round) {
-    if (std::equal(chain.begin(), chain.begin() + round, chain.begin() + round, same))
-      return ids[round];
+  NodeId start = parent;
+  for (size_t round = 1; round <= longest_round && start != NodeId::root; ++round) {
+    if (ChildIndex::is_like(tree.nodes[start], like) &&
+        have_same_calls(tree, parent, tree.nodes[start].parent, round - 1))
+      return start;
+    start = tree.nodes[start].parent;
   }
   return NodeId::root;
 }

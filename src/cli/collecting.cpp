@@ -41,7 +41,7 @@ bool is_regular_file(const std::string& path) {
 
 void summarize(const std::string& path) {
   if (Result<Profile> profile = load_profile(path, ""))
-    print_summary(*profile, path);
+    std::fputs(summary_of(*profile, path).c_str(), stderr);
   else
     tell(profile.error().message);
 }

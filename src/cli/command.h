@@ -40,6 +40,9 @@ bool register_command(CommandEntry entry) {
   return true;
 }
 
+/// Writes to standard output, and fails if that is full or closed.
+Result<> print(std::string_view text);
+
 /// Prints `strata: MESSAGE` as one line on standard error.
 void tell(std::string_view message);
 

@@ -134,7 +134,7 @@ class Completion final : public Command {
   }
 
   Result<int> run() override {
-    fmt::print("{}", (shell_ == "bash" ? bash_script : zsh_script)(all_command_facts()));
+    TRY(print((shell_ == "bash" ? bash_script : zsh_script)(all_command_facts())));
     return 0;
   }
 

@@ -6,7 +6,6 @@
 
 #include "base/printable.h"
 #include "cli/command.h"
-#include "cli/reading.h"
 #include "collect/control/client.h"
 
 namespace strata {

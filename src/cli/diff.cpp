@@ -10,7 +10,7 @@
 #include "analysis/units.h"
 #include "base/file.h"
 #include "cli/command.h"
-#include "cli/loading.h"
+#include "cli/folder.h"
 #include "cli/reading.h"
 #include "views/diff/diff_views.h"
 
@@ -25,33 +25,21 @@ constexpr int regression_status = 3;
 Result<Paths> expand(const Paths& arguments) {
   Paths paths;
   for (const std::string& argument : arguments) {
-    std::error_code not_a_directory;
-    size_t first = paths.size();
-    for (const auto& entry : std::filesystem::directory_iterator(argument, not_a_directory)) {
-      if (entry.path().extension() == ".strata")
-        paths.push_back(entry.path());
-    }
-    bool is_job = std::any_of(paths.begin() + first, paths.end(), is_rank_file);
-    if (not_a_directory || is_job) {
-      paths.resize(first);
-      paths.push_back(argument);
-    }
-    if (paths.size() == first)
-      return fail("there is no .strata file in {}", argument);
-    std::sort(paths.begin() + first, paths.end());
+    std::error_code missing;
+    Paths runs = std::filesystem::is_directory(argument, missing) ? TRY(profiles_in(argument))
+                                                                  : Paths{argument};
+    if (std::ranges::any_of(runs, is_rank_file))
+      runs = {argument};
+    paths.insert(paths.end(), runs.begin(), runs.end());
   }
   return paths;
 }
 
 Result<std::array<Paths, 2>> two_newest() {
-  Paths paths = expand({"."}).value_or(Paths());
-  if (paths.size() < 2)
+  Paths names = newest_profiles();
+  if (names.size() < 2 || std::ranges::any_of(names, is_rank_file))
     return fail("there are not two .strata files here; name the old and the new profile");
-  std::ranges::stable_sort(paths, std::greater(), [](const std::string& path) {
-    std::error_code error;
-    return std::filesystem::last_write_time(path, error);
-  });
-  return std::array<Paths, 2>{Paths{paths[1].substr(2)}, Paths{paths[0].substr(2)}};
+  return std::array<Paths, 2>{Paths{names[1]}, Paths{names[0]}};
 }
 
 Result<std::array<Paths, 2>> sides_of(const Paths& arguments) {

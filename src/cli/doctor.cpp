@@ -8,7 +8,6 @@
 
 #include "base/printable.h"
 #include "cli/command.h"
-#include "cli/reading.h"
 #include "views/text/style.h"
 
 namespace strata {

@@ -41,6 +41,8 @@ class Export : public Command {
     bool raw = reading_.raw;
     reading_.raw |= exporter->kind != ExportKind::picture;
     Profile profile = TRY(reading_.load());
+    if (output_.ends_with(".strata") && reading_.has_file(output_))
+      return fail("{} is the profile itself; give the export another name", output_);
     ExportRequest request{
         .selection = TRY(reading_.select(profile)),
         .title = title_.value_or(profile.run.command.empty() ? reading_.files.front()

@@ -8,24 +8,25 @@
 
 #include "analysis/mpi/job_files.h"
 #include "analysis/units.h"
+#include "base/file.h"
 
 namespace strata {
 namespace {
 
 namespace fs = std::filesystem;
 
+/// The N of a path that ends in `rank-N.strata`, or else -1.
+int32_t rank_in_name(const std::string& path) {
+  static const RE2 pattern(R"((?:^|/)rank-(\d+)\.strata$)", RE2::Latin1);
+  int32_t rank = -1;
+  return RE2::PartialMatch(path, pattern, &rank) ? rank : -1;
+}
+
 /// The files of ranks, in their order; or where there are none, every .strata file.
 Result<std::vector<std::pair<int32_t, std::string>>> list_folder(const std::string& folder) {
-  std::error_code error;
   std::vector<std::pair<int32_t, std::string>> files;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
-    if (entry.path().extension() == ".strata")
-      files.emplace_back(rank_in_name(entry.path()), entry.path());
-  }
-  if (error)
-    return fail("{}: {}", folder, error.message());
-  if (files.empty())
-    return fail("{}: it is a directory with no .strata file", folder);
+  for (const std::string& path : TRY(profiles_in(folder)))
+    files.emplace_back(rank_in_name(path), path);
   std::ranges::sort(files);
   if (files.back().first >= 0)
     std::erase_if(files, [](const auto& file) { return file.first < 0; });
@@ -44,11 +45,37 @@ void assume_rank(Profile& profile, int32_t rank) {
 
 }  // namespace
 
-int32_t rank_in_name(const std::string& path) {
-  static const RE2 pattern(R"((?:^|/)rank-(\d+)\.strata$)", RE2::Latin1);
-  int32_t rank = -1;
-  return RE2::PartialMatch(path, pattern, &rank) ? rank : -1;
+Result<std::vector<std::string>> profiles_in(const std::string& folder) {
+  std::error_code error;
+  std::vector<std::string> paths;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+    if (entry.path().extension() == ".strata")
+      paths.push_back(entry.path());
+  }
+  if (error)
+    return fail("{}: {}", folder, error.message());
+  if (paths.empty())
+    return fail("{}: it is a directory with no .strata file", folder);
+  std::ranges::sort(paths);
+  return paths;
 }
+
+std::vector<std::string> newest_profiles() {
+  std::vector<std::pair<fs::file_time_type, std::string>> dated;
+  for (const std::string& path : profiles_in(".").value_or(std::vector<std::string>())) {
+    std::error_code error;
+    if (fs::file_time_type written = fs::last_write_time(path, error); !error)
+      dated.emplace_back(written, base_name(path));
+  }
+  std::ranges::sort(dated, std::greater());
+  std::vector<std::string> names;
+  names.reserve(dated.size());
+  for (auto& [written, name] : dated)
+    names.push_back(std::move(name));
+  return names;
+}
+
+bool is_rank_file(const std::string& path) { return rank_in_name(path) >= 0; }
 
 Result<std::vector<Profile>> read_folder(
     const std::string& folder, const std::function<Result<Profile>(const std::string&)>& read) {

@@ -109,21 +109,12 @@ Result<Profile> load_profile(const std::string& path, const std::string& exe) {
   return load_profiles({path}, exe);
 }
 
-bool is_rank_file(const std::string& path) { return rank_in_name(path) >= 0; }
-
 Result<std::string> newest_profile() {
-  std::error_code error;
-  std::string newest;
-  fs::file_time_type newest_time = fs::file_time_type::min();
-  for (const fs::directory_entry& entry : fs::directory_iterator(".", error)) {
-    if (entry.path().extension() == ".strata" && entry.last_write_time(error) > newest_time) {
-      newest_time = entry.last_write_time(error);
-      newest = entry.path().filename();
-    }
-  }
-  if (newest.empty())
+  std::vector<std::string> names = newest_profiles();
+  if (names.empty())
     return fail("there is no .strata file here; name a profile, or make one with 'strata record'");
-  return is_rank_file(newest) ? fs::current_path(error).string() : newest;
+  std::error_code error;
+  return is_rank_file(names.front()) ? fs::current_path(error).string() : names.front();
 }
 
 }  // namespace strata

@@ -16,9 +16,6 @@ Result<Profile> load_profile(const std::string& path, const std::string& exe);
 /// The same for several, which are merged.
 Result<Profile> load_profiles(const std::vector<std::string>& paths, const std::string& exe);
 
-/// Whether a path is named as `strata record` names one rank's file.
-bool is_rank_file(const std::string& path);
-
 /// The .strata file in the working directory that was written last; or if that is one rank's, the
 /// directory.
 Result<std::string> newest_profile();

@@ -91,11 +91,12 @@ class Manual final : public Command {
   void declare(Options& /*options*/) override {}
 
   Result<int> run() override {
-    fmt::print(".TH STRATA 1 \"\" \"strata {}\" \"User Commands\"\n.ad l\n.nh\n{}", STRATA_VERSION,
-               opening);
+    std::string text =
+        fmt::format(".TH STRATA 1 \"\" \"strata {}\" \"User Commands\"\n.ad l\n.nh\n{}",
+                    STRATA_VERSION, opening);
     for (const CommandFacts& command : all_command_facts())
-      fmt::print("{}", section_for(command));
-    fmt::print("{}", closing);
+      text += section_for(command);
+    TRY(print(text + closing));
     return 0;
   }
 };

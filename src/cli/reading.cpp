@@ -2,7 +2,9 @@
 
 #include <unistd.h>
 
-#include "base/file.h"
+#include <algorithm>
+#include <filesystem>
+
 #include "cli/command.h"
 #include "cli/loading.h"
 
@@ -55,10 +57,15 @@ Result<Profile> Reading::load(const std::string& path) const {
   return one.load();
 }
 
+bool Reading::has_file(const std::string& path) const {
+  return std::ranges::any_of(files, [&](const std::string& file) {
+    std::error_code missing;
+    return std::filesystem::equivalent(file, path, missing);
+  });
+}
+
 Result<Selection> Reading::select(const Profile& profile) const {
   return strata::select(profile, metric, {.fold = !raw, .inlines = inlines});
 }
-
-Result<> print(std::string_view text) { return write_all(STDOUT_FILENO, "standard output", text); }
 
 }  // namespace strata

@@ -3,7 +3,6 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "analysis/filters.h"
@@ -34,14 +33,14 @@ struct Reading {
   /// One file, filtered.
   Result<Profile> load(const std::string& path) const;
 
+  /// Whether `path` is one of `files`, by whatever name.
+  bool has_file(const std::string& path) const;
+
   /// The chosen metric, folded for people unless `--raw` was given.
   Result<Selection> select(const Profile& profile) const;
 
  private:
   std::vector<std::string> inputs_;
 };
-
-/// Writes to standard output, and fails if that is full or closed.
-Result<> print(std::string_view text);
 
 }  // namespace strata

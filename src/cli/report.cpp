@@ -150,7 +150,7 @@ class Report : public Command {
     bool is_flat = !tree_ && !bottom_up_ && !callers_ && !graph_;
     std::vector<std::string> sections = {
         heading(view, absl::StrJoin(reading_.files, " ")),
-        is_flat || graph_ ? findings_section(view) : caveats_section(view)};
+        is_flat || graph_ ? FindingsSection(view).text() : caveats_section(view)};
     if (is_flat)
       sections.push_back(probes_section(view));
     if (is_flat && !grouping())
@@ -166,8 +166,7 @@ class Report : public Command {
       sections.push_back(TRY(callers(view, *callers_)));
     if (graph_)
       sections.push_back(graph(view));
-    std::erase(sections, "");
-    return absl::StrJoin(sections, "\n");
+    return join_sections(std::move(sections));
   }
 
   Reading reading_;

@@ -6,7 +6,6 @@
 #include <climits>
 
 #include "cli/command.h"
-#include "cli/reading.h"
 #include "collect/snapshot/snapshot.h"
 
 namespace strata {

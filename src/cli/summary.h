@@ -7,7 +7,7 @@
 
 namespace strata {
 
-/// Prints the findings and the costliest functions on standard error. `path` is the saved profile.
-void print_summary(const Profile& profile, const std::string& path);
+/// The findings and the costliest functions, fit for standard error. `path` is the saved profile.
+std::string summary_of(const Profile& profile, const std::string& path);
 
 }  // namespace strata

@@ -38,11 +38,8 @@ class View : public Command {
   Result<int> run() override {
     TRY(page_.search.check());
     Profile profile = TRY(reading_.load());
-    for (const std::string& file : reading_.files) {
-      std::error_code missing;
-      if (std::filesystem::equivalent(file, output_, missing))
-        return fail("{} is the profile itself; give the page another name", output_);
-    }
+    if (reading_.has_file(output_))
+      return fail("{} is the profile itself; give the page another name", output_);
     page_.title =
         profile.run.command.empty() ? base_name(reading_.files.front()) : command_line(profile.run);
     Selection selection = TRY(reading_.select(profile));

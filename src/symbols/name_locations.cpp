@@ -47,7 +47,7 @@ void name_locations(Profile& profile) {
   }
   ProfileBuilder builder(profile);
   Symbolizer symbolizer;
-  for (ModuleId id : IdRange<ModuleId>{{0}, {profile.modules.size()}}) {
+  for (ModuleId id : profile.modules.all_ids()) {
     Module& module = profile.modules[id];
     if (unnamed[id].empty())
       continue;

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from harness import PROGRAMS, SYSTEM_PYTHON, compile_program, folded, report_json, share, strata
-from reporting import WIDE, findings, functions, report, rows
+from reporting import WIDE, findings, functions, report, rows, saved
 
 DRIVER = PROGRAMS / "reports/driver.py"
 
@@ -65,8 +65,34 @@ def test_python_time_goes_to_its_line(tmp_path):
     path, _ = recorded(tmp_path, "in_python")
     found = findings(path)
     assert f"is at {position('driver.py', 'the Python loop')}" in found["hot-line"]
+    assert f"called from {position('driver.py', 'the Python loop')}" not in found["hot-line"]
     assert percent_after("Python takes", found["split"]) > 50
     assert rows(report(path, "--by", "line"))[0][-2] == position("driver.py", "the Python loop")
+
+
+def test_a_line_that_only_imports_is_one_finding(tmp_path):
+    frames = "<module> (job.py:1);_find_and_load (<frozen importlib._bootstrap>:1178)"
+    path = saved(tmp_path, f"{frames} 60\n<module> (job.py:2) 40\n")
+    assert [row["text"] for row in report_json(path)["findings"][:2]] == [
+        "60% of the sample count goes to importing modules, nearly all of that at job.py:1; "
+        "import less, or later", "40% of the sample count is at job.py:2"]
+
+
+def test_a_comprehension_has_the_caller_of_its_line(tmp_path):
+    path = saved(tmp_path, "<module> (job.py:9);save (job.py:3);<listcomp> (job.py:3) 5\n"
+                           "<module> (job.py:9);save (job.py:4) 1\n")
+    assert findings(path)["hot-line"].endswith("job.py:3 in <listcomp>, called from job.py:9")
+
+
+def test_unnamed_code_that_is_folded_away_needs_no_names(tmp_path):
+    path, _ = recorded(tmp_path, "in_python")
+    wanted = r"([\d.]+)% of the time is in functions without names"
+    shown = re.search(wanted, report(path))
+    assert not shown or float(shown.group(1)) < 5
+    raw = re.search(wanted, report(path, "--raw"))
+    if not raw:
+        pytest.skip("this Python has its debug information")
+    assert float(raw.group(1)) > 5
 
 
 def test_system_time_names_its_cause(tmp_path):

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from harness import STRATA, folded, report_json, strata
+from harness import STRATA, folded, report_json, run, strata
 from reporting import ARCS, STACKS, WIDE, findings, functions, report, rows, saved
 
 HOSTILE = (b"main;\x1b[2Jclear\x07;bad\xff\xfe;quote\"\\;<b>&amp;]]>\xef\xbf\xbf;"
@@ -262,3 +262,21 @@ def test_a_failed_export_leaves_the_old_file(tmp_path, stacks):
     assert old.read_text() == "precious"
     result = strata("export", stacks, "-f", "folded", "-o", "/dev/full", status=1)
     assert "No space" in result.stderr
+
+
+def test_a_profile_is_not_lost_to_its_own_export_or_merge(tmp_path, stacks):
+    total = tmp_path / "total.strata"
+    strata("merge", stacks, "-o", total)
+    assert "itself" in strata("export", total, "-f", "folded", "-o", total, status=1).stderr
+    run("sh", "-c", 'trap "" XFSZ; ulimit -f 0; exec "$@"', "sh",
+        STRATA, "merge", total, stacks, "-o", total, status=1)
+    assert report_json(total)["total"] == 100
+    total.chmod(0o600)
+    strata("merge", total, stacks, "-o", total)
+    assert report_json(total)["total"] == 200 and total.stat().st_mode & 0o777 == 0o600
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["stacks.folded", "total.strata"]
+
+
+@pytest.mark.parametrize("words", [["manual"], ["completion", "bash"]])
+def test_a_full_output_is_an_error(words):
+    assert "No space" in run("sh", "-c", '"$@" > /dev/full', "sh", STRATA, *words, status=1).stderr

@@ -48,9 +48,7 @@ void write_group(Json& json, const Group& group) {
 }
 
 void write_distribution(Json& json, const Profile& profile, const Distribution& spread) {
-  const Location& place = profile.locations[profile.stacks[spread.stack].location];
-  json.text("function",
-            place.frames.empty() ? "" : profile.functions[place.frames.back().function].name);
+  json.text("function", profile.functions[probe_of(profile, spread.stack)].name);
   json.text("name", spread.name);
   json.text("unit", spread.unit);
   json.objects("buckets", spread.buckets, [&](const Bucket& bucket) {

@@ -137,7 +137,7 @@ std::string flat_profile(const TextView& view, const FlatLayout& layout) {
 
 std::string breakdown_table(const TextView& view, Grouping grouping, const FlatLayout& layout) {
   constexpr std::array nouns = {"line", "file", "module", "thread", "process", "rank"};
-  constexpr std::array asides = {"function", "folder", "folder", "process", "", ""};
+  constexpr std::array asides = {"function", "folder", "folder", "process", "run on", ""};
   const char* noun = nouns[static_cast<size_t>(grouping)];
   std::vector<Group> groups = breakdown(view.selection, grouping);
   if (layout.sort == SortKey::inclusive)

@@ -31,7 +31,7 @@ std::string usual_table(const TextView& view, const HeapSites& heap) {
 std::string heap_table(const TextView& view) {
   if (!is_heap_profile(view.profile))
     return "";
-  HeapSites heap = heap_sites(view.selection);
+  const HeapSites& heap = *view.heap();
   size_t limit = view.options.limit.value_or(20);
   std::vector<std::string> sections = {faults_section(view, limit, limit), use_table(view, heap),
                                        layouts_section(view, heap), usual_table(view, heap)};
@@ -44,7 +44,7 @@ std::string heap_summary(const TextView& view) {
     return "";
   if (!view.profile.faults.empty())
     return faults_section(view, 2, 4);
-  HeapSites heap = heap_sites(view.selection);
+  const HeapSites& heap = *view.heap();
   return heap.knows_use ? use_table(view, heap) : usual_table(view, heap);
 }
 

@@ -17,6 +17,8 @@
 namespace strata {
 namespace {
 
+constexpr int indispensable = 0;
+
 std::string total_phrase(const Metric& metric) {
   std::string amount = format_cost(metric.total(), metric.unit);
   if (seconds_per(metric.unit) && (metric.name == "cpu" || metric.name == "wall"))
@@ -37,14 +39,13 @@ std::string other_metrics(const Selection& selection) {
   return names;
 }
 
-enum class Urgency { always, soon, answer, last };
-
-Urgency urgency(const Finding& finding, bool is_first) {
+/// Lower ones are given room first.
+int urgency(const Finding& finding, bool is_first) {
   if (finding.kind == "samples" || finding.kind == "symbols")
-    return Urgency::last;
+    return 3;
   if (is_first || finding.caveat)
-    return Urgency::always;
-  return finding.kind == "split" ? Urgency::soon : Urgency::answer;
+    return indispensable;
+  return finding.kind == "split" ? 1 : 2;
 }
 
 std::string bullet(const TextView& view, const Finding& finding) {
@@ -68,7 +69,7 @@ std::string heading(const TextView& view, std::string_view file) {
   std::string title = printable(run.command.empty() ? std::string(file) : command_line(run));
   std::string totals = total_phrase(view.selection.metric);
   if (run.duration > 0)
-    totals += " in a run of " + format_cost(run.duration, "nanoseconds");
+    totals += " in a run of " + format_duration(run.duration);
   if (!run.method.empty())
     totals += "; " + run.method;
   std::string text = view.style.bold(elide(title, std::min<size_t>(view.style.width, 200))) + '\n' +
@@ -78,27 +79,29 @@ std::string heading(const TextView& view, std::string_view file) {
   return text;
 }
 
-std::string findings_section(const TextView& view, size_t lines) {
+FindingsSection::FindingsSection(const TextView& view) : title_(view.style.bold("Findings")) {
   SourceFiles sources(view.profile, {});
   std::set<std::pair<FileId, uint32_t>> quoted;
-  std::vector<std::string> texts;
-  std::vector<std::pair<Urgency, size_t>> order;
-  for (const Finding& finding : findings(view.selection, view.graph, view.job.get())) {
-    order.emplace_back(urgency(finding, texts.empty()), texts.size());
-    texts.push_back(bullet(view, finding));
+  for (const Finding& finding : findings(view.selection, view.graph, view.job.get(), view.heap())) {
+    order_.emplace_back(urgency(finding, texts_.empty()), texts_.size());
+    texts_.push_back(bullet(view, finding));
     if (finding.line != 0 && quoted.emplace(finding.file, finding.line).second)
-      texts.back() += source_line(view, sources, finding);
+      texts_.back() += source_line(view, sources, finding);
   }
-  std::ranges::sort(order);
+  std::ranges::sort(order_);
+}
+
+std::string FindingsSection::text(size_t lines) const {
+  std::vector<std::string> shown(texts_.size());
   size_t used = 0;
-  for (auto [need, index] : order) {
-    size_t size = std::ranges::count(texts[index], '\n');
-    if (need == Urgency::always || used + size <= lines)
+  for (auto [need, index] : order_) {
+    size_t size = std::ranges::count(texts_[index], '\n');
+    if (need == indispensable || used + size <= lines) {
       used += size;
-    else
-      texts[index].clear();
+      shown[index] = texts_[index];
+    }
   }
-  return texts.empty() ? "" : view.style.bold("Findings") + '\n' + absl::StrJoin(texts, "");
+  return texts_.empty() ? "" : title_ + '\n' + absl::StrJoin(shown, "");
 }
 
 std::string caveats_section(const TextView& view) {

@@ -68,19 +68,14 @@ std::string probes_section(const TextView& view, size_t most) {
     return "";
   const Metric* calls = find_metric(profile, calls_metric);
   const Metric* latency = find_metric(profile, "latency");
-  auto probe_of = [&](StackId stack) {
-    const std::vector<SourceFrame>& frames =
-        profile.locations[profile.stacks[stack].location].frames;
-    return frames.empty() ? FunctionId::none : frames.back().function;
-  };
   std::map<FunctionId, ProbeCost> costs;
   for (size_t row = 0; row < profile.samples.size(); ++row) {
-    ProbeCost& cost = costs[probe_of(profile.samples[row].stack)];
+    ProbeCost& cost = costs[probe_of(profile, profile.samples[row].stack)];
     cost.calls += calls->samples[row];
     cost.latency += latency->samples[row];
   }
   for (const Distribution& spread : profile.distributions)
-    costs[probe_of(spread.stack)].fields.push_back(&spread);
+    costs[probe_of(profile, spread.stack)].fields.push_back(&spread);
 
   // A profile that is joined with another has that one's stacks too.
   std::erase_if(costs, [](const auto& entry) { return entry.second.calls == 0; });

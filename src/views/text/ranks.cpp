@@ -1,7 +1,7 @@
 #include "views/text/ranks.h"
 
 #include <algorithm>
-#include <cmath>
+#include <unordered_map>
 
 #include "analysis/breakdown.h"
 #include "analysis/mpi/function_spread.h"
@@ -17,7 +17,7 @@ namespace {
 constexpr size_t usual_rows = 8;
 constexpr size_t brief_rows = 2;
 
-std::string bytes(uint64_t count) { return count == 0 ? "" : format_cost(count, "bytes"); }
+std::string bytes(uint64_t count) { return count == 0 ? "" : format_bytes(count); }
 
 /// Chooses the rows of one table, which come by falling cost, and frames it.
 class Section {
@@ -59,13 +59,6 @@ class Section {
 
 Section job_section(const TextView& view, bool brief = false) {
   return {view, view.job->elapsed() * view.job->ranks.size(), brief};
-}
-
-std::string joined(std::initializer_list<std::string> sections) {
-  std::string text;
-  for (const std::string& section : sections)
-    text += text.empty() || section.empty() ? section : '\n' + section;
-  return text;
 }
 
 std::string waits_table(const TextView& view) {
@@ -158,13 +151,14 @@ std::string spread_table(const TextView& view, bool brief) {
 }  // namespace
 
 std::string job_sections(const TextView& view) {
-  return view.job ? joined({waits_table(view), delays_table(view), calls_table(view, false)}) : "";
+  return view.job ? join_sections({waits_table(view), delays_table(view), calls_table(view, false)})
+                  : "";
 }
 
 std::string spread_section(const TextView& view) { return spread_table(view, false); }
 
-std::string job_in_brief(const TextView& view) {
-  return view.job ? joined({calls_table(view, true), spread_table(view, true)}) : "";
+std::vector<std::string> job_in_brief(const TextView& view) {
+  return {calls_table(view, true), spread_table(view, true)};
 }
 
 std::string rank_table(const TextView& view) {

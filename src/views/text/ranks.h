@@ -13,8 +13,8 @@ std::string job_sections(const TextView& view);
 /// The least, mean and most self cost of each function, under a title. Empty without ranks.
 std::string spread_section(const TextView& view);
 
-/// The first rows of the MPI calls and of the functions, for a summary. Empty without an MPI job.
-std::string job_in_brief(const TextView& view);
+/// Two tables for a summary of the view's job: the first rows of its MPI calls and its functions.
+std::vector<std::string> job_in_brief(const TextView& view);
 
 /// A row for each rank of the view's job.
 std::string rank_table(const TextView& view);

@@ -1,9 +1,11 @@
 #include "views/text/text_view.h"
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/strings/str_join.h>
 
 #include <cmath>
 
+#include "analysis/heap_sites.h"
 #include "analysis/mpi/job.h"
 #include "analysis/names.h"
 #include "analysis/ownership.h"
@@ -30,6 +32,12 @@ TextView::TextView(const Selection& selection, const TextOptions& options)
     if (other != id && profile.functions[id].name.size() < 120)
       ambiguous_[id] = ambiguous_[other] = profile.functions[other].name.size() < 120;
   }
+}
+
+const HeapSites* TextView::heap() const {
+  if (!heap_ && is_heap_profile(profile))
+    heap_ = std::make_shared<HeapSites>(heap_sites(selection));
+  return heap_.get();
 }
 
 std::string TextView::name(FunctionId function) const {
@@ -64,6 +72,11 @@ std::string TextView::remark(std::string_view text) const {
   std::string lines = wrap(printable(text), style.width, "", "");
   lines.pop_back();
   return style.dim(lines) + '\n';
+}
+
+std::string join_sections(std::vector<std::string> sections) {
+  std::erase(sections, "");
+  return absl::StrJoin(sections, "\n");
 }
 
 }  // namespace strata

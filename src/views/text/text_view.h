@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "analysis/call_graph.h"
 #include "analysis/selection.h"
@@ -11,6 +12,7 @@
 
 namespace strata {
 
+struct HeapSites;
 struct Job;
 
 struct TextOptions {
@@ -26,10 +28,13 @@ class TextView {
 
   const Selection selection;
   const Profile& profile;
-  const TextOptions options;
+  TextOptions options;
   const TextStyle& style;
   const CallGraph graph;
   const std::shared_ptr<const Job> job;  ///< null without MPI calls
+
+  /// The allocation sites, worked out when first asked for; null unless it is a heap profile.
+  const HeapSites* heap() const;
 
   /// The short name, unless that and `where` would not tell it from another function.
   std::string name(FunctionId function) const;
@@ -51,6 +56,10 @@ class TextView {
  private:
   Table<FunctionId, bool> own_;
   Table<FunctionId, bool> ambiguous_;
+  mutable std::shared_ptr<const HeapSites> heap_;
 };
+
+/// Those that are not empty, with a blank line between them.
+std::string join_sections(std::vector<std::string> sections);
 
 }  // namespace strata
