@@ -1,11 +1,12 @@
-"""How long reports take on a million samples."""
+"""How long reports take on a million samples, in a few stacks and in a million."""
+import gzip
 import json
 import subprocess
 from pathlib import Path
 
 from measure import PYTHON, STRATA, median_seconds, show, time_in_turns
 
-SAMPLES = 1_000_000
+MILLION = 1_000_000
 SOURCE = "#include <regex>\nbool f(const char* s) { return std::regex_match(s, std::regex(s)); }\n"
 
 
@@ -14,25 +15,54 @@ def samples_in(profile: Path) -> int:
     return int(report["quality"]["samples"])
 
 
-def million_samples(folder: Path, name: str, command: list[str]) -> Path:
-    """Records the command once, and merges enough copies. Each sample keeps its own row."""
-    once, many = folder / f"{name}.once.strata", folder / f"{name}.strata"
-    subprocess.run([STRATA, "record", "-q", "-F", "10000", "-o", once, "--", *command], cwd=folder,
-                   check=True, stdout=subprocess.DEVNULL)
-    copies = -(-SAMPLES // samples_in(once))
-    subprocess.run([STRATA, "merge", *[once] * copies, "-o", many], check=True)
-    return many
+def exported(profile: Path, format_name: str) -> bytes:
+    return subprocess.check_output([STRATA, "export", profile, "--format", format_name],
+                                   stderr=subprocess.DEVNULL)
+
+
+def record(folder: Path, name: str, command: list[str]) -> Path:
+    profile = folder / f"{name}.strata"
+    subprocess.run([STRATA, "record", "-q", "-F", "10000", "-o", profile, "--", *command],
+                   cwd=folder, check=True, stdout=subprocess.DEVNULL)
+    return profile
+
+
+def merged(parts: list[Path], output: Path) -> Path:
+    subprocess.run([STRATA, "merge", *parts, "-o", output], check=True)
+    return output
+
+
+def million_samples(once: Path) -> Path:
+    """Enough copies of a recording. Each sample keeps its own row."""
+    return merged([once] * -(-MILLION // samples_in(once)), once.with_suffix(".many.strata"))
+
+
+def million_stacks(compiler: Path) -> tuple[Path, int]:
+    """Copies that share no stack, as each has another name for one of GCC's outermost functions."""
+    outermost = b"toplev::main"
+    stacks = sum(outermost in line for line in exported(compiler, "folded").splitlines())
+    pprof = gzip.decompress(exported(compiler, "pprof"))
+    copies = [compiler.with_suffix(f".{number}.pb") for number in range(-(-MILLION // stacks))]
+    for number, copy in enumerate(copies):
+        copy.write_bytes(pprof.replace(outermost, b"toplev::%04d" % number))
+    return merged(copies, compiler.with_suffix(".distinct.strata")), stacks * len(copies)
+
+
+def time_reports(profile: Path, label: str) -> None:
+    views = {f"report {option}".strip(): [str(STRATA), "report", str(profile), *option.split()]
+             for option in ["", "--tree", "--json", "--by line"]}
+    for view, timings in time_in_turns(views, profile.parent, rounds=3).items():
+        show(f"{view}, {label}", median_seconds(timings), "s", at_most=1)
 
 
 def run(folder: Path) -> None:
     (folder / "regex.cpp").write_text(SOURCE)
-    programs = {"g++": ["g++", "-O2", "-c", "regex.cpp"],
-                "python": [PYTHON, "-m", "timeit", "-n", "3", "-s", "import ast, inspect, typing",
-                           "ast.unparse(ast.parse(inspect.getsource(typing)))"]}
-    for name, command in programs.items():
-        profile = million_samples(folder, name, command)
-        views = {f"report {option}".strip(): [str(STRATA), "report", str(profile), *option.split()]
-                 for option in ["", "--tree", "--json", "--by line"]}
-        samples = samples_in(profile)
-        for view, timings in time_in_turns(views, folder, rounds=3).items():
-            show(f"{view}, {samples:,} samples of {name}", median_seconds(timings), "s", at_most=1)
+    compiler = record(folder, "g++", ["g++", "-O2", "-c", "regex.cpp"])
+    python = record(folder, "python", [PYTHON, "-m", "timeit", "-n", "3", "-s",
+                                       "import ast, inspect, typing",
+                                       "ast.unparse(ast.parse(inspect.getsource(typing)))"])
+    for once in compiler, python:
+        profile = million_samples(once)
+        time_reports(profile, f"{samples_in(profile):,} samples of {once.stem}")
+    profile, stacks = million_stacks(compiler)
+    time_reports(profile, f"{stacks:,} different stacks of g++")
