@@ -60,7 +60,9 @@ std::optional<PythonCallable> callable_at(AddressSpace& space, const PythonRunti
                                           const Walk& native, const Crossing& crossing) {
   const NativeFrame& caller = native.frames[crossing.caller];
   const NativeFrame& callee = native.frames[crossing.caller - 1];
-  if (!caller.module || !caller.module->contains(python.evaluator.start) || !callee.module)
+  bool is_entry_code = crossing.caller + 1 == native.frames.size() && native.end == WalkEnd::root;
+  if (is_entry_code || !caller.module || !caller.module->contains(python.evaluator.start) ||
+      !callee.module)
     return std::nullopt;
   uint64_t bias = callee.module->bias;
   std::optional<UnwindEntry> function = entry_before(callee.module->table, callee.address - bias);

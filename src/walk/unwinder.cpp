@@ -143,6 +143,9 @@ Walk Unwinder::walk(AddressSpace& space, Registers registers, std::span<NativeFr
   auto stop = [&](WalkEnd end) {
     return Walk{room.first(count), end, searched, std::span(crossings_).first(crossed)};
   };
+  // The program has pushed the rules out of the processor's caches, and most are needed again.
+  for (uint16_t slot : last_slots_)
+    __builtin_prefetch(&rules_[slot]);
   const CodeModule* module = nullptr;
   for (bool is_caller = false; count < room.size();) {
     uint64_t address = registers[rip] - is_caller;
@@ -155,6 +158,8 @@ Walk Unwinder::walk(AddressSpace& space, Registers registers, std::span<NativeFr
     room[count++] = {address, sp, module};
 
     const Rule* rule = module ? &rule_for(space, *module, address, is_caller) : nullptr;
+    if (rule && count <= last_slots_.size())
+      last_slots_[count - 1] = rule - rules_.data();
     bool is_signal = false;
     switch (rule ? rule->kind : Rule::no_table) {
       case Rule::usual:

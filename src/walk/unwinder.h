@@ -65,6 +65,7 @@ class Unwinder {
   static constexpr unsigned cache_bits = 13;
   std::array<Rule, size_t{1} << cache_bits> rules_;
   std::array<Crossing, 16> crossings_;
+  std::array<uint16_t, 32> last_slots_;  ///< the rules of the last walk's innermost frames
 };
 
 }  // namespace strata::walk

@@ -31,22 +31,40 @@ walk::Extent extent_of(const dl_find_object& object) {
   return {start, end - start};
 }
 
+/// The dynamic linker lists itself among the modules that the program started with, and those are
+/// never unloaded. Under the translator there is no such list.
+bool is_permanent(const link_map* map) {
+  bool is_listed = false;
+  for (const link_map* each = _r_debug.r_map; each && _r_debug.r_ldbase; each = each->l_next) {
+    is_listed |= each == map;
+    if (each->l_addr == _r_debug.r_ldbase)
+      return is_listed;
+  }
+  return false;
+}
+
 }  // namespace
 
 void OwnSpace::begin_walk(walk::Extent stack) {
   ++walk_;
   set_stack(stack.start, {reinterpret_cast<const uint8_t*>(stack.start), stack.size});
   readable_pages_.fill(0);
-  recent_.fill(nullptr);
+  python_data_at_hand_ = {};
+  for (Module*& module : recent_)
+    module = module && module->is_permanent ? module : nullptr;
   if (module_count_ > wire::module_limit * 3 / 4) {
     module_count_ = 0;
     python_module_ = nullptr;
+    recent_.fill(nullptr);
   }
 }
 
-bool OwnSpace::is_readable(uint64_t page) {
+/// The kernel is asked about the very word, which brings that into the cache.
+bool OwnSpace::is_readable(uint64_t address) {
+  uint64_t page = address & -page_size;
   uint64_t& known = readable_pages_[page / page_size % readable_pages_.size()];
-  if (page == 0 || (known != page && !is_mapped(page)))
+  if (page == 0 || (known != page && !python_data_at_hand_.contains(address) &&
+                    !is_mapped(address & -sizeof(uint64_t))))
     return false;
   known = page;
   return true;
@@ -55,8 +73,8 @@ bool OwnSpace::is_readable(uint64_t page) {
 bool OwnSpace::read_elsewhere(uint64_t address, void* target, size_t size) {
   if (address + size < address)
     return false;
-  for (uint64_t page = address & -page_size; page < address + size; page += page_size) {
-    if (!is_readable(page))
+  for (uint64_t at = address; at < address + size; at = (at & -page_size) + page_size) {
+    if (!is_readable(at))
       return false;
   }
   const auto* source = reinterpret_cast<const void*>(address);
@@ -85,6 +103,7 @@ void OwnSpace::load(Module& module, const dl_find_object& object) {
   module.bias = object.dlfo_link_map->l_addr;
   module.name = object.dlfo_link_map->l_name;
   module.serial = ++serial_;
+  module.is_permanent = is_permanent(object.dlfo_link_map);
   walk::LoadedElf elf(*this, module.start, module.bias);
   module.build_id = elf.build_id();
   module.fingerprint = fingerprint(module);
@@ -102,8 +121,10 @@ void OwnSpace::load(Module& module, const dl_find_object& object) {
 
 const walk::CodeModule* OwnSpace::module_at(uint64_t address) {
   for (Module* module : recent_) {
-    if (module && module->contains(address))
+    if (module && module->contains(address)) {
+      module->checked_in = walk_;
       return module;
+    }
   }
   dl_find_object object;
   if (_dl_find_object(reinterpret_cast<void*>(address), &object) != 0)
@@ -118,7 +139,7 @@ const walk::CodeModule* OwnSpace::module_at(uint64_t address) {
       return nullptr;
     ++module_count_;
     load(*module, object);
-  } else if (module->checked_in != walk_) {
+  } else if (module->checked_in != walk_ && !module->is_permanent) {
     module->name = object.dlfo_link_map->l_name;
     if (module->end != extent.start + extent.size || module->fingerprint != fingerprint(*module)) {
       if (module == python_module_)
@@ -127,8 +148,8 @@ const walk::CodeModule* OwnSpace::module_at(uint64_t address) {
     }
   }
   module->checked_in = walk_;
-  std::shift_right(recent_.begin(), recent_.end(), 1);
-  return recent_[0] = module;
+  auto free = std::ranges::find(recent_, nullptr);
+  return (free != recent_.end() ? *free : recent_[evictions_++ % recent_.size()]) = module;
 }
 
 void OwnSpace::examine(Module& module) {
@@ -140,6 +161,7 @@ void OwnSpace::examine(Module& module) {
   if (found->layout) {
     python_ = *found;
     python_module_ = &module;
+    python_data_ = walk::LoadedElf(*this, module.start, module.bias).segment_at(python_.address);
   }
 }
 
@@ -148,7 +170,10 @@ walk::PythonRuntime* OwnSpace::python() {
     if (module.checked_in == walk_ && !module.examined)
       examine(module);
   }
-  return python_module_ && python_module_->checked_in == walk_ ? &python_ : nullptr;
+  if (!python_module_ || python_module_->checked_in != walk_)
+    return nullptr;
+  python_data_at_hand_ = python_data_;
+  return &python_;
 }
 
 /// The dynamic linker's name for a module may be relative to a directory that the program has left.

@@ -11,8 +11,8 @@ struct dl_find_object;
 
 namespace strata::agent {
 
-/// It never faults and takes no lock. What it learns of the address space holds for one walk only,
-/// since the program may unmap or unload anything in between.
+/// It never faults and takes no lock. Most of what it learns of the address space holds for one
+/// walk only, since the program may unmap or unload it in between.
 class OwnSpace final : public walk::AddressSpace {
  public:
   explicit OwnSpace(uint16_t workspace) : workspace_(workspace) {}
@@ -40,6 +40,7 @@ class OwnSpace final : public walk::AddressSpace {
     const char* name;
     uint64_t fingerprint;
     uint64_t checked_in;  ///< the last walk that found it still loaded
+    bool is_permanent;
     bool examined;
     bool announced;
   };
@@ -48,7 +49,7 @@ class OwnSpace final : public walk::AddressSpace {
     return {reinterpret_cast<Module*>(module_room_.data()), module_count_};
   }
   bool read_elsewhere(uint64_t address, void* target, size_t size) override;
-  bool is_readable(uint64_t page);
+  bool is_readable(uint64_t address);
   uint64_t fingerprint(const Module& module);
   void load(Module& module, const dl_find_object& object);
   void examine(Module& module);
@@ -60,7 +61,10 @@ class OwnSpace final : public walk::AddressSpace {
   size_t module_count_ = 0;
   const Module* python_module_ = nullptr;
   walk::PythonRuntime python_;
-  std::array<Module*, 8> recent_{};
+  walk::Extent python_data_;          ///< the segment with the interpreter's state and types
+  walk::Extent python_data_at_hand_;  ///< the same, once this walk has found the interpreter
+  uint32_t evictions_ = 0;
+  std::array<Module*, 8> recent_{};  ///< known to be loaded
   std::array<uint64_t, 64> readable_pages_;
   std::array<char, PATH_MAX> path_;
   // Bare bytes, so that pages that hold no module stay untouched.

@@ -18,10 +18,11 @@ inline void find_quick_clock() {
 
 /// CLOCK_MONOTONIC, in nanoseconds.
 inline uint64_t now() {
-  if (!vdso_clock)
+  auto* read = vdso_clock;
+  if (!read)
     return read_clock(CLOCK_MONOTONIC);
   timespec time;
-  vdso_clock(CLOCK_MONOTONIC, &time);
+  read(CLOCK_MONOTONIC, &time);
   return time.tv_sec * uint64_t{1'000'000'000} + time.tv_nsec;
 }
 

@@ -9,6 +9,7 @@
 #include "inject/common/interpose.h"
 #include "inject/common/kernel.h"
 #include "inject/common/link.h"
+#include "inject/common/quick_clock.h"
 #include "wire/obstacle.h"
 
 namespace strata::agent {
@@ -63,6 +64,8 @@ void before_filter(const sock_fprog* filter) {
 }
 
 void before_system_call(long number, int first, int second, long third) {
+  if (number == SYS_prctl && first == PR_SET_TSC)
+    vdso_clock = nullptr;  // which could then fault
   bool by_prctl = number == SYS_prctl && first == PR_SET_SECCOMP;
   bool direct = number == SYS_seccomp;
   // libseccomp asks what the kernel supports with calls that are meant to fail.

@@ -5,6 +5,7 @@
 #include "inject/common/hooks.h"
 #include "inject/common/kernel.h"
 #include "inject/common/link.h"
+#include "inject/common/quick_clock.h"
 #include "inject/mpi/sampling.h"
 #include "inject/openmp/openmp.h"
 #include "inject/sampler/thread.h"
@@ -19,6 +20,8 @@ using Handler = void (*)(int, siginfo_t*, void*);
 constexpr uint32_t ticks_between_reports = 32;
 /// Each this many bytes of stack thin the samples further, so that walking stays a small cost.
 constexpr uint64_t thinning_depth = 256 << 10;
+/// In a walk that takes longer, the thread may have been preempted. Only a system call can tell.
+constexpr uint64_t longest_unbroken_walk = 25'000;
 
 std::atomic<Handler> cancellation_handler;
 
@@ -42,8 +45,11 @@ Pacer::Verdict judge_tick(Thread& thread) {
 void sample(Thread& thread, bool by_tick, const ucontext_t& context) {
   if (!thread.introduced)
     thread.report(false);
+  Pacer::Verdict verdict = by_tick ? judge_tick(thread) : Pacer::Verdict{};
+  if (by_tick && verdict.weight == 0)
+    return;
   uint64_t clock = read_clock(CLOCK_THREAD_CPUTIME_ID);
-  auto [weight, in_kernel] = by_tick ? judge_tick(thread) : thread.pacer.on_perf(clock);
+  auto [weight, in_kernel] = by_tick ? verdict : thread.pacer.on_perf(clock);
   walk::Extent stack = thread.stack_in_use(context.uc_mcontext.gregs[REG_RSP]);
   uint64_t thinning = 1 + stack.size / thinning_depth;
   thread.random = thread.random * 6364136223846793005 + 1442695040888963407;
@@ -51,7 +57,8 @@ void sample(Thread& thread, bool by_tick, const ucontext_t& context) {
     return;
 
   auto [opener, activity] = openmp::situation();
-  SampleRequest request{{.time = static_cast<int64_t>(read_clock(CLOCK_MONOTONIC)),
+  uint64_t time = now();
+  SampleRequest request{{.time = static_cast<int64_t>(time),
                          .clock = clock,
                          .weight = weight * thinning,
                          .opener = opener,
@@ -63,7 +70,9 @@ void sample(Thread& thread, bool by_tick, const ucontext_t& context) {
   request.sample.flags = in_kernel ? wire::Sample::in_kernel : 0;
   mpi::mark_sample(request.sample.time, request.registers[walk::rsp], request.registers[walk::rip]);
   take_sample(request);
-  thread.pacer.note_walk(clock, read_clock(CLOCK_THREAD_CPUTIME_ID));
+  uint64_t taken = now() - time;
+  thread.pacer.note_walk(
+      clock, taken <= longest_unbroken_walk ? clock + taken : read_clock(CLOCK_THREAD_CPUTIME_ID));
 }
 
 void on_signal(int signal, siginfo_t* info, void* context) {
