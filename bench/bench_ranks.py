@@ -4,7 +4,8 @@ from pathlib import Path
 
 from measure import ROOT, STRATA, Timing, show, time_once
 
-ROUNDS = 800  # of 6 MPI calls, 5 transfers and 3 samples on each rank
+# Of 6 MPI calls, 5 transfers and 3 samples on each rank: as many as a recording keeps one by one.
+ROUNDS = 1555
 SCRIPT = """\
 all work step/relax 8
 77 work step/refine 4

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "collect/agent/caveats.h"
 #include "collect/agent/engine.h"
 #include "collect/bpf/engine.h"
 #include "collect/perf/engine.h"
@@ -12,33 +11,14 @@
 #include "collect/ptrace/engine.h"
 #include "collect/remote/process.h"
 #include "collect/remote/tasks.h"
-#include "collect/waiting/wall_sampler.h"
 
 namespace strata {
 namespace {
 
-Result<> check_agent(const RecordPlan& plan) {
-  if (!plan.follows_command())
-    return fail("records only a command that strata starts");
-  if (!plan.events.empty())
-    return fail("cannot count events");
-  if (plan.wall)
-    TRY(check_can_see_waits());
-  if (auto obstacle = wire::obstacle_in(plan.program.c_str()); obstacle != wire::Obstacle::none)
-    return fail("cannot enter {}, which {}", plan.program, describe(obstacle));
-  return {};
-}
-
-Result<Launched<int>> record_agent(const RecordPlan& plan, ProfileWriter& writer) {
-  return record_with_agent(
-      plan.program, plan.command,
-      {plan.frequency, plan.duration, plan.wall, plan.is_frequency_chosen, plan.mpi_calls}, writer);
-}
-
 /// The best first.
 std::vector<Engine> engines() {
   return {
-      {"agent", check_agent, record_agent},
+      {"agent", check_agent_engine, record_with_agent},
       {"bpf", check_bpf_engine, record_with_bpf},
       {"perf", check_perf_engine, record_with_perf,
        "it cuts deep stacks, and shows kernel frames only to root"},

@@ -14,13 +14,15 @@
 namespace strata {
 
 struct RecordPlan {
-  int64_t frequency = 1000;          ///< samples for each second of CPU time
-  std::optional<double> duration;    ///< seconds after which the target runs on unobserved
-  bool wall = false;                 ///< time off the CPU too, as the metric `wall`
-  std::vector<std::string> events;   ///< sampled in place of CPU time
-  std::optional<int64_t> period;     ///< events for each sample
-  bool is_frequency_chosen = false;  ///< as in `SamplingPlan`
-  std::optional<int64_t> mpi_calls;  ///< likewise
+  int64_t frequency = 1000;         ///< samples for each second of CPU time
+  std::optional<double> duration;   ///< seconds after which the target runs on unobserved
+  bool wall = false;                ///< time off the CPU too, as the metric `wall`
+  std::vector<std::string> events;  ///< sampled in place of CPU time
+  std::optional<int64_t> period;    ///< events for each sample
+  /// Unless the user chose the frequency, ranks of an MPI job are sampled only at the kernel's
+  /// tick: whatever holds up one rank holds up those that wait for it.
+  bool is_frequency_chosen = false;
+  std::optional<int64_t> mpi_calls;  ///< how many of a rank's calls are kept one by one
 
   // The target is one of these three, or else the command. Beside one of them, a command only says
   // for how long to record.

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "base/file.h"
 #include "walk/python_line_table.h"
 
 namespace strata {
@@ -23,19 +22,6 @@ std::string python_text(std::span<const uint8_t> bytes, unsigned width) {
       rapidjson::UTF8<>::Encode(text, std::min(point, 0x10ffffU));
   }
   return {text.GetString(), text.GetSize()};
-}
-
-FunctionId python_function(ProfileBuilder& builder, std::string name, const std::string& path,
-                           uint32_t first_line) {
-  Table<FileId, SourceFile>& files = builder.profile().files;
-  uint32_t known = files.size();
-  FileId file = builder.file(path);
-  if (files.size() != known)
-    files[file].checksum = file_checksum(path).value_or(0);
-  return builder.function({.name = name.empty() ? "[Python code]" : std::move(name),
-                           .file = file,
-                           .line = first_line,
-                           .language = Language::python});
 }
 
 PythonLines::PythonLines(unsigned minor_version, int32_t first_line,

@@ -6,16 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "model/builder.h"
-
 namespace strata {
 
 /// UTF-8 for a Python string with `width` bytes for each code point.
 std::string python_text(std::span<const uint8_t> bytes, unsigned width);
-
-/// Also takes the checksum of a file that is new to the profile.
-FunctionId python_function(ProfileBuilder& builder, std::string name, const std::string& path,
-                           uint32_t first_line);
 
 class PythonLines {
  public:

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <csignal>
+
 #include "base/clock.h"
 #include "collect/remote/tasks.h"
 

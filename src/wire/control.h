@@ -1,18 +1,19 @@
 // Requests to a run in progress, from `strata control` or from the program itself.
 #pragma once
 
+#include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
-#include <fcntl.h>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+
 #include "wire/peer.h"
 
 namespace strata::wire {

@@ -67,9 +67,10 @@ struct TallyRows {
 };
 
 struct OpenMpTallies {
-  std::atomic<uint32_t> open_regions;            ///< outermost ones
-  Counter serial_since;                          ///< when the last of them closed
-  Counter missed;                                ///< what there was no room to measure
+  std::atomic<uint32_t> open_regions;  ///< outermost ones
+  Counter serial_since;                ///< when the last of them closed
+  Counter missed;                      ///< what there was no room to measure
+  std::atomic<uint32_t> has_teams_or_target;
   std::array<ThreadSituation, 4096> situations;  ///< by thread id, modulo
   TallyRows<PartTally, 1 << 16> parts;
   TallyRows<WaitTally, 1 << 17> waits;

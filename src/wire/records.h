@@ -24,8 +24,11 @@ struct Settings {
 
 using TaskName = std::array<char, 16>;
 
+constexpr uint32_t longest_command = 8 << 10;
+
 /// Sent over the socket, with the ring's descriptor, after each exec and fork. The agent holds a
 /// lock on that file for as long as it has it mapped, which tells the recorder when it is gone.
+/// Followed by the program's arguments, each with its closing zero, as far as they fit.
 struct Hello {
   uint64_t token;
   uint64_t clock;  ///< as in `Settings`
@@ -101,6 +104,7 @@ struct NamedStack {
 
 /// Sent before a thread's first sample, when its name changes, and at its end.
 struct Thread {
+  int64_t time;  ///< CLOCK_MONOTONIC
   uint64_t clock;
   uint64_t routine;  ///< the same for threads that run the same function
   int32_t tid;

@@ -29,6 +29,7 @@ class Ring {
       : header_(static_cast<RingHeader*>(memory)), capacity_(size - sizeof(RingHeader)) {}
 
   RingHeader& header() const { return *header_; }
+  uint64_t capacity() const { return capacity_; }
 
   /// Room for a payload, or null if the ring is full. It never waits.
   uint8_t* reserve(size_t size) const {

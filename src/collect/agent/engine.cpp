@@ -1,8 +1,6 @@
 #include "collect/agent/engine.h"
 
 #include <poll.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <list>
 
@@ -11,13 +9,14 @@
 #include "collect/agent/library.h"
 #include "collect/background_namer.h"
 #include "collect/control/steered_run.h"
+#include "collect/session.h"
 #include "collect/waiting/wall_sampler.h"
 
 namespace strata {
 namespace {
 
-constexpr int milliseconds_between_drains = 10;
-constexpr int milliseconds_beside_busy_ranks = 50;
+constexpr int64_t shortest_rest = 10 * millisecond;
+constexpr int64_t longest_rest = 50 * millisecond;
 /// Large teams in many regions are read less often, so that the file grows slowly.
 constexpr int64_t time_per_tally_row = second / 500;
 
@@ -33,7 +32,7 @@ std::string by_tick(int64_t rate) {
 
 class Recorder {
  public:
-  Recorder(Profile& profile, const SamplingPlan& plan, int64_t started, pid_t command,
+  Recorder(Profile& profile, const RecordPlan& plan, int64_t started, pid_t command,
            AgentListener& listener, ProfileWriter& writer)
       : profile_(profile),
         plan_(plan),
@@ -56,17 +55,19 @@ class Recorder {
   void drain();
   void settle(bool is_asked);
   void restart();
+  int64_t time_to_rest() const;
   void describe_ranks_rate();
   Result<> finish(bool child_ended, BackgroundNamer& namer);
 
   Profile& profile_;
-  const SamplingPlan& plan_;
+  const RecordPlan& plan_;
   AgentListener& listener_;
   ProfileBuilder builder_;
   std::unique_ptr<WallSampler> wall_;
   Recording recording_;
   SteeredRun run_;
   std::list<FollowedProcess> processes_;
+  int64_t next_settling_ = 0;
   int64_t next_tallies_ = 0;
 };
 
@@ -135,6 +136,21 @@ void Recorder::restart() {
   }
 }
 
+/// Waking costs more than all that is then read, and on a busy machine the program pays for it. So
+/// the recorder wakes less often the longer that nothing has stirred.
+int64_t Recorder::time_to_rest() const {
+  const MpiRecording& mpi = recording_.mpi;
+  if (wall_ || mpi.has_sleepers() || run_.has_clients())
+    return shortest_rest;
+  // The period of a perf timer is changed only by a recorder that is awake.
+  int64_t rest = mpi.ranks_run() ? longest_rest
+                                 : std::min((recording_.elapsed - recording_.stirred) / 4,
+                                            64 * static_cast<int64_t>(period()));
+  if (plan_.duration)
+    rest = std::min<double>(rest, *plan_.duration * second - recording_.elapsed);
+  return std::clamp(rest, shortest_rest, longest_rest);
+}
+
 Result<> Recorder::follow(Child& child) {
   Result<Descriptor> perf_hooks = choose_clock();
   BackgroundNamer namer(builder_);
@@ -148,16 +164,17 @@ Result<> Recorder::follow(Child& child) {
       namer.exchange();
     for (FollowedProcess& process : processes_)
       process.tend_timers();
-    if (run_.is_save_due()) {
+    if (recording_.elapsed >= next_settling_) {
+      next_settling_ = recording_.elapsed + SteeredRun::time_between_saves - shortest_rest;
       settle(false);
       TRY(run_.save());
     } else if (recording_.mpi.has_many_rows()) {
       TRY(run_.save());
     }
-    std::array<pollfd, 2> sources{{{child.descriptor(), POLLIN}, {listener_.descriptor(), POLLIN}}};
-    bool rests = !wall_ && recording_.mpi.is_busy();
-    poll(sources.data(), sources.size(),
-         rests ? milliseconds_beside_busy_ranks : milliseconds_between_drains);
+    std::array<pollfd, 3> sources{{{child.descriptor(), POLLIN},
+                                   {listener_.descriptor(), POLLIN},
+                                   {run_.descriptor(), POLLIN}}};
+    poll(sources.data(), sources.size(), static_cast<int>(time_to_rest() / millisecond));
   }
 }
 
@@ -185,16 +202,26 @@ Result<> Recorder::finish(bool child_ended, BackgroundNamer& namer) {
 
 }  // namespace
 
-Result<Launched<int>> record_with_agent(const std::string& program,
-                                        const std::vector<std::string>& command,
-                                        const SamplingPlan& plan, ProfileWriter& writer) {
+Result<> check_agent_engine(const RecordPlan& plan) {
+  if (!plan.follows_command())
+    return fail("records only a command that strata starts");
+  if (!plan.events.empty())
+    return fail("cannot count events");
+  if (plan.wall)
+    TRY(check_can_see_waits());
+  if (auto obstacle = wire::obstacle_in(plan.program.c_str()); obstacle != wire::Obstacle::none)
+    return fail("cannot enter {}, which {}", plan.program, describe(obstacle));
+  return {};
+}
+
+Result<Launched<int>> record_with_agent(const RecordPlan& plan, ProfileWriter& writer) {
   AgentLibrary agent = TRY(AgentLibrary::open("libstrata-agent.so"));
   AgentListener listener = TRY(AgentListener::create());
 
-  Profile profile{
-      .run = {.tool = "record", .command = command, .started = time_by(CLOCK_REALTIME)}};
+  Profile profile{.run = describe_run("record", plan, "")};
   int64_t started = monotonic_now();
-  Launched<Child> child = agent.start(program, command, listener.settings(second / plan.frequency));
+  Launched<Child> child =
+      agent.start(plan.program, plan.command, listener.settings(second / plan.frequency));
   if (!child)
     return Launched<int>(tl::unexpected(child.error()));
 

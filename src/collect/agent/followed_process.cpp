@@ -1,8 +1,8 @@
 #include "collect/agent/followed_process.h"
 
 #include <algorithm>
-#include <cstring>
 
+#include "collect/agent/payload.h"
 #include "collect/mpi/host_clock.h"
 
 namespace strata {
@@ -19,10 +19,6 @@ uint64_t jittered(uint64_t period, std::minstd_rand& random) {
   return std::uniform_int_distribution(period * 9 / 10, period * 11 / 10)(random);
 }
 
-std::string text_of(const wire::TaskName& name) {
-  return {name.data(), strnlen(name.data(), name.size())};
-}
-
 }  // namespace
 
 FollowedProcess::FollowedProcess(Recording& recording, AgentLink link)
@@ -32,8 +28,9 @@ FollowedProcess::FollowedProcess(Recording& recording, AgentLink link)
       id_(recording.builder.process(link_.pid, name_)),
       started_(recording.started + clock_lead(link_.pid)),
       ring_(link_.memory.start(), link_.memory.bytes().size() - link_.hello.extra),
-      stacks_(recording.builder, link_.hello.pid),
+      stacks_(recording.builder, link_),
       has_perf_(recording.has_perf) {
+  recording.builder.profile().processes[id_].command = std::move(link_.command);
   std::string_view memory = link_.memory.bytes();
   const auto* extra =
       reinterpret_cast<const wire::OpenMpTallies*>(memory.end() - link_.hello.extra);
@@ -44,7 +41,7 @@ FollowedProcess::FollowedProcess(Recording& recording, AgentLink link)
 FollowedProcess::~FollowedProcess() {
   ring_.header().closed = 1;
   if (tallies_)
-    tallies_->finish(started_ + recording_.elapsed);
+    tallies_->finish(started_ + std::min(alive_until_, recording_.elapsed));
   for (const auto& [tid, thread] : threads_)
     recording_.ledger.close(thread.account);
 }
@@ -52,17 +49,25 @@ FollowedProcess::~FollowedProcess() {
 bool FollowedProcess::drain() {
   bool is_gone = link_.is_gone();
   bool is_sound = true;
+  size_t bytes = 0;
   bool is_framed = ring_.consume(is_gone, [&](uint32_t kind, Bytes payload) {
     is_sound = is_sound && read_record(kind, payload);
+    bytes += payload.size();
+    if (kind == wire::module)
+      recording_.stir();
   });
+  if (bytes > ring_.capacity() / 32)
+    recording_.stir();
   if (!is_sound || !is_framed) {
     recording_.caveats.garbled(name_);
     return false;
   }
   recording_.builder.profile().run.lost += ring_.header().lost.exchange(0);
-  if (!is_gone)
-    attach_timers();
-  return !is_gone;
+  if (is_gone)
+    return false;
+  alive_until_ = recording_.elapsed;
+  attach_timers();
+  return true;
 }
 
 void FollowedProcess::read_tallies() {
@@ -75,23 +80,18 @@ StackId FollowedProcess::place_sleeper(int32_t tid, StackId stack) {
 }
 
 bool FollowedProcess::read_record(uint32_t kind, Bytes payload) {
-  auto read_as = [&](auto record) {
-    if (payload.size() < sizeof record)
-      return false;
-    std::memcpy(&record, payload.data(), sizeof record);
-    return on(record, payload.subspan(sizeof record));
-  };
+  auto handle = [this](const auto& record, Bytes rest) { return on(record, rest); };
   // clang-format off
   switch (kind) {
-    case wire::sample: return read_as(wire::Sample{});
-    case wire::thread: return read_as(wire::Thread{});
-    case wire::module: return read_as(wire::Module{});
-    case wire::python_code: return read_as(wire::PythonCode{});
-    case wire::python_runtime: return read_as(wire::PythonRuntime{});
-    case wire::python_callable: return read_as(wire::PythonCallable{});
-    case wire::named_stack: return read_as(wire::NamedStack{});
+    case wire::sample: return with_record<wire::Sample>(payload, handle);
+    case wire::thread: return with_record<wire::Thread>(payload, handle);
+    case wire::module: return with_record<wire::Module>(payload, handle);
+    case wire::python_code: return with_record<wire::PythonCode>(payload, handle);
+    case wire::python_runtime: return with_record<wire::PythonRuntime>(payload, handle);
+    case wire::python_callable: return with_record<wire::PythonCallable>(payload, handle);
+    case wire::named_stack: return with_record<wire::NamedStack>(payload, handle);
     case wire::mpi: return on_mpi(payload);
-    case wire::unfollowed: return read_as(wire::Unfollowed{});
+    case wire::unfollowed: return with_record<wire::Unfollowed>(payload, handle);
     default: return false;
   }
   // clang-format on
@@ -109,6 +109,7 @@ bool FollowedProcess::on(const wire::Thread& record, Bytes /*rest*/) {
   }
   recording_.builder.profile().threads[thread.id].name = text_of(record.name);
   recording_.ledger.advance(thread.account, record.clock);
+  alive_until_ = std::max(alive_until_, std::max(record.time, started_) - started_);
   if (record.ended) {
     recording_.ledger.close(thread.account);
     threads_.erase(entry);
@@ -152,7 +153,7 @@ bool FollowedProcess::on(const wire::PythonRuntime& record, Bytes /*rest*/) {
 }
 
 bool FollowedProcess::on(const wire::Unfollowed& record, Bytes rest) {
-  std::string path(rest.begin(), rest.end());
+  std::string path = text_of(rest);
   recording_.caveats.not_followed(path.empty() ? name_ : path, wire::Obstacle{record.obstacle});
   return true;
 }
@@ -179,6 +180,7 @@ void FollowedProcess::attach_timers() {
       continue;
     thread.last_heard = recording_.elapsed;
     thread.next_attach = recording_.elapsed + quiet_time;
+    recording_.stir();
     thread.timer = PerfTimer::attach(link_, tid, jittered(recording_.period, recording_.random));
   }
 }

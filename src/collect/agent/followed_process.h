@@ -28,6 +28,11 @@ struct Recording {
   bool has_perf = false;
   bool ranks_have_perf = false;
   std::minstd_rand random;
+  int64_t stirred = 0;
+
+  /// Something has happened that wants a quick answer, so more of the kind is likely: a thread has
+  /// begun, a file has been loaded that may soon be deleted, or a ring is filling fast.
+  void stir() { stirred = elapsed; }
 };
 
 class FollowedProcess {
@@ -79,7 +84,8 @@ class FollowedProcess {
   AgentLink link_;
   std::string name_;
   ProcessId id_;
-  int64_t started_;  ///< the run's beginning, by the process's own clock
+  int64_t started_;          ///< the run's beginning, by the process's own clock
+  int64_t alive_until_ = 0;  ///< at least, as `Recording::elapsed` counts
   wire::Ring ring_;
   StackDecoder stacks_;
   std::unique_ptr<MpiRank> rank_;

@@ -1,6 +1,8 @@
 #include "collect/agent/listener.h"
 
+#include <absl/strings/str_split.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/random.h>
@@ -22,17 +24,30 @@ namespace {
 constexpr size_t largest_ring = 64 << 20;
 constexpr size_t most_silent = 256;
 
+/// A command that was cut short says so.
+std::vector<std::string> words_of(absl::string_view command) {
+  std::vector<std::string> words = absl::StrSplit(command, '\0');
+  if (words.back().empty())
+    words.pop_back();
+  if (command.size() == wire::longest_command)
+    words.emplace_back("...");
+  return words;
+}
+
 /// The descriptor that came with the hello. `errno` is EAGAIN if nothing has come yet.
-Descriptor receive_hello(int connection, wire::Hello& hello) {
-  iovec content{&hello, sizeof hello};
+Descriptor receive_hello(int connection, AgentLink& link) {
+  std::array<char, wire::longest_command> command;
+  std::array<iovec, 2> content{{{&link.hello, sizeof link.hello}, {&command, sizeof command}}};
   alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))];
-  msghdr message{.msg_iov = &content,
-                 .msg_iovlen = 1,
+  msghdr message{.msg_iov = content.data(),
+                 .msg_iovlen = content.size(),
                  .msg_control = control,
                  .msg_controllen = CMSG_LEN(sizeof(int))};
   errno = 0;
-  const cmsghdr* rights =
-      recvmsg(connection, &message, MSG_CMSG_CLOEXEC) > 0 ? CMSG_FIRSTHDR(&message) : nullptr;
+  ssize_t size = recvmsg(connection, &message, MSG_CMSG_CLOEXEC);
+  if (std::cmp_greater(size, sizeof link.hello))
+    link.command = words_of({command.data(), size - sizeof link.hello});
+  const cmsghdr* rights = size > 0 ? CMSG_FIRSTHDR(&message) : nullptr;
   int file = -1;
   if (rights && rights->cmsg_type == SCM_RIGHTS)
     std::memcpy(&file, CMSG_DATA(rights), sizeof file);
@@ -83,7 +98,9 @@ Result<AgentListener> AgentListener::create() {
 
 std::vector<AgentLink> AgentListener::accept_links() {
   std::vector<Descriptor> connections = std::exchange(silent_, {});
-  while (connections.size() < 2 * most_silent) {
+  // It is asked first, since `accept4` builds a whole socket before it finds that nobody is there.
+  for (pollfd offered{descriptor(), POLLIN};
+       connections.size() < 2 * most_silent && poll(&offered, 1, 0) > 0;) {
     Descriptor next(accept4(descriptor(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
     if (!next)
       break;
@@ -93,7 +110,7 @@ std::vector<AgentLink> AgentListener::accept_links() {
   std::vector<AgentLink> links;
   for (Descriptor& connection : connections) {
     AgentLink link;
-    Descriptor sent = receive_hello(connection.get(), link.hello);
+    Descriptor sent = receive_hello(connection.get(), link);
     if (!sent && errno == EAGAIN && silent_.size() < most_silent) {
       silent_.push_back(std::move(connection));
     } else if (sent && link.hello.token == token_ && map_ring(sent, link)) {

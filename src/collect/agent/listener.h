@@ -1,6 +1,7 @@
 // Accepts the ring that each agent offers.
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "base/error.h"
@@ -13,7 +14,8 @@ namespace strata {
 struct AgentLink {
   pid_t pid = 0;  ///< as the kernel vouches for it
   wire::Hello hello{};
-  Mapping memory;  ///< the ring, then `hello.extra` bytes
+  std::vector<std::string> command;  ///< as in `Process`
+  Mapping memory;                    ///< the ring, then `hello.extra` bytes
   Descriptor file;
 
   /// Whether the process has ended or has run another program.

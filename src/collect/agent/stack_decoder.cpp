@@ -5,20 +5,18 @@
 #include <algorithm>
 #include <cstring>
 
+#include "collect/agent/payload.h"
+#include "collect/python_functions.h"
+
 namespace strata {
-namespace {
-
-std::string as_text(StackDecoder::Bytes bytes) { return {bytes.begin(), bytes.end()}; }
-
-}  // namespace
 
 bool StackDecoder::define(const wire::Module& record, Bytes rest) {
   if (record.workspace >= wire::workspace_count || record.build_id_size > rest.size())
     return false;
-  std::string path = as_text(rest.subspan(record.build_id_size));
+  std::string path = text_of(rest.subspan(record.build_id_size));
   if (constexpr std::string_view deleted = " (deleted)"; path.ends_with(deleted))
     path.resize(path.size() - deleted.size());
-  std::string build_id = absl::BytesToHexString(as_text(rest.first(record.build_id_size)));
+  std::string build_id = absl::BytesToHexString(text_of(rest.first(record.build_id_size)));
   workspaces_[record.workspace].modules[record.id] = builder_.module(path, build_id);
   return true;
 }
@@ -32,7 +30,7 @@ bool StackDecoder::define(const wire::PythonCode& record, Bytes rest) {
       python_text(rest.subspan(record.name_size, record.file_size), record.file_width);
 
   workspaces_[record.workspace].codes[record.id] = {
-      python_function(builder_, std::move(name), path, record.first_line),
+      python_function(builder_, pid_, std::move(name), path, record.first_line),
       PythonLines(record.minor_version, record.first_line, rest.subspan(strings_size))};
   return true;
 }
@@ -40,7 +38,7 @@ bool StackDecoder::define(const wire::PythonCode& record, Bytes rest) {
 bool StackDecoder::define(const wire::PythonCallable& record, Bytes rest) {
   if (record.workspace >= wire::workspace_count || record.module_size > rest.size())
     return false;
-  std::string name = as_text(rest);
+  std::string name = text_of(rest);
   if (record.module_size != 0)
     name.insert(record.module_size, 1, '.');
   workspaces_[record.workspace].callables[record.id] = builder_.line(builder_.function(
@@ -62,13 +60,14 @@ StackId StackDecoder::named(uint64_t key) const {
   return found == named_.end() ? StackId::root : found->second;
 }
 
-LocationId StackDecoder::locate(const Workspace& workspace, wire::Frame frame) {
+LocationId StackDecoder::locate(Workspace& workspace, wire::Frame frame) {
   if (frame.type() == wire::Frame::callable) {
     auto callable = workspace.callables.find(frame.id());
     return callable == workspace.callables.end() ? LocationId::none : callable->second;
   }
   if (frame.type() == wire::Frame::generated)
-    return builder_.address(builder_.module(fmt::format("[generated:{}]", pid_)), frame.offset());
+    return builder_.address(builder_.module(fmt::format("[generated:{}]", own_pid_)),
+                            frame.offset());
   if (frame.type() == wire::Frame::native) {
     auto module = workspace.modules.find(frame.id());
     return module == workspace.modules.end() ? LocationId::none
@@ -77,7 +76,11 @@ LocationId StackDecoder::locate(const Workspace& workspace, wire::Frame frame) {
   auto code = workspace.codes.find(frame.id());
   if (code == workspace.codes.end())
     return LocationId::none;
-  return builder_.line(code->second.function, code->second.lines.line_at(frame.offset()));
+  uint32_t line = code->second.lines.line_at(frame.offset());
+  LocationId& known = code->second.locations[line];
+  if (known == LocationId::none)
+    known = builder_.line(code->second.function, line);
+  return known;
 }
 
 StackDecoder::Workspace* StackDecoder::read_frames(const wire::Sample& record, Bytes rest) {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 
+#include "collect/agent/listener.h"
 #include "collect/openmp/region_stacks.h"
 #include "collect/python_lines.h"
 #include "model/builder.h"
@@ -17,8 +18,8 @@ class StackDecoder {
  public:
   using Bytes = std::span<const uint8_t>;
 
-  StackDecoder(ProfileBuilder& builder, int32_t pid)
-      : builder_(builder), pid_(pid), regions_(builder) {}
+  StackDecoder(ProfileBuilder& builder, const AgentLink& link)
+      : builder_(builder), pid_(link.pid), own_pid_(link.hello.pid), regions_(builder) {}
 
   // `rest` is what follows each record. A malformed one gives false or nothing.
   bool define(const wire::Module& record, Bytes rest);
@@ -41,6 +42,7 @@ class StackDecoder {
   struct Code {
     FunctionId function{};
     PythonLines lines;
+    absl::flat_hash_map<uint32_t, LocationId> locations;  ///< by line
   };
 
   struct Workspace {
@@ -52,12 +54,13 @@ class StackDecoder {
     bool was_cut = false;
   };
 
-  LocationId locate(const Workspace& workspace, wire::Frame frame);
+  LocationId locate(Workspace& workspace, wire::Frame frame);
   Workspace* read_frames(const wire::Sample& record, Bytes rest);
   StackId root_for(const wire::Sample& record);
 
   ProfileBuilder& builder_;
-  int32_t pid_;
+  pid_t pid_;
+  int32_t own_pid_;  ///< as the process sees it
   RegionStacks regions_;
   absl::flat_hash_map<uint16_t, Workspace> workspaces_;
   absl::flat_hash_map<uint64_t, StackId> named_;

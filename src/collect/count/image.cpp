@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "base/file.h"
+#include "collect/python_functions.h"
 #include "collect/python_lines.h"
 
 namespace strata::counting {
@@ -58,7 +59,7 @@ void Image::read_python_record(std::string_view& rest) {
   FunctionId function{};
   switch (record.kind) {
     case shared::PythonKind::function:
-      function = python_function(namer_.builder(), std::move(name), file, record.line);
+      function = python_function(namer_.builder(), pid_, std::move(name), file, record.line);
       break;
     case shared::PythonKind::line:
       function = namer_.function_of(python(record.owner).entry);

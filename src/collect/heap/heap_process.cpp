@@ -32,7 +32,7 @@ HeapProcess::HeapProcess(ProfileBuilder& builder, HeapNotes& notes, AgentLink li
                                                   ring_size(link_))),
       counters_(reinterpret_cast<const wire::SiteCounters*>(header_ + 1),
                 (link_.hello.extra - sizeof *header_) / sizeof(wire::SiteCounters)),
-      stacks_(builder, link_.hello.pid) {}
+      stacks_(builder, link_) {}
 
 HeapProcess::~HeapProcess() { ring_.header().closed = 1; }
 

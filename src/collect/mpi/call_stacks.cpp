@@ -2,25 +2,9 @@
 
 #include <algorithm>
 
-#include "base/file.h"
+#include "analysis/runtime_modules.h"
 
 namespace strata {
-namespace {
-
-bool starts_with_any(std::string_view name, std::initializer_list<std::string_view> prefixes) {
-  return std::ranges::any_of(prefixes, [&](auto prefix) { return name.starts_with(prefix); });
-}
-
-/// The library, its bindings, and the transports that it waits in.
-bool is_mpi_module(std::string_view path) {
-  return path.find("/mpi4py/MPI.") != path.npos ||
-         starts_with_any(
-             base_name(path),
-             {"libmpi.", "libmpi_", "libmpi-", "libmpich", "libmpifort", "libmpicxx", "libopen-pal",
-              "libopen-rte", "libpmix", "mca_", "libucp", "libuct", "libucs", "libfabric"});
-}
-
-}  // namespace
 
 CallStacks::Part CallStacks::part_of(StackId stack) {
   const Profile& profile = builder_.profile();
@@ -34,8 +18,8 @@ CallStacks::Part CallStacks::part_of(StackId stack) {
     return part = Part::mpi;
   if (base_name(path) == "libstrata-agent.so")
     return part = Part::agent;
-  return part = starts_with_any(base_name(path), {"libc.so", "ld-linux"}) ? Part::c_library
-                                                                          : Part::program;
+  std::string_view stem = library_stem(path);
+  return part = stem == "libc" || stem == "ld" ? Part::c_library : Part::program;
 }
 
 std::vector<StackId> CallStacks::path_to(StackId stack) const {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "collect/agent/payload.h"
+
 namespace strata {
 namespace {
 
@@ -12,21 +14,6 @@ using State = records::Call::State;
 constexpr size_t most_early_steps = 16 << 20;  // bytes
 constexpr uint64_t negligible_stall = 10'000'000;
 constexpr int64_t latest_time = int64_t{1} << 60;
-
-std::string text_of(MpiRank::Bytes bytes) { return {bytes.begin(), bytes.end()}; }
-
-std::string_view explain(RankTrace::Stop reason) {
-  switch (reason) {
-    case RankTrace::Stop::full:
-      return "its trace reached the limit, which --mpi-calls raises";
-    case RankTrace::Stop::failed:
-      return "one of its MPI calls failed, or was given over 131,072 requests";
-    case RankTrace::Stop::lost:
-      return "strata fell behind and lost some of its calls";
-    default:
-      return "the profile was zeroed";
-  }
-}
 
 }  // namespace
 
@@ -56,18 +43,7 @@ MpiRank::~MpiRank() {
 /// They name no rank, so that a job's thousand equal notes become one.
 void MpiRank::add_notes() {
   ProfileBuilder& builder = recording_.builder;
-  if (std::optional<RankTrace::Stop> reason = trace_.stopped()) {
-    builder.note("mpi-limit",
-                 fmt::format("A rank's later waits are missing, because {}. Its calls, "
-                             "bytes and times are {}complete",
-                             explain(*reason), lost_ ? "not " : ""));
-  } else if (trace_.is_thinned()) {
-    builder.note(
-        "mpi-limit",
-        fmt::format("After a rank's first {} MPI calls, waits under {:g} ms were left out; "
-                    "--mpi-calls raises that limit. Calls, bytes and times are complete",
-                    trace_.budget(), static_cast<double>(trace_.threshold()) / 1e6));
-  }
+  recording_.note_limits(trace_, lost_ != 0);
   if (stalled_ > negligible_stall) {
     builder.note("mpi-stalled",
                  "A rank called MPI faster than strata could record, and was held up at times. The "
@@ -83,22 +59,17 @@ void MpiRank::restart() {
 }
 
 bool MpiRank::read(Bytes payload) {
-  auto read_as = [&](auto record) {
-    if (payload.size() < sizeof record)
-      return false;
-    std::memcpy(&record, payload.data(), sizeof record);
-    return on(record, payload.subspan(sizeof record));
-  };
+  auto handle = [this](const auto& record, Bytes rest) { return on(record, rest); };
   if (payload.empty())
     return false;
   // clang-format off
   switch (records::Type{payload[0]}) {
-    case records::Type::call: return read_as(Call{});
-    case records::Type::function: return read_as(records::FunctionName{});
-    case records::Type::joined: return read_as(records::Joined{});
-    case records::Type::communicator: return read_as(records::NewCommunicator{});
-    case records::Type::renamed: return read_as(records::Renamed{});
-    case records::Type::stalled: return read_as(records::Stalled{});
+    case records::Type::call: return with_record<Call>(payload, handle);
+    case records::Type::function: return with_record<records::FunctionName>(payload, handle);
+    case records::Type::joined: return with_record<records::Joined>(payload, handle);
+    case records::Type::communicator: return with_record<records::NewCommunicator>(payload, handle);
+    case records::Type::renamed: return with_record<records::Renamed>(payload, handle);
+    case records::Type::stalled: return with_record<records::Stalled>(payload, handle);
     default: return false;
   }
   // clang-format on

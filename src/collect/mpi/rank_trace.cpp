@@ -7,14 +7,16 @@ namespace {
 
 constexpr size_t longest_stretch = 1024;
 constexpr int64_t first_threshold = 50'000;
-/// The threshold triples with each quarter of the budget, this often.
+/// The threshold triples this often, each time that a part of the budget has been spent again. The
+/// rows of 1,024 ranks can then be read in 2 GB.
 constexpr uint64_t threshold_steps = 8;
+constexpr uint64_t steps_per_budget = 6;
 
 }  // namespace
 
 int64_t RankTrace::threshold() const {
   int64_t threshold = first_threshold;
-  uint64_t steps = spent_ > budget_ ? (spent_ - budget_) * 4 / budget_ : 0;
+  uint64_t steps = spent_ > budget_ ? (spent_ - budget_) * steps_per_budget / budget_ : 0;
   for (steps = std::min(steps, threshold_steps); steps > 0; --steps)
     threshold *= 3;
   return threshold;
@@ -154,7 +156,7 @@ void RankTrace::settle() {
       close_sums();
   }
 
-  if (spent_ > budget_ + budget_ * threshold_steps / 4)
+  if (spent_ > budget_ + budget_ * threshold_steps / steps_per_budget)
     stop_matching(Stop::full);
   calls_.clear();
   started_.clear();

@@ -17,6 +17,19 @@ constexpr int64_t greatest_budget = 500'000;
 /// After this long, naming costs less than a hundredth of the run.
 constexpr int64_t time_without_names = 60'000'000'000;
 
+std::string_view explain(RankTrace::Stop reason) {
+  switch (reason) {
+    case RankTrace::Stop::full:
+      return "its trace reached the limit, which --mpi-calls raises";
+    case RankTrace::Stop::failed:
+      return "one of its MPI calls failed, or was given over 131,072 requests";
+    case RankTrace::Stop::lost:
+      return "strata fell behind and lost some of its calls";
+    default:
+      return "the profile was zeroed";
+  }
+}
+
 }  // namespace
 
 void MpiRecording::join(ProcessId id, int32_t rank, int32_t size, std::string name) {
@@ -64,7 +77,33 @@ bool MpiRecording::defer_names(int64_t now) {
   return true;
 }
 
+void MpiRecording::note_limits(const RankTrace& trace, bool lost) {
+  has_lost_calls_ |= lost;
+  if (!stopped_ || lost)
+    stopped_ = trace.stopped();
+  if (trace.is_thinned()) {
+    threshold_ = std::max(threshold_, trace.threshold());
+    least_budget_ = std::min(least_budget_, trace.budget());
+  }
+}
+
+void MpiRecording::add_limit_note() {
+  if (stopped_) {
+    builder.note("mpi-limit",
+                 fmt::format("A rank's later waits are missing, because {}. Its calls, "
+                             "bytes and times are {}complete",
+                             explain(*stopped_), has_lost_calls_ ? "not " : ""));
+  } else if (threshold_ != 0) {
+    builder.note(
+        "mpi-limit",
+        fmt::format("After a rank's first {} MPI calls, waits under {:g} ms were left out; "
+                    "--mpi-calls raises that limit. Calls, bytes and times are complete",
+                    least_budget_, static_cast<double>(threshold_) / 1e6));
+  }
+}
+
 void MpiRecording::conclude() {
+  add_limit_note();
   const Profile& profile = builder.profile();
   auto is_partial = [](const Job& job) { return std::cmp_less(job.ranks.size(), job.size); };
   if (std::ranges::any_of(jobs_, is_partial) && !is_rank_) {
@@ -72,7 +111,7 @@ void MpiRecording::conclude() {
                  "Ranks on other hosts are out of this strata's reach. To record them too, run: "
                  "mpirun ... strata record -o DIR -- PROGRAM");
   }
-  if (has_ranks() && std::ranges::count(profile.notes, "paused", &Note::kind) != 0)
+  if (has_ranks() && has_note(profile, "paused"))
     builder.note("mpi-paused", "MPI calls and waits cover the paused time too");
   if (has_ranks())
     return;

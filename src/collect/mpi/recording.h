@@ -4,7 +4,7 @@
 #include <set>
 
 #include "collect/mpi/launcher.h"
-#include "collect/mpi/rows.h"
+#include "collect/mpi/rank_trace.h"
 #include "collect/mpi/sleepers.h"
 
 namespace strata {
@@ -29,14 +29,18 @@ class MpiRecording {
   bool has_ranks() const { return !jobs_.empty(); }
   uint64_t budget(int32_t job_size) const;
 
+  /// A rank has ended with this trace, and has `lost` some calls.
+  void note_limits(const RankTrace& trace, bool lost);
+
   Sleepers& sleepers();
   void look_for_sleepers(int64_t now);
 
   // A launcher binds strata to the processor of its rank, and ranks wait for one another. So all
   // that the recorder does while they run slows the whole job.
 
-  /// Whether it should wake only now and then.
-  bool is_busy() const { return ranks_run() && !sleepers_->has_seen_any(); }
+  bool ranks_run() const { return sleepers_ && sleepers_->is_watching(); }
+  /// Whether a rank has slept of late, which makes it worth looking more often.
+  bool has_sleepers() const { return ranks_run() && sleepers_->has_seen_any(); }
   /// Whether to save at once: rows cost least while they are in the cache, and their memory is
   /// reused.
   bool has_many_rows() const { return builder.profile().mpi_calls.size() > 4096; }
@@ -54,7 +58,7 @@ class MpiRecording {
     std::set<int32_t> ranks;
   };
 
-  bool ranks_run() const { return sleepers_ && sleepers_->is_watching(); }
+  void add_limit_note();
 
   std::optional<int64_t> budget_;
   int64_t started_;
@@ -62,6 +66,12 @@ class MpiRecording {
   uint32_t modules_held_ = 1;
   std::vector<Job> jobs_;
   std::optional<Sleepers> sleepers_;
+
+  // The worst that has befallen any rank's trace.
+  std::optional<RankTrace::Stop> stopped_;
+  bool has_lost_calls_ = false;
+  int64_t threshold_ = 0;  ///< 0 if no calls were summed up
+  uint64_t least_budget_ = UINT64_MAX;
 };
 
 }  // namespace strata

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "collect/rows.h"
 #include "collect/waiting/blocked_stack.h"
 
 namespace strata {
@@ -45,7 +46,6 @@ void Sleepers::look(int64_t now) {
     return;
   int64_t interval = std::min(now - last_look_.value_or(now - shortest_interval), longest_interval);
   last_look_ = now;
-  Profile& profile = builder_.profile();
   for (auto& [pid, process] : processes_) {
     for (auto& [tid, thread] : process.threads) {
       std::optional<StackId> stack = blocked_stack(process.remote, thread);
@@ -54,8 +54,8 @@ void Sleepers::look(int64_t now) {
         metric_ = builder_.metric("blocked", "nanoseconds");
       if (stack && metric_) {
         last_seen_ = now;
-        profile.metrics[*metric_].samples.add(profile.samples.size(), static_cast<Cost>(interval));
-        profile.samples.push_back({*stack, thread.id, 1, now / 1000 * 1000});
+        add_row(builder_.profile(), *metric_, {*stack, thread.id, 1, now / 1000 * 1000},
+                static_cast<Cost>(interval));
       }
     }
     std::erase_if(process.threads, [](auto& entry) { return entry.second.probe.error() != 0; });

@@ -1,10 +1,9 @@
 #include "collect/openmp/region_stacks.h"
 
 #include <algorithm>
-#include <cstring>
 
-#include "base/file.h"
-#include "collect/cpu_ledger.h"
+#include "analysis/runtime_modules.h"
+#include "collect/rows.h"
 
 namespace strata {
 namespace {
@@ -32,19 +31,17 @@ const char* marker_name(Activity activity) {
 
 }  // namespace
 
-/// A wheel's copy of a runtime has a name such as `libgomp-a34b3233.so.1`.
 RegionStacks::Code RegionStacks::code_at(LocationId location) {
   const Profile& profile = builder_.profile();
   while (modules_.size() < profile.modules.size()) {
-    std::string_view name = base_name(profile.modules[ModuleId{modules_.size()}].path);
-    auto is = [&](auto... stems) {
-      return ((name.starts_with(stems) && name.find_first_of(".-") == std::strlen(stems)) || ...);
-    };
-    modules_.add(is("libgomp", "libomp", "libomp5", "libiomp5") || name == "libstrata-agent.so"
-                     ? Code::runtime
-                 : is("libc", "libpthread", "ld") ? Code::c_library
-                 : name == "[vdso]"               ? Code::vdso
-                                                  : Code::program);
+    std::string_view path = profile.modules[ModuleId{modules_.size()}].path;
+    std::string_view stem = library_stem(path);
+    if (is_openmp_runtime(path) || base_name(path) == "libstrata-agent.so")
+      modules_.add(Code::runtime);
+    else if (stem == "libc" || stem == "libpthread" || stem == "ld")
+      modules_.add(Code::c_library);
+    else
+      modules_.add(path == "[vdso]" ? Code::vdso : Code::program);
   }
   return modules_[profile.locations[location].module];
 }

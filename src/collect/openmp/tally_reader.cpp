@@ -132,6 +132,11 @@ void TallyReader::finish(int64_t now) {
                   "There was no room to measure some OpenMP regions, tasks or waits, so the "
                   "regions' figures are incomplete");
   }
+  if (tallies_.has_teams_or_target != 0) {
+    builder_.note("openmp-teams",
+                  "OpenMP teams and target regions are not measured as such: their time counts as "
+                  "serial, or once for each team, and what a device does is not seen");
+  }
   auto first = std::ranges::find_if(parts_, [](const Part& part) { return bool(part.identity); });
   if (first == parts_.end())
     return;

@@ -6,6 +6,7 @@
 
 #include "collect/python_lines.h"
 #include "collect/remote/live_memory.h"
+#include "model/builder.h"
 #include "walk/python_runtime.h"
 
 namespace strata {

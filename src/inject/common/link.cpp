@@ -21,6 +21,7 @@ constexpr uint64_t smallest_capacity = 512;
 constinit wire::Ring process_ring;
 long owner = 0;
 void* extra_start = nullptr;
+constinit std::span<char> command;
 
 /// A memfd counts against the limit on file size, and passing that would kill the program.
 size_t ring_size(size_t extra) {
@@ -48,12 +49,12 @@ bool send_hello(const wire::Settings& settings, int ring_file, size_t extra) {
   hello.extra = extra;
   system_call(SYS_prctl, PR_GET_NAME, hello.name.data());
 
-  iovec content{&hello, sizeof hello};
+  std::array<iovec, 2> content{{{&hello, sizeof hello}, {command.data(), command.size()}}};
   struct {
     alignas(cmsghdr) char bytes[CMSG_SPACE(sizeof(int))];
   } control{};
-  msghdr message{.msg_iov = &content,
-                 .msg_iovlen = 1,
+  msghdr message{.msg_iov = content.data(),
+                 .msg_iovlen = content.size(),
                  .msg_control = &control,
                  .msg_controllen = sizeof control};
   cmsghdr* rights = CMSG_FIRSTHDR(&message);
@@ -67,6 +68,14 @@ bool send_hello(const wire::Settings& settings, int ring_file, size_t extra) {
 }
 
 }  // namespace
+
+/// The kernel has put them end to end.
+void note_arguments(char** arguments) {
+  char* end = *arguments;
+  for (char** argument = arguments; *argument && *argument == end; ++argument)
+    end += __builtin_strlen(end) + 1;
+  command = {*arguments, std::min<size_t>(end - *arguments, wire::longest_command)};
+}
 
 bool open_link(const wire::Settings& settings, size_t extra) {
   owner = 0;

@@ -8,6 +8,9 @@
 
 namespace strata::agent {
 
+/// The recorder is to be told these with each link. Call it before the program can change them.
+void note_arguments(char** arguments);
+
 /// Makes a new ring and hands it to the recorder, without waiting for an answer.
 /// `extra` more bytes of zeros are shared with it.
 bool open_link(const wire::Settings& settings, size_t extra = 0);

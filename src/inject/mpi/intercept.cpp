@@ -6,7 +6,6 @@
 
 #include "inject/common/hooks.h"
 #include "inject/common/link.h"
-#include "inject/common/quick_clock.h"
 #include "inject/mpi/caller.h"
 #include "inject/mpi/steps.h"
 
@@ -25,7 +24,6 @@ uint64_t call_library(const Function& function, const Words& words) {
 }  // namespace
 
 void prepare_recording() {
-  agent::find_quick_clock();
   Caller::prepare();
   pthread_atfork(nullptr, nullptr, [] { has_started = false; });
 }

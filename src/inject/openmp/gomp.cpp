@@ -47,7 +47,9 @@ std::optional<Entry> entry_named(std::string_view name) {
       (name.ends_with("_next") &&
        (name.starts_with("GOMP_loop_ordered_") || name.starts_with("GOMP_loop_ull_ordered_"))))
     return Entry::ordered;
-  return std::nullopt;
+  if (is("GOMP_teams_reg", "GOMP_target", "GOMP_target_ext"))
+    return Entry::unmeasured;
+  return is_iteration_wait(name) ? std::optional(Entry::iteration_wait) : std::nullopt;
 }
 
 void join(Team& team) {
@@ -189,6 +191,9 @@ uint64_t call_gomp(const Binding& binding, Call& call) {
       return take_lock(reinterpret_cast<uint64_t>(current_team()), binding, call);
     case Entry::test_lock:
       return test_lock(binding, call);
+    case Entry::unmeasured:
+      note_teams_or_target();
+      [[fallthrough]];
     default:
       return call.pass_to(binding.original);
   }

@@ -12,6 +12,8 @@ constexpr auto relaxed = std::memory_order_relaxed;
 
 /// Taking a lock that nobody is known to have had is not waiting, unless it takes this long.
 constexpr uint64_t longest_free_take = 1000;
+/// Nor is finding that an iteration is done already.
+constexpr uint64_t longest_free_look = 200;
 
 /// The last thread to take a lock. Locks that share a slot displace each other.
 struct alignas(64) Holder {
@@ -47,6 +49,14 @@ void acquire_lock(uint64_t lock, uint64_t place) {
     if (is_known || to - from > longest_free_take)
       member->wait_for_lock(place, is_known ? last : Culprit{}, from, to);
   }
+  set_locking(false);
+}
+
+void acquire_iteration(uint64_t place) {
+  uint64_t from = std::exchange(requested, 0);
+  Member* member = from != 0 ? current_member() : nullptr;
+  if (uint64_t to = member ? now() : from; to - from > longest_free_look)
+    member->wait_for_lock(place, {}, from, to);
   set_locking(false);
 }
 

@@ -11,4 +11,7 @@ void request_lock();
 /// awaited.
 void acquire_lock(uint64_t lock, uint64_t place);
 
+/// The same for a request that was for another iteration of an `ordered depend` loop.
+void acquire_iteration(uint64_t place);
+
 }  // namespace strata::agent::openmp

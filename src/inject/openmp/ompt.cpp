@@ -8,6 +8,7 @@
 #include "inject/common/redirect.h"
 #include "inject/openmp/locks.h"
 #include "inject/openmp/runtimes.h"
+#include "inject/openmp/tallies.h"
 #include "inject/openmp/teams.h"
 
 namespace strata::agent::openmp {
@@ -41,6 +42,8 @@ uint64_t place_of(uint64_t return_address) { return return_address - (return_add
 
 void on_parallel_begin(Data* /*task*/, const void* /*frame*/, Data* region, unsigned /*threads*/,
                        unsigned flags, uint64_t /*return_address*/) {
+  if (flags & region_is_league)
+    note_teams_or_target();
   region->team = flags & region_is_league ? nullptr : open_team();
 }
 
@@ -141,6 +144,8 @@ bool has_later_tool() {
 /// later libraries.
 void watch_ompt(const void* library) {
   redirect(library, [](std::string_view name, uint64_t original) {
+    if (is_iteration_wait(name))
+      return thunk_for(original, Entry::iteration_wait);
     return name == "ompt_start_tool" ? thunk_for(original, Entry::start_tool) : 0;
   });
 }

@@ -73,7 +73,7 @@ void* map_for_this_process(size_t size) {
 
 void use_tallies(wire::OpenMpTallies* tallies) {
   offered = tallies;
-  offered_at = read_clock(CLOCK_MONOTONIC);
+  offered_at = now();
   if (directory)
     connect();
 }
@@ -81,7 +81,6 @@ void use_tallies(wire::OpenMpTallies* tallies) {
 bool prepare_tallies() {
   if (directory || !offered)
     return directory != nullptr;
-  find_quick_clock();
   directory = static_cast<Directory*>(map_for_this_process(sizeof(Directory)));
   if (directory)
     connect();
@@ -93,6 +92,11 @@ wire::OpenMpTallies* tallies() { return directory->tallies; }
 void count_missed() {
   if (wire::OpenMpTallies* shared = tallies())
     add(shared->missed, 1);
+}
+
+void note_teams_or_target() {
+  if (wire::OpenMpTallies* shared = tallies())
+    shared->has_teams_or_target.store(1, std::memory_order_relaxed);
 }
 
 wire::PartTally* part_tally(const wire::PartTally::Key& key) {

@@ -20,6 +20,9 @@ wire::OpenMpTallies* tallies();
 /// Counts something that there was no room to measure.
 void count_missed();
 
+/// The program has regions of a kind that is not measured.
+void note_teams_or_target();
+
 /// Null if there is no room. `tallies()` must not be null.
 wire::PartTally* part_tally(const wire::PartTally::Key& key);
 wire::WaitTally* wait_tally(wire::WaitTally::Key key);

@@ -3,7 +3,9 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
+#include <utility>
 
 namespace strata::agent::openmp {
 
@@ -24,6 +26,8 @@ enum class Entry : uint8_t {
   test_lock,
   global_lock,
   ordered,
+  iteration_wait,  ///< `ordered depend`
+  unmeasured,      ///< `teams` and `target`
 };
 
 /// How to ask one libgomp about the calling thread's team.
@@ -43,16 +47,19 @@ struct Call {
   std::array<uint64_t, 6> arguments;
   uint64_t padding;
   uint64_t return_address;
-  std::array<uint64_t, 6> on_stack;  ///< the caller's own data, unless it passed that many
+  std::array<uint64_t, 26> on_stack;  ///< the caller's own data, unless it passed that many
 
   /// An address within the calling instruction.
   uint64_t place() const { return return_address - 1; }
 
+  /// Only a function with an argument for each loop of a nest can have more than 6 on the stack.
+  template <size_t OnStack = 6>
   uint64_t pass_to(uint64_t function) const {
     auto [a, b, c, d, e, f] = arguments;
-    auto [g, h, i, j, k, l] = on_stack;
-    return reinterpret_cast<uint64_t (*)(uint64_t, ...)>(function)(a, b, c, d, e, f, g, h, i, j, k,
-                                                                   l);
+    auto pass = [&]<size_t... Index>(std::index_sequence<Index...>, auto... first) {
+      return reinterpret_cast<uint64_t (*)(uint64_t, ...)>(function)(first..., on_stack[Index]...);
+    };
+    return pass(std::make_index_sequence<OnStack>(), a, b, c, d, e, f);
   }
 };
 

@@ -7,6 +7,7 @@
 #include "inject/common/interpose.h"
 #include "inject/common/kernel.h"
 #include "inject/common/link.h"
+#include "inject/common/quick_clock.h"
 #include "inject/openmp/openmp.h"
 #include "inject/sampler/handler.h"
 #include "inject/sampler/libraries.h"
@@ -28,7 +29,7 @@ uint64_t main_stack_size() {
 /// The time that exec and the dynamic linker took goes to the program's entry point.
 void report_start_up(Thread& thread) {
   uint64_t clock = thread.report_as_new();
-  SampleRequest request{{.time = static_cast<int64_t>(read_clock(CLOCK_MONOTONIC)),
+  SampleRequest request{{.time = static_cast<int64_t>(now()),
                          .clock = clock,
                          .weight = clock - std::min(clock, settings().clock),
                          .tid = thread.tid,
@@ -63,10 +64,12 @@ void report_exit() {
     current_thread->report(true);
 }
 
-__attribute__((constructor)) void start(int /*count*/, char** /*arguments*/, char** environment) {
+__attribute__((constructor)) void start(int /*count*/, char** arguments, char** environment) {
   original();
   if (!adopt_environment(environment))
     return;
+  note_arguments(arguments);
+  find_quick_clock();
   install_handler();
   Thread* thread = connect(settings()) ? allocate_thread() : nullptr;
   if (!thread)

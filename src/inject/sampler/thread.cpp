@@ -9,6 +9,7 @@
 #include "inject/common/hooks.h"
 #include "inject/common/kernel.h"
 #include "inject/common/link.h"
+#include "inject/common/quick_clock.h"
 #include "inject/sampler/stack_cache.h"
 
 namespace strata::agent {
@@ -63,8 +64,9 @@ walk::Extent Thread::stack_in_use(uint64_t stack_pointer) const {
 uint64_t Thread::report(bool ended) {
   system_call(SYS_prctl, PR_GET_NAME, name.data());
   uint64_t clock = read_clock(CLOCK_THREAD_CPUTIME_ID);
-  introduced |= send(wire::thread,
-                     wire::Thread{clock, reinterpret_cast<uint64_t>(routine), tid, ended, name});
+  introduced |=
+      send(wire::thread, wire::Thread{static_cast<int64_t>(now()), clock,
+                                      reinterpret_cast<uint64_t>(routine), tid, ended, name});
   return clock;
 }
 
@@ -111,7 +113,7 @@ void begin_sampling(Thread& thread) {
 void start_timer(Thread& thread) {
   thread.tid = static_cast<int32_t>(system_call(SYS_gettid));
   thread.timer = -1;
-  thread.random = read_clock(CLOCK_MONOTONIC);
+  thread.random = now();
   uint64_t user = read_clock(thread_user_tick_clock);
   thread.pacer = Pacer(settings().period, user, read_clock(thread_tick_clock) - user);
 
