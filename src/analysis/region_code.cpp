@@ -7,6 +7,8 @@
 #include "analysis/largest.h"
 #include "analysis/names.h"
 #include "analysis/ownership.h"
+#include "analysis/runtime_modules.h"
+#include "analysis/units.h"
 
 namespace strata {
 namespace {
@@ -108,6 +110,38 @@ BusyCode serial_work(const Selection& selection, Cost amount) {
   return costliest(selection, amount, [&](const Sample& sample) {
     return opens[sample.thread] && !inside[sample.stack];
   });
+}
+
+double time_in_runtime(const Selection& selection, const RegionSummary& summary) {
+  const Profile& profile = selection.profile;
+  std::vector<StackId> openers;
+  double lock_wait = 0;
+  for (const Region& region : summary.regions) {
+    openers.insert(openers.end(), region.openers.begin(), region.openers.end());
+    lock_wait += region.lock_wait;
+  }
+  Table<StackId, bool> inside = below(profile, openers);
+  Table<ModuleId, bool> is_runtime(profile.modules.size());
+  for (ModuleId id : profile.modules.ids())
+    is_runtime[id] = is_openmp_runtime(profile.modules[id].path);
+  Table<StackId, bool> in_runtime(profile.stacks.size());
+  for (StackId id : profile.stacks.ids()) {
+    const StackNode& node = profile.stacks[id];
+    in_runtime[id] = in_runtime[node.parent] ||
+                     (inside[id] && is_runtime[profile.locations[node.location].module]);
+  }
+  double nanoseconds = seconds_per(selection.metric.unit).value_or(0) * 1e9;
+  double running = 0;
+  double locking = 0;  // libomp marks a failed `omp_test_lock` so, but it is not timed
+  for (size_t row = 0; row < selection.metric.samples.costs.size(); ++row) {
+    StackId stack = profile.samples[row].stack;
+    FunctionId leaf = enclosing_function(profile, profile.stacks[stack].location);
+    if (in_runtime[stack])
+      running += selection.metric.samples[row] * nanoseconds;
+    else if (inside[stack] && profile.functions[leaf].name == "[OpenMP lock wait]")
+      locking += selection.metric.samples[row] * nanoseconds;
+  }
+  return running + std::max(0.0, locking - lock_wait);
 }
 
 }  // namespace strata

@@ -20,4 +20,7 @@ BusyCode extra_work(const Selection& selection, const Region& region, RegionThre
 /// The same for the time outside all regions.
 BusyCode serial_work(const Selection& selection, Cost amount);
 
+/// The nanoseconds of the regions' work that samples show to be the runtime's own.
+double time_in_runtime(const Selection& selection, const RegionSummary& summary);
+
 }  // namespace strata

@@ -12,6 +12,7 @@ namespace {
 constexpr size_t most_findings = 4;
 /// Less than this, in nanoseconds, is within the noise of starting threads.
 constexpr double least_loss = 5e6;
+constexpr std::string_view teams_note = "openmp-teams";
 
 class RegionFindings {
  public:
@@ -36,6 +37,8 @@ class RegionFindings {
     std::vector<Finding> result;
     for (size_t index = 0; index < std::min(found_.size(), most_findings); ++index)
       result.push_back(std::move(found_[index].finding));
+    if (std::optional<Finding> caveat = runtime_work())
+      result.push_back(std::move(*caveat));
     return result;
   }
 
@@ -62,8 +65,7 @@ class RegionFindings {
 
   /// `at mesh.cpp:11`, or without a line `in Mesh::find`.
   std::string at(const Place& place) const {
-    return place.line != 0 ? "at " + position(profile_, place.file, place.line)
-                           : "in " + short_name(profile_.functions[place.function]);
+    return (place.line != 0 ? "at " : "in ") + brief_place(profile_, place);
   }
 
   /// The same with the function, unless that is the region's own.
@@ -122,9 +124,12 @@ class RegionFindings {
     if (wait.kind != ThreadWaitKind::lock || !matters(loss) ||
         percent(wait.time, region.thread_time()) < 5)
       return;
+    // Nobody holds an iteration of an `ordered depend` loop.
+    bool is_held = wait.caused > 0 || wait.culprit_place;
     std::string text =
-        fmt::format("In {}, threads wait {} ({} of their time) for a lock{}", region.name,
+        fmt::format("In {}, threads wait {} ({} of their time) for {}{}", region.name,
                     format_duration(wait.time), format_share(wait.time, region.thread_time()),
+                    is_held ? "a lock" : "an ordered iteration or a lock",
                     wait.place ? " " + at(wait.place, region) : "");
     if (wait.caused >= 0.7 * wait.time)
       text += fmt::format(" that {} holds", name(wait.culprit));
@@ -132,7 +137,7 @@ class RegionFindings {
       text += " that they hold in turn";
     if (wait.culprit_place && wait.culprit_place != wait.place)
       text += ", having taken it " + at(wait.culprit_place, region);
-    add(loss, "lock-contention", text + "; hold it less",
+    add(loss, "lock-contention", is_held ? text + "; hold it less" : text,
         wait.culprit_place ? wait.culprit_place : wait.place);
   }
 
@@ -153,7 +158,7 @@ class RegionFindings {
   void serial_time() {
     uint32_t team = std::ranges::max(summary_.regions, {}, &Region::team).team;
     if (team < 2 || summary_.serial < 20 * least_loss || percent(summary_.serial, run_) < 20 ||
-        percent(summary_.parallel, run_) < 5)
+        percent(summary_.parallel, run_) < 5 || has_note(profile_, teams_note))
       return;
     BusyCode code = serial_work(selection_, summary_.serial);
     add(summary_.serial * (1 - 1.0 / team), "serial",
@@ -184,6 +189,23 @@ class RegionFindings {
     }
   }
 
+  /// Whatever waiting has no hook of its own ends up here.
+  std::optional<Finding> runtime_work() const {
+    double work = 0;
+    for (const Region& region : summary_.regions)
+      work += region.work - region.starved;
+    double inside = time_in_runtime(selection_, summary_);
+    if (!matters(inside) || percent(inside, work) < 10)
+      return std::nullopt;
+    return Finding{
+        .kind = "openmp-runtime",
+        .text = fmt::format("{} of what counts as work in OpenMP regions is within the runtime: "
+                            "handing out work, or waiting that is not measured, as for a task's "
+                            "dependences or around omp_test_lock",
+                            format_share(std::min(inside, work), work)),
+        .caveat = true};
+  }
+
   const Selection& selection_;
   const Profile& profile_;
   const RegionSummary& summary_;
@@ -193,7 +215,7 @@ class RegionFindings {
 
 bool has_unmeasured_regions(const Profile& profile) {
   if (profile.run.tool != "record" || !profile.region_parts.empty() ||
-      std::ranges::count(profile.notes, "filter", &Note::kind) != 0)
+      has_note(profile, teams_note) || has_note(profile, "filter"))
     return false;
   for (FunctionId id : profile.functions.ids()) {
     if (is_outlined(profile.functions[id]))

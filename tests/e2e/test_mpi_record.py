@@ -6,7 +6,9 @@ import shutil
 import pytest
 
 from harness import PROGRAMS, STRATA, report_json, strata
-from mpi_runs import build, each_family, launch, record_all, record_each, texts, tool, totals
+from mpi_runs import (build, each_family, environment, launch, record_all, record_each, texts, tool,
+                      totals)
+from recording import start_recording, wait_for_cost
 
 
 @each_family
@@ -41,6 +43,17 @@ def test_a_killed_rank_leaves_all_readable(family, record, tmp_path):
     assert finished == {0: False, 1: False}
     assert totals(report, "calls")["MPI_Barrier"][0] >= 2
     assert texts(report, "cut-ranks")
+
+
+def test_samples_are_saved_while_many_calls_are(tmp_path):
+    path, recorder = start_recording(tmp_path, build("delays.c", "mpich"), "steady",
+                                     env=environment())
+    try:
+        wait_for_cost(path, 0.5)
+    finally:
+        recorder.terminate()
+        recorder.wait()
+    assert not texts(report_json(path), "mpi-limit")  # which would have ended the flood of rows
 
 
 def test_an_abort_keeps_its_status_and_is_named(tmp_path):

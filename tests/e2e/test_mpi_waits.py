@@ -30,7 +30,7 @@ def test_each_kind_of_wait(family, record, tmp_path):
     path, result = record(tmp_path, family, build("delays.c", family), *KINDS)
     report = report_json(path)
     assert_planted(report, result.stdout, KINDS)
-    assert not texts(report, "mpi-unmatched")
+    assert not texts(report, "mpi-unmatched") and not texts(report, "mpi-unanalysed")
 
     stacks = folded(path)
     assert share(stacks, "late_sender", "MPI_Recv") > 0
@@ -59,6 +59,20 @@ def test_long_waits_are_found_beyond_the_limit(tmp_path):
     assert totals(report, "calls", "received")["MPI_Recv"] == [100_002, 800_016]
     assert report["mpi"]["messages"] == [{"from": 0, "to": 1, "count": 100_002, "bytes": 800_016}]
     assert "--mpi-calls" in texts(report, "mpi-limit")[0]
+
+
+def test_ranks_that_reach_different_limits_get_one_note(tmp_path):
+    """Each call of the sender is short, and many of the receiver are long."""
+    path, _ = record_all(tmp_path, "mpich", build("delays.c", "mpich"), 200, "late_sender", 200,
+                         "polling", 200, options=["--mpi-calls", 12])
+    assert len(texts(report_json(path), "mpi-limit")) == 1
+
+
+def test_waiting_in_one_sided_calls_is_admitted_to_be_unknown(tmp_path):
+    path, _ = record_each(tmp_path, "mpich", build("delays.c", "mpich"), "one_sided")
+    report = report_json(path)
+    assert "above all MPI_Win_wait at delays.c" in texts(report, "mpi-unanalysed")[0]
+    assert not any("MPI_Win_wait" in text for text in texts(report, "mpi-transfer"))
 
 
 @each_family

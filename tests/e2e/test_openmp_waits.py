@@ -73,6 +73,26 @@ def test_a_critical_section(compiler, tmp_path):
 
 
 @each_runtime
+def test_waiting_for_another_iteration(compiler, tmp_path):
+    found = planted(tmp_path, compiler, "ordered")
+    assert found.region("in_order")["lock_wait"] == approx(found.truth[0], rel=0.1)
+    assert (f"an ordered iteration or a lock at planted.c:{line_of('planted.c', 'sink')}"
+            in found.said("lock-contention"))
+    assert not found.said("openmp-runtime")
+
+
+def test_waiting_that_counts_as_work_is_admitted(tmp_path):
+    assert "omp_test_lock" in planted(tmp_path, "clang", "testing").said("openmp-runtime")
+
+
+@each_runtime
+def test_teams_are_not_called_serial(compiler, tmp_path):
+    found = planted(tmp_path, compiler, "teams")
+    assert "not measured" in found.said("openmp-teams")
+    assert not found.said("serial") and found.region("at_the_end")["runs"] == 10
+
+
+@each_runtime
 def test_equal_work_is_not_blamed_even_with_too_few_processors(compiler, tmp_path):
     one = ["taskset", "-c", min(os.sched_getaffinity(0))]
     found = Run(tmp_path, *one, build("planted.c", compiler), "balanced")

@@ -147,11 +147,11 @@ void align_clocks(Profile& profile) {
     if (call.left != no_time)
       call.inside = std::min(call.count == 1 ? INT64_MAX : call.inside, call.left - call.entered);
   }
-  if (error > tolerable_error && std::ranges::count(profile.notes, note_kind, &Note::kind) == 0) {
+  if (error > tolerable_error && !has_note(profile, note_kind)) {
     profile.notes.push_back(
         {note_kind, fmt::format("The job's traffic fixes the hosts' clocks only to within {}, so "
                                 "each wait for another host may be off by that much",
-                                format_cost(static_cast<Cost>(error), "nanoseconds"))});
+                                format_duration(static_cast<Cost>(error)))});
   }
 }
 

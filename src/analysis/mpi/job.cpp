@@ -27,6 +27,13 @@ class Summary {
         delays_(job.chains.delays.size()) {}
 
   void run() {
+    job_.unanalysed.resize(trace_.sites.size());
+    has_transfer_.resize(profile_.mpi_calls.size());
+    for (const Transfer& transfer : profile_.transfers) {
+      has_transfer_[transfer.started_by] = true;
+      if (transfer.completed_by != no_call)
+        has_transfer_[transfer.completed_by] = true;
+    }
     for (uint32_t position = 0; position < profile_.mpi_calls.size(); ++position)
       count_call(position);
     for (size_t position = 0; position < job_.waits.list.size(); ++position) {
@@ -58,6 +65,9 @@ class Summary {
     add_call(sites_[trace_.site_of(call)], call, time);
     site_times_[trace_.site_of(call)][trace_.rank_of(call)] += time;
     job_.summed_time += trace_.is_timed(position) || trace_.is_poll(call) ? 0 : time;
+    if (trace_.is_timed(position) && !has_transfer_[position] && call.left != no_time &&
+        !trace_.is_poll(call) && !trace_.starts_or_finishes(trace_.site_of(call)))
+      job_.unanalysed[trace_.site_of(call)] += time;
 
     ThreadFigures& thread = threads_[call.thread];
     thread.has_calls = true;
@@ -200,6 +210,7 @@ class Summary {
   Table<ThreadId, ThreadFigures> threads_;
   Table<SiteId, CallTotals> sites_;
   Table<SiteId, RankCosts> site_times_;
+  std::vector<bool> has_transfer_;
   Table<DelayId, Delay> delays_;
   absl::flat_hash_map<std::pair<WaitKind, SiteId>, size_t> states_;
 };

@@ -95,6 +95,9 @@ struct Job {
   std::vector<WaitState> wait_states;
   std::vector<Delay> delays;
   Cost summed_time = 0;  ///< in calls that were summed up, whose waiting is unknown
+  /// The time of calls that have no message or collective operation to tell their waiting by, as
+  /// in one-sided communication and file access.
+  Table<SiteId, Cost> unanalysed;
 
   Cost elapsed() const { return static_cast<Cost>(end - begin); }
   std::vector<int32_t> rank_numbers() const;

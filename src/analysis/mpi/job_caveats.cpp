@@ -21,6 +21,7 @@ class JobCaveats {
     missing_ranks();
     cut_ranks();
     unseen_waiting();
+    unanalysed_calls();
     crowding();
     if (job_.waits.clock_error > std::max(20e3, job_.elapsed() / 10000))
       add("mpi-clocks",
@@ -87,6 +88,21 @@ class JobCaveats {
       add("mpi-estimate",
           fmt::format("{} of the waiting is for calls that were summed up, and is an upper bound",
                       format_duration(bounded)));
+  }
+
+  void unanalysed_calls() {
+    Cost time = 0;
+    SiteId top{};
+    for (SiteId site : job_.unanalysed.ids()) {
+      time += job_.unanalysed[site];
+      top = job_.unanalysed[site] > job_.unanalysed[top] ? site : top;
+    }
+    if (time <= whole_ / 100)
+      return;
+    add("mpi-unanalysed",
+        fmt::format("{} of the ranks' time is in MPI calls in which waiting cannot be told from "
+                    "work, above all {}; it counts as time in MPI, but not as waiting",
+                    format_share(time, whole_), site_phrase(job_.trace, top)));
   }
 
   void crowding() {

@@ -204,7 +204,9 @@ Finding efficiency_finding(const Job& job, const Efficiency& efficiency) {
 /// The call site that costs most apart from waiting, if that is much.
 std::optional<Finding> transfer_finding(const Job& job) {
   auto moving = [&](const SiteFigures& row) {
-    return job.trace.starts_or_finishes(row.site) ? 0 : row.totals.time - row.totals.waiting;
+    return job.trace.starts_or_finishes(row.site)
+               ? 0
+               : row.totals.time - row.totals.waiting - job.unanalysed[row.site];
   };
   auto top = std::ranges::max_element(job.sites, {}, moving);
   Cost whole = job.elapsed() * job.ranks.size();

@@ -44,7 +44,7 @@ std::vector<Entry> by_channel(const Profile& profile) {
     uint32_t channel = channels.try_emplace(key, channels.size()).first->second;
     entries.push_back({channel, together ? rank : int32_t{!sends}, transfer.order, index});
   }
-  std::ranges::stable_sort(entries);
+  std::ranges::sort(entries);
   return entries;
 }
 

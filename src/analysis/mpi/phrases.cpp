@@ -13,9 +13,7 @@ std::string call_name(const Profile& profile, FunctionId function) {
 }
 
 std::string located(const Profile& profile, const Place& place) {
-  if (place.line != 0)
-    return " at " + position(profile, place.file, place.line);
-  return place ? " in " + call_name(profile, place.function) : "";
+  return place ? (place.line != 0 ? " at " : " in ") + brief_place(profile, place) : "";
 }
 
 /// `asleep in usleep`, `inside memcpy`, or nothing.

@@ -32,7 +32,7 @@ std::optional<Trace> Trace::of(const Profile& profile) {
   Trace trace(profile);
   if (!trace.choose_job())
     return std::nullopt;
-  trace.is_partial = std::ranges::count(profile.notes, partial_job_note, &Note::kind) > 0;
+  trace.is_partial = has_note(profile, partial_job_note);
   trace.paths = code_paths(profile);
   trace.find_sites();
   trace.find_stints();
@@ -147,7 +147,7 @@ void Trace::find_calls() {
         loop.work += stint->length;
     }
   }
-  bool was_paused = std::ranges::count(profile.notes, "paused", &Note::kind) > 0;
+  bool was_paused = has_note(profile, "paused");
   timed_.resize(profile.mpi_calls.size());
   folded_.resize(profile.mpi_calls.size());
   for (uint32_t position = 0; position < timed_.size(); ++position) {

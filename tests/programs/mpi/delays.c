@@ -18,6 +18,7 @@ static double more[length];
 static double arrived;
 static MPI_Comm reversed;
 static MPI_Comm between;
+static MPI_Win window;
 static MPI_Status statuses[2];
 
 /// Notes the time, in rank 0 alone or in rank 1 alone.
@@ -101,6 +102,22 @@ OPERATION probing(void) {
   }
 }
 
+OPERATION one_sided(void) {
+  MPI_Group world;
+  MPI_Group partner;
+  int other = 1 - rank;
+  MPI_Comm_group(MPI_COMM_WORLD, &world);
+  MPI_Group_incl(world, 1, &other, &partner);
+  if (rank == 0) {
+    MPI_Win_start(partner, 0, window);
+    MPI_Put(data, 1, MPI_DOUBLE, 1, 0, 1, MPI_DOUBLE, window);
+    MPI_Win_complete(window);
+  } else {
+    MPI_Win_post(partner, 0, window);
+    MPI_Win_wait(window);
+  }
+}
+
 /// Rank 0 dies while the other waits for it, in the last round.
 OPERATION killed(void) {
   static int round;
@@ -116,6 +133,15 @@ OPERATION aborted(void) {
 }
 
 OPERATION balanced(void) { MPI_Barrier(reversed); }
+
+/// Alone, and until it is killed: 50,000 calls a second.
+OPERATION steady(void) {
+  while (1) {
+    for (double start = MPI_Wtime(); MPI_Wtime() < start + 20e-6;) {
+    }
+    MPI_Barrier(MPI_COMM_SELF);
+  }
+}
 
 OPERATION hurry(long messages) {
   for (; messages > 0; --messages) {
@@ -135,13 +161,17 @@ static const struct {
 } operations[] = {
     NAMED(late_sender), NAMED(late_receiver), NAMED(barrier), NAMED(allreduce), NAMED(broadcast),
     NAMED(reduce), NAMED(nonblocking), NAMED(polling), NAMED(nonblocking_collective),
-    NAMED(persistent), NAMED(probing), NAMED(killed), NAMED(aborted), NAMED(balanced)};
+    NAMED(persistent), NAMED(probing), NAMED(killed), NAMED(aborted), NAMED(balanced),
+    NAMED(one_sided)};
 // clang-format on
 
 static void plant(const char* name) {
   size_t chosen = 0;
   while (strcmp(operations[chosen].name, name) != 0)
     ++chosen;
+  void* memory = NULL;
+  if (operations[chosen].run == one_sided)
+    MPI_Win_allocate(sizeof(double), 1, MPI_INFO_NULL, MPI_COMM_WORLD, &memory, &window);
   for (int round = 0; round < rounds; ++round) {
     if (rank == 0 || operations[chosen].run == balanced)
       refine();
@@ -150,12 +180,16 @@ static void plant(const char* name) {
     printf("%s %d %d %.6f\n", name, rank, round, arrived);
     fflush(stdout);
   }
+  if (memory)
+    MPI_Win_free(&window);
 }
 
 /// An argument that is a number asks for that many quick messages.
 int main(int count, char** arguments) {
   MPI_Init(&count, &arguments);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  if (strcmp(arguments[1], "steady") == 0)
+    steady();
   int other = 1 - rank;
   MPI_Comm split;
   MPI_Comm_split(MPI_COMM_WORLD, 0, other, &split);

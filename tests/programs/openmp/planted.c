@@ -93,6 +93,39 @@ __attribute__((noinline)) void at_a_critical_section(void) {
   }
 }
 
+// Each iteration needs the one before, which another thread has.
+__attribute__((noinline)) void in_order(void) {
+#pragma omp parallel for ordered(1) schedule(static, 1) reduction(+ : waited)
+  for (int round = 0; round < rounds; ++round) {
+    double asked = now();
+#pragma omp ordered depend(sink : round - 1)  // sink
+    waited += now() - asked;
+    usleep(30000);
+#pragma omp ordered depend(source)
+  }
+}
+
+// Thread 1 waits in a loop of its own.
+__attribute__((noinline)) void testing_a_lock(void) {
+  omp_lock_t lock;
+  omp_init_lock(&lock);
+  omp_set_lock(&lock);
+#pragma omp parallel num_threads(2)
+  if (omp_get_thread_num() == 0) {
+    burn(0.3);
+    omp_unset_lock(&lock);
+  } else {
+    while (!omp_test_lock(&lock)) {
+    }
+  }
+}
+
+__attribute__((noinline)) void in_teams(void) {
+#pragma omp teams num_teams(2)
+  burn(0.1);
+  at_the_end(1);
+}
+
 // The tasks run while the threads are at a barrier or wait for them.
 __attribute__((noinline)) void in_tasks(void) {
 #pragma omp parallel  // tasks
@@ -147,6 +180,12 @@ int main(int count, char** arguments) {
     at_a_lock();
   else if (strcmp(name, "critical") == 0)
     at_a_critical_section();
+  else if (strcmp(name, "ordered") == 0)
+    in_order();
+  else if (strcmp(name, "testing") == 0)
+    testing_a_lock();
+  else if (strcmp(name, "teams") == 0)
+    in_teams();
   else if (strcmp(name, "tasks") == 0)
     in_tasks();
   else if (strcmp(name, "nested") == 0)
