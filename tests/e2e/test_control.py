@@ -94,11 +94,38 @@ def test_another_user_cannot_pose_as_the_run(running):
             assert "recording for" in strata("control", pid, "status", timeout=50).stdout
 
 
-def test_a_run_whose_socket_is_taken_says_so(tmp_path):
+@pytest.mark.parametrize("command", ["record", "count"])
+def test_a_run_whose_socket_is_taken_says_so(tmp_path, command):
     script = (f"{TAKE_NAME}listener = take_name(os.getpid()); listener.set_inheritable(True)\n"
               "os.execv(sys.argv[1], sys.argv[1:])")
-    run(SYSTEM_PYTHON, "-c", script, STRATA, "record", "-qo", tmp_path / "p", "true")
+    run(SYSTEM_PYTHON, "-c", script, STRATA, command, "-qo", tmp_path / "p", "true")
     assert "control socket" in finding(tmp_path / "p", "not-steered")
+
+
+def test_a_program_records_itself_though_the_names_are_taken(tmp_path):
+    """In a PID namespace of its own, the recorder's id is among the first few."""
+    namespace = ["unshare", "--pid", "--fork", "--kill-child", "--mount-proc"]
+    if run(*namespace, "true", status=None).returncode != 0:
+        pytest.skip("cannot make a PID namespace")
+    script = f"""{TAKE_NAME}import strata
+listeners = [take_name(pid) for pid in range(1, 20)]
+with strata.profile("out.strata"), strata.region("work"):
+    sum(range(10000000))"""
+    run(*namespace, SYSTEM_PYTHON, "-c", script, cwd=tmp_path, env=WITH_MODULE, timeout=50)
+    assert share(folded(tmp_path / "out.strata"), "[work]", "sum") > 0.5
+
+
+def test_a_descriptor_that_the_program_has_reused_is_left_alone(tmp_path):
+    script = """
+import os, select, socket, strata
+with strata.profile("out.strata"):
+    os.closerange(3, 100)
+    ends = [end for _ in range(4) for end in socket.socketpair()]
+    with strata.region("work"):
+        sum(range(10000000))
+print(select.select(ends, [], [], 0)[0])"""
+    assert run(SYSTEM_PYTHON, "-c", script, cwd=tmp_path, env=WITH_MODULE).stdout == "[]\n"
+    assert share(folded(tmp_path / "out.strata"), "[work]", "sum") > 0.5
 
 
 def test_a_process_that_is_not_under_strata():

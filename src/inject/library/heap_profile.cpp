@@ -10,6 +10,8 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "inject/library/strata_path.h"
+
 namespace {
 
 /// A library that dlopen is loading is not in the program's scope yet.
@@ -27,14 +29,9 @@ __attribute__((constructor)) void restart_under_strata(int count, char** argumen
   if (!prefix || *prefix == '\0' || count < 1 || !is_program_starting())
     return;
   std::array<char, PATH_MAX> self{};
-  Dl_info library{};
-  if (readlink("/proc/self/exe", self.data(), self.size() - 1) <= 0 ||
-      dladdr(reinterpret_cast<void*>(&is_program_starting), &library) == 0)
+  if (readlink("/proc/self/exe", self.data(), self.size() - 1) <= 0)
     return;
-  const char* name = strrchr(library.dli_fname, '/');
-  std::array<char, PATH_MAX> strata;
-  snprintf(strata.data(), strata.size(), "%.*s/../bin/strata",
-           static_cast<int>(name ? name - library.dli_fname : 0), library.dli_fname);
+  std::array strata = strata::library::strata_path();
   std::array<char, PATH_MAX> resolved{};
   if (realpath(strata.data(), resolved.data()) && strcmp(resolved.data(), self.data()) == 0)
     return;  // strata itself, with this library preloaded

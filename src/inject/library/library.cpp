@@ -1,14 +1,13 @@
 // libstrata: the functions of strata.h.
-#include <dlfcn.h>
 #include <pthread.h>
 #include <spawn.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include <cerrno>
-#include <climits>
 #include <csignal>
 
+#include "inject/library/strata_path.h"
 #include "wire/control.h"
 
 #pragma GCC visibility push(default)
@@ -19,11 +18,34 @@ namespace {
 
 using strata::wire::Action;
 
+/// A socket to the run. The program may close the descriptor, and use its number for something else.
+class Connection {
+ public:
+  /// -1 if there is none.
+  int get() const { return descriptor_ >= 0 && inode() == inode_ ? descriptor_ : -1; }
+
+  void reset(int descriptor = -1) {
+    if (descriptor != descriptor_ && get() >= 0)
+      close(descriptor_);
+    descriptor_ = descriptor;
+    inode_ = inode();
+  }
+
+ private:
+  ino_t inode() const {
+    struct stat status {};
+    return fstat(descriptor_, &status) == 0 && S_ISSOCK(status.st_mode) ? status.st_ino : 0;
+  }
+
+  int descriptor_ = -1;
+  ino_t inode_ = 0;
+};
+
 struct State {
   pid_t owner = 0;     ///< a child of fork starts afresh
   pid_t recorder = 0;  ///< the one that strata_start began
-  int connection = -1;
-  bool searched = false;
+  Connection connection;
+  bool found_no_run = false;
 };
 
 pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -35,7 +57,7 @@ class Locked {
   Locked() {
     pthread_mutex_lock(&mutex);
     if (state.owner != getpid()) {
-      disconnect();
+      state.connection.reset();
       state = {.owner = getpid()};
     }
   }
@@ -45,13 +67,6 @@ class Locked {
     errno = saved_errno_;
   }
 
-  static void disconnect() {
-    if (state.connection >= 0)
-      close(state.connection);
-    state.connection = -1;
-    state.searched = false;
-  }
-
  private:
   int saved_errno_ = errno;
 };
@@ -59,14 +74,16 @@ class Locked {
 /// Regions look for a run only once, so that they cost next to nothing without one.
 int request(Action action, const char* region = "") {
   bool wants_reply = action != Action::enter_region && action != Action::leave_region;
-  if (state.connection < 0 && (wants_reply || !state.searched)) {
-    state.connection = state.recorder ? strata::wire::connect_to_run(state.recorder)
-                                      : strata::wire::connect_to_covering_run(getpid());
-    if (!strata::wire::is_trusted_peer(state.connection))
-      Locked::disconnect();
-    state.searched = true;
+  int connection = state.connection.get();
+  if (connection < 0 && (wants_reply || !state.found_no_run)) {
+    state.connection.reset(state.recorder ? strata::wire::connect_to_run(state.recorder)
+                                          : strata::wire::connect_to_covering_run(getpid()));
+    if (!strata::wire::is_trusted_peer(state.connection.get()))
+      state.connection.reset();
+    connection = state.connection.get();
+    state.found_no_run = connection < 0;
   }
-  if (state.connection < 0)
+  if (connection < 0)
     return -1;
 
   timespec now{};
@@ -74,9 +91,9 @@ int request(Action action, const char* region = "") {
   strata::wire::Request message{action, gettid(), now.tv_sec * 1'000'000'000 + now.tv_nsec};
   strncpy(message.region.data(), region, message.region.size() - 1);
   char verdict = '+';
-  if (TEMP_FAILURE_RETRY(send(state.connection, &message, sizeof message, MSG_NOSIGNAL)) <= 0 ||
-      (wants_reply && TEMP_FAILURE_RETRY(recv(state.connection, &verdict, 1, 0)) <= 0)) {
-    Locked::disconnect();
+  if (TEMP_FAILURE_RETRY(send(connection, &message, sizeof message, MSG_NOSIGNAL)) <= 0 ||
+      (wants_reply && TEMP_FAILURE_RETRY(recv(connection, &verdict, 1, 0)) <= 0)) {
+    state.connection.reset();
     return -1;
   }
   return verdict == '+' ? 0 : -1;
@@ -89,13 +106,8 @@ int ask(Action action) {
 
 /// 0 on failure. The recorder gets a process group of its own, so that Ctrl-C reaches only the
 /// program, and none of the program's descriptors or variables that could start another recorder.
-pid_t spawn_recorder(const char* path) {
-  Dl_info library{};
-  dladdr(reinterpret_cast<void*>(&spawn_recorder), &library);
-  const char* name = strrchr(library.dli_fname, '/');
-  std::array<char, PATH_MAX> program;
-  snprintf(program.data(), program.size(), "%.*s/../bin/strata",
-           static_cast<int>(name ? name - library.dli_fname : 0), library.dli_fname);
+/// `socket` becomes its standard input, at which it takes requests.
+pid_t spawn_recorder(const char* path, int socket) {
   std::array<char, 16> pid;
   snprintf(pid.data(), pid.size(), "%d", getpid());
   std::array<const char*, 8> arguments = {"strata", "record", "-q", "-p", pid.data(), "-o", path};
@@ -106,14 +118,28 @@ pid_t spawn_recorder(const char* path) {
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO);
   posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
   prctl(PR_SET_PTRACER, getpid());  // under Yama, lets this process's descendants read it
   pid_t recorder = 0;
-  int error = posix_spawn(&recorder, program.data(), &actions, &attributes,
+  int error = posix_spawn(&recorder, strata::library::strata_path().data(), &actions, &attributes,
                           const_cast<char**>(arguments.data()), no_variables.data());
   posix_spawn_file_actions_destroy(&actions);
   posix_spawnattr_destroy(&attributes);
   return error ? 0 : recorder;
+}
+
+/// Waits until the recorder has gone, and returns whether it succeeded.
+bool end_recorder(bool was_asked) {
+  int status = 0;
+  if (waitpid(state.recorder, &status, WNOHANG) == 0) {
+    if (!was_asked)
+      kill(state.recorder, SIGTERM);
+    TEMP_FAILURE_RETRY(waitpid(state.recorder, &status, 0));
+  }
+  state.connection.reset();
+  state = {.owner = state.owner};
+  return status == 0;
 }
 
 __attribute__((constructor)) void prepare_for_fork() {
@@ -126,31 +152,26 @@ __attribute__((destructor)) void finish_at_exit() { strata_stop(); }
 
 }  // namespace
 
+// The two are connected from the start, since anyone could take the name of the recorder's socket.
 int strata_start(const char* path) {
   Locked locked;
-  if (state.recorder != 0)
+  std::array<int, 2> ends{};
+  if (state.recorder != 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0)
     return -1;
-  Locked::disconnect();
-  state.recorder = spawn_recorder(path);
-  // The recorder answers once it is sampling.
-  while (state.recorder != 0 && request(Action::resume) != 0) {
-    if (waitpid(state.recorder, nullptr, WNOHANG) != 0)
-      state.recorder = 0;
-    usleep(1000);
-  }
+  fcntl(ends[1], F_SETFL, O_NONBLOCK);
+  state.recorder = spawn_recorder(path, ends[1]);
+  close(ends[1]);
+  state.connection.reset(ends[0]);
+  if (state.recorder == 0)
+    state.connection.reset();
+  else if (request(Action::resume) != 0)  // it answers once it is sampling
+    end_recorder(false);
   return state.recorder != 0 ? 0 : -1;
 }
 
 int strata_stop(void) {
   Locked locked;
-  if (state.recorder == 0)
-    return -1;
-  request(Action::stop);
-  Locked::disconnect();
-  int status = 0;
-  TEMP_FAILURE_RETRY(waitpid(state.recorder, &status, 0));
-  state.recorder = 0;
-  return status == 0 ? 0 : -1;
+  return state.recorder != 0 && end_recorder(request(Action::stop) == 0) ? 0 : -1;
 }
 
 int strata_pause(void) { return ask(Action::pause); }
