@@ -79,8 +79,6 @@ class Count final : public Command, Collecting {
     if (size_t mark = name.find("%p"); mark != std::string::npos)
       name.replace(mark, 2, std::to_string(pid));
     auto exporter = std::ranges::find(all_exporters(), "callgrind", &Exporter::name);
-    if (exporter == all_exporters().end())
-      return fail("this build cannot write callgrind's format");
     ExportOutput output(name);
     TRY(exporter->write({.selection = TRY(select(profile))}, output));
     return output.finish();

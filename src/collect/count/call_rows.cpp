@@ -1,6 +1,9 @@
 #include "collect/count/call_rows.h"
 
+#include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
+
+#include <tuple>
 
 namespace strata::counting {
 namespace {
@@ -27,7 +30,6 @@ void place_builtin(CodeNamer& namer, CallRow& row, bool by_jump) {
     row.builtin = goes_on ? LocationId::none : namer.line(builtin, 0);
     row.callee = row.place = namer.without_builtin(row.callee);
   } else if (row.is_from_python && function == namer.function_of(row.site)) {
-    row.node.calls = 0;
     row.is_nested = true;
     row.place = LocationId::none;
   }
@@ -57,39 +59,54 @@ void find_nested_builtins(CodeNamer& namer, std::vector<CallRow>& rows) {
   }
 }
 
+/// `line` is the line of Python that made the call, if any.
+CallRow read_call(CodeNamer& namer, Image& image, const shared::Node& node, LocationId line) {
+  const shared::ExitRecord& exit = image.exit(shared::exit_of(node.site));
+  uint32_t number = shared::number_of(node.callee);
+  CallRow row{node};
+  row.instruction = exit.trace ? image.site_of(exit) : LocationId::none;
+  row.is_from_python = line != LocationId::none;
+  row.site = row.is_from_python ? line : row.instruction;
+  row.callee = row.is_python() ? image.python(number).entry : image.callee_of(number);
+  row.place = row.is_python() ? image.python(number).line : row.callee;
+  row.knows_nesting = image.knows_nesting(node.callee);
+  row.is_nested = node.callee & shared::nested_callee;
+  if (node.parent == shared::jump_context)
+    return row;
+  FunctionId jumper = is_jump(exit.kind) ? namer.function_of(row.instruction) : FunctionId::none;
+  row.is_call = jumper == FunctionId::none || jumper != namer.function_of(row.callee);
+  if (!row.is_python())
+    place_builtin(namer, row, is_jump(exit.kind));
+  return row;
+}
+
 }  // namespace
 
 std::vector<CallRow> read_calls(CodeNamer& namer, Image& image, const Reading& reading) {
   std::vector<CallRow> rows(reading.nodes.size());
+  // The same call recurs in many contexts, and the first row stands for the rest.
+  absl::flat_hash_map<std::tuple<shared::SiteWord, uint32_t, LocationId, bool>, uint32_t> firsts;
   absl::flat_hash_set<LocationId> entries;
   std::vector<CallRow*> inner_jumps;
   bool has_builtins = false;
   for (size_t i = shared::first_node; i < rows.size(); ++i) {
-    CallRow& row = rows[i];
+    const shared::Node& node = rows[i].node = reading.nodes[i];
+    if (node.site == shared::folded_site)
+      continue;
+    LocationId line = calling_line(image, rows, node);
+    bool is_target = node.parent == shared::jump_context;
+    auto [first, is_new] = firsts.try_emplace({node.site, node.callee, line, is_target}, i);
+    CallRow& row = rows[i] = is_new ? read_call(namer, image, node, line) : rows[first->second];
     row.node = reading.nodes[i];
-    if (row.node.site == shared::folded_site)
-      continue;
-    const shared::ExitRecord& exit = image.exit(shared::exit_of(row.node.site));
-    uint32_t number = shared::number_of(row.node.callee);
-    row.instruction = exit.trace ? image.site_of(exit) : LocationId::none;
-    LocationId line = calling_line(image, rows, row.node);
-    row.is_from_python = line != LocationId::none;
-    row.site = row.is_from_python ? line : row.instruction;
-    row.callee = row.is_python() ? image.python(number).entry : image.callee_of(number);
-    row.place = row.is_python() ? image.python(number).line : row.callee;
-    row.knows_nesting = image.knows_nesting(row.node.callee);
-    row.is_nested = row.node.callee & shared::nested_callee;
-    if (row.node.parent == shared::jump_context)
-      continue;
-    FunctionId jumper = is_jump(exit.kind) ? namer.function_of(row.instruction) : FunctionId::none;
-    row.is_call = jumper == FunctionId::none || jumper != namer.function_of(row.callee);
-    has_builtins |= namer.builtin_at(row.callee) != FunctionId::none;
-    if (has_builtins && !row.is_python())
-      place_builtin(namer, row, is_jump(exit.kind));
-    if (row.is_call)
+    if (row.place == LocationId::none)
+      row.node.calls = 0;
+    if (is_new && row.is_call) {
       entries.insert(row.callee);
-    else if (exit.kind == shared::ExitKind::indirect_jump)
+      has_builtins |= row.builtin != LocationId::none || namer.builtin_at(row.callee) != FunctionId::none;
+    } else if (!row.is_call && !is_target &&
+               image.exit(shared::exit_of(row.node.site)).kind == shared::ExitKind::indirect_jump) {
       inner_jumps.push_back(&row);
+    }
   }
   // A function may well call itself through a pointer.
   for (CallRow* row : inner_jumps)

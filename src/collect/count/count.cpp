@@ -20,6 +20,15 @@ using std::chrono::milliseconds;
 /// one.
 constexpr size_t most_rows_held = 2'000'000;
 
+/// Locations are written once there are this many new ones, so that few are left for the end.
+constexpr size_t locations_per_write = 8192;
+
+/// Freeing each location of a large profile would keep the user waiting, just before strata exits.
+Profile& lasting_profile() {
+  static Profile& profile = *new Profile;
+  return profile;
+}
+
 /// Addresses are not randomised: they steer hash tables and aligned loops, and so the counts.
 Launched<Child> start(const TranslatorSession& translator, const std::string& program,
                       const std::vector<std::string>& command) {
@@ -59,11 +68,11 @@ Result<Launched<int>> count_program(const std::string& program,
                        .instrument_at_start = plan.instrument_at_start};
   counting::Toggles toggles(plan.toggles);
   TRY(toggles.publish(session->patterns));
-  Profile profile{
-      .run = {.tool = "count",
-              .command = command,
-              .method = "counted exactly" + plan.simulation.method(),
-              .started = nanoseconds(std::chrono::system_clock::now().time_since_epoch())}};
+  Profile& profile = lasting_profile();
+  profile = {.run = {.tool = "count",
+                     .command = command,
+                     .method = "counted exactly" + plan.simulation.method(),
+                     .started = nanoseconds(std::chrono::system_clock::now().time_since_epoch())}};
   simulating::Simulation simulation(*session, plan.simulation);
   Clock::time_point began = Clock::now();
   Launched<Child> child = start(translator, program, command);
@@ -76,6 +85,7 @@ Result<Launched<int>> count_program(const std::string& program,
   counting::SlotReader slots(*session, namer, harvester, simulation);
   counting::Steering steering(builder, writer, slots, harvester);
   Result<> written;
+  size_t written_locations = 0;
   std::optional<int> status;
   for (Clock::time_point next_naming = began; !status;) {
     int pause = Clock::now() - began < milliseconds(200) ? 2 : 10;
@@ -93,6 +103,10 @@ Result<Launched<int>> count_program(const std::string& program,
     }
     if (written && profile.sites.size() + profile.samples.size() > most_rows_held)
       written = writer.append(profile);
+    if (written && profile.locations.size() > written_locations + locations_per_write) {
+      written_locations = profile.locations.size();
+      written = writer.append_tables(profile);
+    }
   }
   profile.run.duration = nanoseconds(Clock::now() - began);
   if (std::optional<LaunchError> error = translator.launch_error(program))

@@ -26,15 +26,18 @@ std::string_view take_bytes(std::string_view& rest, size_t size) {
   return bytes;
 }
 
+/// The first number that is a child's own. It is never 0, whatever the program has written.
+uint32_t after(uint32_t inherited) { return std::min(inherited, shared::max_exits) + 1; }
+
 }  // namespace
 
 Image::Image(CodeNamer& namer, const shared::Log& log, std::shared_ptr<Image> parent)
     : namer_(namer),
       parent_(std::move(parent)),
       program_(base_name({log.program.data(), strnlen(log.program.data(), log.program.size())})),
-      first_module_(parent_ ? log.inherited_modules + 1 : 0),
-      first_trace_(parent_ ? log.inherited_traces + 1 : 0),
-      first_exit_(parent_ ? log.inherited_exits + 1 : 0) {
+      first_module_(parent_ ? after(log.inherited_modules) : 0),
+      first_trace_(parent_ ? after(log.inherited_traces) : 0),
+      first_exit_(parent_ ? after(log.inherited_exits) : 0) {
   if (parent_) {
     resolver_ = parent_->resolver_ < first_trace_ ? parent_->resolver_ : 0;
     if (parent_->first_tested_trace_ <= first_trace_)
