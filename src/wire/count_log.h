@@ -40,7 +40,7 @@ enum class ExitKind : uint8_t {
 };
 
 /// An exit that may be a call takes this many numbers, to keep more than a counter in each thread.
-constexpr uint32_t numbers_per_call = 3;
+constexpr uint32_t numbers_per_call = 4;
 
 struct ExitRecord {
   Tag tag = Tag::exit;

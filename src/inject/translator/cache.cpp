@@ -32,10 +32,15 @@ uint8_t* notes = nullptr;  // placements and copies of volatile code
 size_t notes_used = 0;
 
 NumberMap by_address;
+/// A bit for the low part of each trace's address. Decoding asks about one instruction after
+/// another, and these lie together, where the cells of `by_address` would each miss the cache.
+std::array<std::atomic<uint64_t>, size_t{1} << 21> starts;
 NumberMap by_page;
 NumberMap stale_stubs;  // by first version
 NumberMap interrupt_exits;
 uint32_t fetch_faults = 0;  // a list like a page's
+
+std::atomic<uint64_t>& starts_near(uint64_t address) { return starts[address / 64 % starts.size()]; }
 
 [[noreturn]] void cache_full() {
   stop(Text() << "it has run more code than the translator can hold");
@@ -120,7 +125,7 @@ bool in_cache(uint64_t host) { return host - cache_start < hot_size + cold_size;
 Trace& trace_numbered(uint32_t number) { return traces[number]; }
 
 Trace* find_trace(uint64_t address) {
-  uint32_t number = by_address.find(address);
+  uint32_t number = starts_near(address) >> address % 64 & 1 ? by_address.find(address) : 0;
   return number ? &traces[number] : nullptr;
 }
 
@@ -160,6 +165,8 @@ Trace& add_trace(uint64_t address, const DecodedTrace& decoded) {
                            .address = address - (module ? module->bias : 0)},
                           lengths.data());
   by_address.set(address, trace.number);
+  starts_near(address).store(starts_near(address) | uint64_t{1} << address % 64,
+                             std::memory_order_release);
   enlist(trace);
   return trace;
 }

@@ -74,6 +74,7 @@ inline constinit uint64_t* call_pads = nullptr;
 inline constinit uint64_t* jump_pads = nullptr;
 
 inline constinit Exit* exits = nullptr;
+inline Exit& exit_at(uint32_t site) { return exits[site >> 8]; }
 
 void create_cache();
 /// Once the program is loaded, since it may need the same addresses.

@@ -54,7 +54,7 @@ void on_switch(Thread& thread) {
 }
 
 void on_special(Thread& thread) {
-  const Exit& exit = exits[scratch().site >> 8];
+  const Exit& exit = exit_at(scratch().site);
   Registers& registers = thread.registers;
   if (exit.operation == Operation::interrupt_return)
     return return_from_interrupt(thread);

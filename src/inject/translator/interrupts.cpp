@@ -103,7 +103,7 @@ void describe_fetch_fault(siginfo_t& info, SignalContext& context, uint64_t addr
 
 Position wind_back(const siginfo_t& info, Registers& registers) {
   if (tool::undo_stack_fault(registers)) {
-    const Exit& exit = exits[scratch().site >> 8];
+    const Exit& exit = exit_at(scratch().site);
     return {&trace_numbered(exit.trace), exit.executed - 1U};
   }
   std::optional<Position> at = in_cache(registers.rip) ? position_of(registers.rip) : std::nullopt;

@@ -19,11 +19,6 @@ uint32_t module_count = 0;
 uint32_t trace_count = 0;
 uint32_t exit_count = 0;
 
-template <class Record>
-void append(const Record& record, std::string_view first = {}, std::string_view second = {}) {
-  log_record({reinterpret_cast<const char*>(&record), sizeof record}, first, second);
-}
-
 /// Once the recorder has left, a process that lives on has to free slots itself.
 bool reclaim(uint32_t slot) {
   SlotState ended = SlotState::ended_counts;
@@ -107,7 +102,7 @@ void adopt_log(uint32_t slot) {
 uint32_t log_slot() { return own_log_slot; }
 shared::Log& current_log() { return *own_log; }
 
-void log_record(std::string_view head, std::string_view first, std::string_view second) {
+void log_bytes(std::string_view head, std::string_view first, std::string_view second) {
   if (!keeps_log)
     return;
   shared::Log& log = current_log();
@@ -122,25 +117,23 @@ void log_record(std::string_view head, std::string_view first, std::string_view 
 }
 
 uint32_t log_module(std::string_view path, std::string_view build_id) {
-  append(shared::ModuleRecord{.build_id_size = static_cast<uint8_t>(build_id.size()),
+  log_record(shared::ModuleRecord{.build_id_size = static_cast<uint8_t>(build_id.size()),
                               .path_size = static_cast<uint16_t>(path.size())},
          path, build_id);
   return ++module_count;
 }
 
 uint32_t log_trace(const shared::TraceRecord& record, const uint8_t* lengths) {
-  append(record, {reinterpret_cast<const char*>(lengths), record.instructions});
+  log_record(record, {reinterpret_cast<const char*>(lengths), record.instructions});
   return ++trace_count;
 }
 
 uint32_t log_exit(const shared::ExitRecord& record) {
-  append(record);
+  log_record(record);
   uint32_t number = exit_count + 1;
   exit_count += record.may_call ? shared::numbers_per_call : 1;
   return number;
 }
-
-void log_resolver(uint32_t trace) { append(shared::ResolverRecord{.trace = trace}); }
 
 uint32_t post(const Text& text, bool fatal) {
   if (!joined || joined->closed)

@@ -32,13 +32,16 @@ uint32_t log_slot();
 shared::Log& current_log();
 
 /// Appends the three parts. The caller holds the cache's lock.
-void log_record(std::string_view head, std::string_view first = {}, std::string_view second = {});
+void log_bytes(std::string_view head, std::string_view first, std::string_view second);
+template <class Record>
+void log_record(const Record& record, std::string_view first = {}, std::string_view second = {}) {
+  log_bytes({reinterpret_cast<const char*>(&record), sizeof record}, first, second);
+}
 
 // Each returns the number of what it logged. The caller holds the cache's lock.
 uint32_t log_module(std::string_view path, std::string_view build_id);
 uint32_t log_trace(const shared::TraceRecord& record, const uint8_t* lengths);
 uint32_t log_exit(const shared::ExitRecord& record);
-void log_resolver(uint32_t trace);
 
 /// The message's position, or `UINT32_MAX` if the recorder will not see it.
 uint32_t post(const Text& text, bool fatal);

@@ -162,7 +162,7 @@ bool names_own_executable(uint64_t path) {
 
 extern "C" void on_syscall(Thread& thread) {
   uint32_t site = scratch().site;
-  const Exit& exit = exits[site >> 8];
+  const Exit& exit = exit_at(site);
   Registers& r = thread.registers;
   auto number = static_cast<int32_t>(r.rax);
   const Arguments arguments{r.rdi, r.rsi, r.rdx, r.r10, r.r8, r.r9};

@@ -28,9 +28,6 @@ struct ToolThread {
 
 namespace count {
 
-/// Whether `--toggle-collect` names the function. The caller holds the cache's lock.
-bool is_toggle(const Trace& function);
-
 /// Starts or stops collecting, as the thread's state now demands.
 void update_collection(Thread& thread);
 /// The same, after frames were removed or replaced.

@@ -3,6 +3,7 @@
 #include "inject/translator/simulate/emit.h"
 #include "inject/translator/count/collection.h"
 #include "inject/translator/count/offsets.h"
+#include "inject/translator/count/toggles.h"
 #include "inject/translator/python/hooks.h"
 #include "inject/translator/tool.h"
 

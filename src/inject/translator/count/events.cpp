@@ -41,7 +41,7 @@ void finish_binding(Thread& thread, shared::SiteWord site, const Trace& function
   static bool is_logged = false;
   if (!is_logged) {
     Locked locked(cache_lock);
-    log_resolver(exits[shared::exit_of(site)].trace);
+    log_record(shared::ResolverRecord{.trace = exit_at(site).trace});
     is_logged = true;
   }
   Call call = thread.tool->current->pop_call();
@@ -71,7 +71,7 @@ void arrive(Thread& thread, uint64_t stack_pointer, const Trace& target) {
 
 void finish_return(Thread& thread) {
   Registers& registers = thread.registers;
-  uint16_t popped = exits[shared::exit_of(scratch().site)].popped;
+  uint16_t popped = exit_at(scratch().site).popped;
   uint64_t slot = registers.rsp;
   const Trace& target = trace_for(*pointer_to<uint64_t>(slot));
   registers.rip = target.host;
@@ -95,7 +95,8 @@ void on_slow_call(Thread& thread) {
   shared::SiteWord site = scratch().site;
   uint32_t callee = shared::number_of(counts_of(thread).callee);
   uint64_t& slot = *pointer_to<uint64_t>(thread.registers.rsp);
-  Call call{site, callee, address_of(&slot), exits[shared::exit_of(site)].next,
+  uint64_t known = thread.tool->current->calls_of(site).return_address;
+  Call call{site, callee, address_of(&slot), known ? known : exit_at(site).next,
             static_cast<int64_t>(slot)};
   slot = call.return_address;
   tend_if_due(thread);
@@ -135,7 +136,7 @@ void on_undo(uint32_t site) {
 
 void on_handler(Thread& thread, uint32_t site, const Trace& handler, uint64_t return_address,
                 uint64_t stack_pointer, uint64_t interrupted_stack_pointer) {
-  const Exit& exit = exits[shared::exit_of(site)];
+  const Exit& exit = exit_at(site);
   if (const Trace& trace = trace_numbered(exit.trace); exit.executed == 0 && trace.is_function) {
     uint64_t key = count::entry_key(interrupted_stack_pointer, trace);
     count::entry_cell(key) = key;

@@ -14,9 +14,10 @@
 #define COUNTS_OUTERMOST (COUNTS_FRAMES + 0x28000000)
 #define COUNTS_SIMULATED (COUNTS_OUTERMOST + 0x3000000)
 
-// An exit that can be a call has two more words after its counter.
-#define EXIT_LAST_NODE (COUNTS_EXITS + 8)
-#define EXIT_RETURN_ADDRESS (COUNTS_EXITS + 16)
+// An `ExitCalls`, from the exit's number.
+#define EXIT_RETURN_ADDRESS (COUNTS_EXITS + 8)
+#define EXIT_LAST_NODE (COUNTS_EXITS + 16)
+#define EXIT_LAST_PARENT (COUNTS_EXITS + 20)
 
 #define NODE_KEY (COUNTS_NODES + 0)
 #define NODE_CALLEE (COUNTS_NODES + 4)
@@ -33,7 +34,7 @@
 #define FRAME_CONTINUATION (COUNTS_FRAMES + 32)
 #define FRAME_SIZE 40
 
+#define NO_CONTEXT 2
 #define NESTED_CALLEE 0x80000000
 
 #define HASH_FACTOR 0x9e3779b97f4a7c15
-#define HASH_PARENT 0x61c88647

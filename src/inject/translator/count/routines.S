@@ -58,13 +58,20 @@
   ADD_TOTALS
 .endm
 
+// Adds 1 to the exit in r8 if its calls within `context` are remembered in the second place.
+.macro CHOOSE_LAST context
+  cmp \context, NO_CONTEXT + 1
+  adc r8d, 0
+.endm
+
 // With the exit in r8 and the top frame in r9, begins the next frame with the call's node, and
 // counts the call. Most often that is the node which the exit had last time.
 .macro PUSH_NODE search, found
-  mov r10d, gs:[r8 * 8 + EXIT_LAST_NODE]
-  mov r8d, gs:[r9 + FRAME_CONTEXT]
-  cmp r8d, gs:[r10 + NODE_PARENT]
+  mov r10d, gs:[r9 + FRAME_CONTEXT]
+  CHOOSE_LAST r10d
+  cmp r10d, gs:[r8 * 8 + EXIT_LAST_PARENT]
   jne \search
+  mov r10d, gs:[r8 * 8 + EXIT_LAST_NODE]
   mov r8d, gs:[COUNTS_CALLEE]
   cmp r8d, gs:[r10 + NODE_CALLEE]
   jne \search
@@ -76,7 +83,7 @@
   mov gs:[r9 + FRAME_CONTEXT], r10d
 .endm
 
-// Looks the node up in the index, and leaves it in r10 and with the exit.
+// Looks the node up as `NodeTable` does, and leaves it in r10 and with the exit.
 .macro SEARCH found, missing
   mov gs:[SCRATCH_SPILLS + 32], r11
   mov gs:[SCRATCH_SPILLS + 40], rdx
@@ -85,29 +92,36 @@
   mov edx, gs:[r9 + FRAME_CONTEXT]
   shl r10, 32
   or r8, r10
-  imul r11, rdx, HASH_PARENT
-  add r11, r8
+  mov r11, r8
   imul r11, [rip + hash_factor]
-  shr r11, 40
+  shr r11, 60
+  lea r11d, [r11 + rdx * 4]
 1:
   and r11d, gs:[COUNTS_INDEX_MASK]
   mov r10, gs:[COUNTS_INDEX]
   mov r10d, [r10 + r11 * 4]
-  inc r11d
   test r10d, r10d
   jz 2f
   cmp r8, gs:[r10 + NODE_KEY]
-  jne 1b
+  jne 3f
   cmp edx, gs:[r10 + NODE_PARENT]
-  jne 1b
+  jne 3f
   shr r8d, 8
+  CHOOSE_LAST edx
   mov gs:[r8 * 8 + EXIT_LAST_NODE], r10d
+  mov gs:[r8 * 8 + EXIT_LAST_PARENT], edx
 2:
   mov r11, gs:[SCRATCH_SPILLS + 32]
   mov rdx, gs:[SCRATCH_SPILLS + 40]
   test r10d, r10d
   jz \missing
   jmp \found
+3:
+  mov r10, r8
+  imul r10, [rip + hash_factor]
+  shr r10, 36
+  lea r11d, [r11 + r10 * 2 + 1]
+  jmp 1b
 .endm
 
 // Both twins have one layout, so that a signal handler can move a thread from one to the other.

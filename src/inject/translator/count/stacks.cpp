@@ -1,6 +1,7 @@
 #include "inject/translator/count/stacks.h"
 
 #include <algorithm>
+#include <span>
 
 namespace strata::translator::count {
 namespace {

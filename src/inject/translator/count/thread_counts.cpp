@@ -1,7 +1,6 @@
 #include "inject/translator/count/thread_counts.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "inject/translator/cache.h"
 #include "inject/translator/count/offsets.h"
@@ -30,11 +29,15 @@ static_assert(offsetof(Counts, totals) == COUNTS_TOTALS && offsetof(Counts, top)
               offsetof(Counts, frames) == COUNTS_FRAMES && sizeof(Frame) == FRAME_SIZE &&
               offsetof(Counts, python) == COUNTS_PYTHON &&
               offsetof(Counts, outermost) == COUNTS_OUTERMOST && nested_callee == NESTED_CALLEE);
+static_assert(sizeof(ExitCalls) == 8 * shared::numbers_per_call && no_context == NO_CONTEXT);
 
-constexpr uint64_t instructions_per_context = 8192;
+constexpr uint64_t instructions_per_context = 4096;
+constexpr uint32_t nodes_per_slowing = 131072;
+/// This much of an allowance goes only to calls that are found running, and so are likely to be
+/// costly. The rest goes to whichever comes first.
+constexpr int64_t reserve = 256;
 constexpr uint32_t most_contexts = 1'000'000;
-constexpr uint32_t first_index_size = 4096;
-constexpr uint32_t large_index_size = 1 << 20;
+constexpr uint64_t longest_wait = 16384;  // instructions, while contexts are plentiful
 constexpr uint32_t longest_unfolding = 4096;
 constexpr uint32_t longest_tail_chain = 64;
 
@@ -56,45 +59,21 @@ void test_nesting_from(uint32_t trace) {
   if (tests_nesting(trace))
     return;
   first_tested_trace = trace;
-  shared::NestingRecord record{.first_trace = trace};
-  log_record({reinterpret_cast<const char*>(&record), sizeof record});
+  log_record(shared::NestingRecord{.first_trace = trace});
 }
 
 void ThreadCounts::begin(Counts& counts, uint32_t allowance) {
   counts_ = &counts;
   contexts_.clear();
-  allowances_.fill({allowance, allowance});
+  allowances_.fill({allowance + reserve, allowance});
   python_frame_ = 0;
   keeps_contexts_ = allowance > 0;
   earned_until_ = 0;
   deep_ = 4 * longest_tail_chain;
-  counts.node_count = shared::first_node;
-  replace_index(first_index_size);
+  nodes_.begin(counts);
   counts.deadline = interval();
   counts.frames[0] = {.context = keeps_contexts_ ? shared::root_context : no_context,
                       .return_address = no_continuation};
-}
-
-void ThreadCounts::replace_index(size_t size) {
-  if (size == index_.size()) {
-    std::ranges::fill(index_, 0);
-  } else {
-    release(index_.data(), index_.size_bytes());
-    index_ = {static_cast<uint32_t*>(reserve_dense(size * sizeof(uint32_t))), size};
-  }
-  counts_->index = index_.data();
-  counts_->index_mask = size - 1;
-}
-
-/// The cell that holds the node's offset in bytes, or else the empty one where it belongs.
-inline uint32_t* ThreadCounts::index_cell(SiteWord site, uint32_t callee, Context parent) const {
-  uint64_t key = (uint64_t{callee} << 32 | site) + uint64_t{parent} * HASH_PARENT;
-  for (uint32_t i = key * HASH_FACTOR >> 40;; ++i) {
-    uint32_t* cell = &counts_->index[i & counts_->index_mask];
-    const Node& node = node_at(*cell);
-    if (!*cell || (node.site == site && node.callee == callee && node.parent == parent))
-      return cell;
-  }
 }
 
 bool ThreadCounts::is_in_python() const {
@@ -124,33 +103,20 @@ Context ThreadCounts::context_for(uint32_t callee, Context parent, bool is_tail)
 }
 
 uint32_t ThreadCounts::add_node(SiteWord site, uint32_t callee, Context parent, bool is_tail) {
-  Counts& counts = *counts_;
-  if (counts.node_count == shared::max_nodes)
-    stop(Text() << "a thread has made more distinct calls than the translator can hold");
-  if (const Exit& exit = exits[shared::exit_of(site)]; exit.may_call)
-    counts.exits[shared::exit_of(site) + 2] = exit.next;  // for routines.S, once it finds the node
-  counts.nodes[counts.node_count] = {site, callee, parent, context_for(callee, parent, is_tail)};
-  uint32_t unindexed = counts.node_count++;
-  if (4 * counts.node_count > counts.index_mask + 1) {
-    replace_index((index_.size() < large_index_size ? 4 : 2) * index_.size());
-    unindexed = shared::first_node;
-  }
-  for (; unindexed < counts.node_count; ++unindexed) {
-    const Node& node = counts.nodes[unindexed];
-    *index_cell(node.site, node.callee, node.parent) = unindexed * sizeof(Node);
-  }
-  return (counts.node_count - 1) * sizeof(Node);
+  if (const Exit& exit = exit_at(site); exit.may_call)
+    calls_of(site).return_address = exit.next;  // for routines.S, once it finds the node
+  return nodes_.add({site, callee, parent, context_for(callee, parent, is_tail)});
 }
 
 uint32_t ThreadCounts::node_for(SiteWord site, uint32_t callee, Context parent, bool is_tail) {
-  uint32_t known = *index_cell(site, callee, parent);
+  uint32_t known = nodes_.find(site, callee, parent);
   return known ? known : add_node(site, callee, parent, is_tail);
 }
 
 inline void ThreadCounts::push_frame(uint32_t node, const Call& call, uint64_t entered) {
   Counts& counts = *counts_;
   uint32_t offset = counts.top + sizeof(Frame);
-  const Node& row = node_at(node);
+  const Node& row = nodes_[node];
   if (call.continuation < 0 && !is_in_python())
     python_frame_ = offset;
   note_outermost(row.callee, offset);
@@ -180,16 +146,32 @@ bool ThreadCounts::is_fold(const Frame& frame) const {
   return node_of(frame).site == shared::folded_site;
 }
 
+/// The node that counts `call` once it is folded.
+uint32_t ThreadCounts::arc_for(const Call& call, uint32_t callee) {
+  Context caller = folded_context(node_of(top()).callee);
+  if (caller != no_context || call.continuation <= 1)
+    return node_for(call.site, callee, caller);
+  ExitCalls::Last& last = calls_of(call.site).last[1];
+  if (last.parent != no_context || nodes_[last.node].callee != callee)
+    last = {node_for(call.site, callee, no_context), no_context};
+  return last.node;
+}
+
+/// `call` is to have the next frame, with the node `arc`. Its context is that of the top frame.
+void ThreadCounts::push_folded(uint32_t arc, const Call& call, uint64_t entered) {
+  push_frame(node_for(shared::folded_site, 0, top().context), call, entered);
+  fold_depth_ = depth();
+  push_frame(arc, call, entered);
+  top().continuation = std::min<int64_t>(call.continuation, 0);
+}
+
 /// Adds the call's node, or else folds it.
 void ThreadCounts::push_anew(const Call& call, uint32_t callee, Context parent) {
   uint64_t now = counts_->total();
-  if (is_folded(parent) || allowance().of(callee) > 0 || depth() == 0)
+  if (is_folded(parent) || allowance().of(callee) > (callee & python_callee ? 0 : reserve) ||
+      depth() == 0)
     return push_frame(add_node(call.site, callee, parent, call.continuation == 0), call, now);
-  Context caller = folded_context(node_of(top()).callee);
-  push_frame(node_for(shared::folded_site, 0, parent), call, now);
-  fold_depth_ = depth();
-  push_frame(node_for(call.site, callee, caller), call, now);
-  top().continuation = std::min<int64_t>(call.continuation, 0);
+  push_folded(arc_for(call, callee), call, now);
 }
 
 [[gnu::flatten]] void ThreadCounts::push(const Call& call, uint64_t calls) {
@@ -198,8 +180,8 @@ void ThreadCounts::push_anew(const Call& call, uint32_t callee, Context parent) 
   bool is_nested = tests_nesting(call.callee) && is_running(call.callee);
   uint32_t callee = call.callee | (is_nested ? nested_callee : 0);
   Context parent = call.site == 0 && keeps_contexts_ ? shared::cut_context : top().context;
-  if (uint32_t node = *index_cell(call.site, callee, parent)) {
-    node_at(node).calls += calls;
+  if (uint32_t node = nodes_.find(call.site, callee, parent)) {
+    nodes_[node].calls += calls;
     return push_frame(node, call, counts_->total());
   }
   push_anew(call, callee, parent);
@@ -250,7 +232,7 @@ void ThreadCounts::move_to_line(uint32_t callee) {
   // A line that was folded by itself says nothing of the next.
   uint32_t node = is_folded(old.parent) && depth() == fold_depth_ + 1
                       ? 0
-                      : *index_cell(old.site, marked, old.parent);
+                      : nodes_.find(old.site, marked, old.parent);
   if (!node) {
     Call call = pop_call();
     call.callee = callee;
@@ -265,7 +247,7 @@ void ThreadCounts::move_to_line(uint32_t callee) {
 }
 
 void ThreadCounts::count_jump(SiteWord site, uint32_t target) {
-  ++counts_->nodes[node_for(site, target, shared::jump_context) / sizeof(Node)].calls;
+  ++nodes_[node_for(site, target, shared::jump_context)].calls;
 }
 
 bool ThreadCounts::can_unfold() const {
@@ -276,14 +258,15 @@ void ThreadCounts::unfold_for_python() {
   Allowance& paying = allowance();
   std::array<Allowance, 2> before = allowances_;
   uint32_t known = counts_->node_count;
-  unfold();
+  unfold(0);
   allowances_ = before;
   paying.python -= counts_->node_count - known;
 }
 
-/// Gives contexts to the folded calls in progress, from their start. What each has spent so far
-/// cannot be told from what its finished callees spent, so that stays folded, but now beneath it.
-void ThreadCounts::unfold() {
+/// Gives a context, from its start, to the outermost folded call in progress and to each within it
+/// that has taken `least_spent`. What each has spent so far cannot be told from what its finished
+/// callees spent, so that stays folded, but now beneath it.
+void ThreadCounts::unfold(uint64_t least_spent) {
   uint64_t now = counts_->total();
   bool top_has_called = frame(depth() + 1).entered > top().entered;
   unfolding_.truncate(0);
@@ -294,17 +277,24 @@ void ThreadCounts::unfold() {
   unfolding_[0].continuation = frame(fold_depth_).continuation;
   counts_->top = (fold_depth_ - 1) * sizeof(Frame);
   for (const Frame& old : unfolding_) {
+    Call call{0, 0, old.stack_pointer, old.return_address, old.continuation};
+    if (&old != unfolding_.begin() && now - old.entered < least_spent) {
+      if (is_folded(top().context))
+        push_frame(old.node, call, old.entered);
+      else
+        push_folded(old.node, call, old.entered);
+      continue;
+    }
     Node& arc = node_of(old);
-    push_frame(node_for(arc.site, arc.callee, top().context, old.continuation == 0),
-               {0, 0, old.stack_pointer, old.return_address, old.continuation}, old.entered);
+    push_frame(node_for(arc.site, arc.callee, top().context, old.continuation == 0), call,
+               old.entered);
     uint64_t moved = std::min<uint64_t>(arc.calls, 1);
     arc.calls -= moved;
     node_of(top()).calls += moved;
     bool is_top = &old + 1 == unfolding_.end();
     uint64_t spent = (is_top ? now : (&old + 1)->entered) - old.entered;
     if (spent && (!is_top || top_has_called))
-      counts_->nodes[node_for(shared::folded_site, 0, top().context) / sizeof(Node)].inclusive +=
-          spent;
+      nodes_[node_for(shared::folded_site, 0, top().context)].inclusive += spent;
   }
 }
 
@@ -339,24 +329,25 @@ void ThreadCounts::drop_tail_cycles() {
 /// Each context takes longer to earn than the last, so that they grow as the root of the run's
 /// length.
 uint64_t ThreadCounts::interval() const {
-  return instructions_per_context * (1 + std::min(counts_->node_count, most_contexts) / 32768);
+  return instructions_per_context *
+         (1 + std::min(counts_->node_count, most_contexts) / nodes_per_slowing);
 }
 
 void ThreadCounts::tend() {
   uint64_t now = counts_->total();
-  if (now >= earned_until_ + interval()) {
-    uint64_t earned = (now - std::exchange(earned_until_, now)) / interval();
-    if (keeps_contexts_ && counts_->node_count < most_contexts) {
-      allowance().native += earned;
-      allowance().python += earned;
-    }
+  uint64_t earned = (now - earned_until_) / interval();
+  earned_until_ += earned * interval();
+  if (keeps_contexts_ && counts_->node_count < most_contexts) {
+    allowance().native += earned;
+    allowance().python += earned;
   }
-  counts_->deadline = earned_until_ + interval();
+  bool is_short = keeps_contexts_ && allowance().native < 2 * reserve;
+  counts_->deadline = now + (is_short ? interval() : longest_wait);
   if (can_unfold() && allowance().native > 0)
-    unfold();
+    unfold(interval());
   if (depth() >= std::min(deep_, shared::max_frames / 2))
     drop_tail_cycles();
-  if (depth() > shared::max_frames - 2 * interval())
+  if (depth() > shared::max_frames - 2 * std::max(interval(), longest_wait))
     stop(Text() << "its calls are nested more deeply than the translator can follow");
 }
 

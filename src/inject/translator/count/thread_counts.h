@@ -8,8 +8,8 @@
 
 #include <array>
 #include <cstdint>
-#include <span>
 
+#include "inject/translator/count/node_table.h"
 #include "inject/translator/number_map.h"
 #include "inject/translator/session.h"
 #include "wire/count_thread.h"
@@ -27,6 +27,18 @@ inline constinit uint32_t first_tested_trace = shared::python_callee;
 inline bool tests_nesting(uint32_t callee) { return callee >= first_tested_trace; }
 /// The caller holds the cache's lock.
 void test_nesting_from(uint32_t trace);
+
+/// What a thread keeps in `Counts::exits` for an exit that may call.
+struct ExitCalls {
+  struct Last {
+    uint32_t node;
+    shared::Context parent;
+  };
+  uint64_t taken;
+  uint64_t return_address;
+  /// Within a context, and within none: a site goes back and forth between the two.
+  std::array<Last, 2> last;
+};
 
 /// A frame apart from any tree of contexts.
 struct Call {
@@ -47,7 +59,11 @@ class ThreadCounts {
   uint32_t depth() const { return counts_->depth(); }
   shared::Frame& frame(uint32_t depth) const { return counts_->frames[depth]; }
   shared::Frame& top() const { return frame_at(counts_->top); }
-  shared::Node& node_of(const shared::Frame& frame) const { return node_at(frame.node); }
+  shared::Node& node_of(const shared::Frame& frame) const { return nodes_[frame.node]; }
+
+  ExitCalls& calls_of(shared::SiteWord site) const {
+    return reinterpret_cast<ExitCalls&>(counts_->exits[shared::exit_of(site)]);
+  }
 
   /// `calls` is 0 for a call that was counted before.
   void push(const Call& call, uint64_t calls);
@@ -76,18 +92,12 @@ class ThreadCounts {
     int64_t& of(uint32_t callee) { return callee & shared::python_callee ? python : native; }
   };
 
-  // By their offsets in bytes.
   shared::Frame& frame_at(uint32_t offset) const {
     return *pointer_to<shared::Frame>(address_of(counts_->frames.data()) + offset);
-  }
-  shared::Node& node_at(uint32_t offset) const {
-    return *pointer_to<shared::Node>(address_of(counts_->nodes.data()) + offset);
   }
 
   bool is_in_python() const;
   Allowance& allowance();
-  void replace_index(size_t size);
-  uint32_t* index_cell(shared::SiteWord site, uint32_t callee, shared::Context parent) const;
   [[gnu::noinline]] uint32_t add_node(shared::SiteWord site, uint32_t callee,
                                       shared::Context parent, bool is_tail);
   uint32_t node_for(shared::SiteWord site, uint32_t callee, shared::Context parent,
@@ -95,18 +105,20 @@ class ThreadCounts {
   shared::Context context_for(uint32_t callee, shared::Context parent, bool is_tail);
   [[gnu::noinline]] void push_anew(const Call& call, uint32_t callee, shared::Context parent);
   void push_frame(uint32_t node, const Call& call, uint64_t entered);
+  uint32_t arc_for(const Call& call, uint32_t callee);
+  void push_folded(uint32_t arc, const Call& call, uint64_t entered);
   void end_frame(const shared::Frame& frame, uint64_t now) const;
   bool is_running(uint32_t callee) const;
   void note_outermost(uint32_t callee, uint32_t offset) const;
   bool is_fold(const shared::Frame& frame) const;
   bool can_unfold() const;
   [[gnu::noinline]] void unfold_for_python();
-  void unfold();
+  void unfold(uint64_t least_spent);
   void drop_tail_cycles();
   uint64_t interval() const;
 
   shared::Counts* counts_ = nullptr;
-  std::span<uint32_t> index_;
+  NodeTable nodes_;
   NumberMap contexts_;
   Vector<shared::Frame> unfolding_;
   std::array<Allowance, 2> allowances_{};

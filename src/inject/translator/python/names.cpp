@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "inject/translator/count/collection.h"
+#include "inject/translator/count/toggles.h"
 #include "inject/translator/number_map.h"
 #include "inject/translator/python/arena.h"
 #include "inject/translator/python/patterns.h"
@@ -41,7 +41,7 @@ uint32_t add_callee(Callee callee, PythonRecord record, std::string_view name = 
     too_much_code();
   record.name_size = name.size();
   record.file_size = file.size();
-  log_record({reinterpret_cast<const char*>(&record), sizeof record}, name, file);
+  log_record(record, name, file);
   if (!callee.function)
     callee.function = record.number;
   callees[record.number] = callee;
