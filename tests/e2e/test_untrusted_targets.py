@@ -3,6 +3,7 @@ import json
 import os
 import resource
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -51,22 +52,49 @@ def test_code_objects_that_share_a_huge_line_table():
     assert "Python frames could not be read" in thread["caveat"]
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="only root can start another user's process")
-def test_a_file_that_the_target_may_not_read_is_not_read_for_it(tmp_path):
+@pytest.fixture
+def claimed(tmp_path):
+    """Three source files, of which another user may read only the first."""
+    if os.geteuid() != 0:
+        pytest.skip("only root can start another user's process")
+    with tempfile.TemporaryDirectory() as name:
+        Path(name).chmod(0o755)
+        tmp_path.chmod(0o700)
+        files = [Path(name, "public.py"), Path(name, "secret.py"), tmp_path / "out_of_reach.py"]
+        for file, mode in zip(files, (0o644, 0o640, 0o644)):
+            file.write_text("before\n")
+            file.chmod(mode)
+        yield files
+
+
+def have_checksums(profile, files):
     """A checksum shows in that an edit is noticed."""
-    files = [tmp_path / "public.py", tmp_path / "secret.py"]
-    for file, mode in zip(files, (0o644, 0o600)):
-        file.write_text("before\n")
-        file.chmod(mode)
-    with running(SYSTEM_PYTHON, "-Sc", HOSTILE, "named_files", *files, user=65534, group=65534,
-                 cwd="/") as target:
-        strata("record", "-qo", tmp_path / "p", "--engine", "ptrace", "-p", target.pid,
-               "--duration", 1)
     for file in files:
         file.write_text("after\n")
         os.utime(file, (0, 0))
-    assert "changed" in strata("annotate", tmp_path / "p", "claim0").stderr
-    assert "changed" not in strata("annotate", tmp_path / "p", "claim1").stderr
+    return ["changed" in strata("annotate", profile, f"claim{number}").stderr
+            for number in range(len(files))]
+
+
+def test_a_file_that_the_target_may_not_read_is_not_read_for_it(claimed, tmp_path):
+    with running(SYSTEM_PYTHON, "-Sc", HOSTILE, "named_files", *claimed, user=65534, group=65534,
+                 cwd="/") as target:
+        strata("record", "-qo", tmp_path / "p", "--engine", "ptrace", "-p", target.pid,
+               "--duration", 1)
+    assert have_checksums(tmp_path / "p", claimed) == [True, False, False]
+
+
+def test_nor_for_a_command_that_gives_up_its_rights(claimed, tmp_path):
+    claims = """if True:
+        import os, sys, time
+        os.setresgid(65534, 65534, 65534)
+        os.setresuid(65534, 65534, 65534)
+        for number, path in enumerate(sys.argv[1:]):
+            exec(compile(f"def claim{number}(): sum(range(5_000_000))", path, "exec"))
+            globals()[f"claim{number}"]()
+        time.sleep(0.2)"""
+    strata("record", "-qo", tmp_path / "p", "--", SYSTEM_PYTHON, "-Sc", claims, *claimed)
+    assert have_checksums(tmp_path / "p", claimed) == [True, False, False]
 
 
 def test_a_library_that_is_emptied_before_its_samples_are_walked(tmp_path):

@@ -1,9 +1,6 @@
 #include "collect/remote/python_codes.h"
 
-#include <unistd.h>
-
-#include "base/open_files.h"
-#include "collect/remote/tasks.h"
+#include "collect/python_functions.h"
 #include "walk/python_code.h"
 
 namespace strata {
@@ -21,34 +18,6 @@ std::vector<uint8_t> bytes_of(walk::Memory& memory, walk::Extent extent) {
 
 std::string text_of(walk::Memory& memory, const walk::PythonString& string) {
   return python_text(bytes_of(memory, string.bytes), string.width);
-}
-
-bool may_read(const TaskStatus& task, const struct stat& file) {
-  mode_t permission = file.st_uid == task.user    ? S_IRUSR
-                      : file.st_gid == task.group ? S_IRGRP
-                                                  : S_IROTH;
-  return task.user == 0 || task.user == geteuid() || (file.st_mode & permission) != 0;
-}
-
-/// 0 if it is unknown. A code object can name any file, so strata lends it no privilege, and reads
-/// none of those without a size, such as /proc/kmsg, which give up what is read from them.
-uint32_t source_checksum(pid_t task, const std::string& path) {
-  struct stat status {};
-  Descriptor file = find_regular_file(
-      fmt::format("/proc/{}/{}/{}", task, path.starts_with('/') ? "root" : "cwd", path), status);
-  std::optional<TaskStatus> reader = read_task_status(task, task);
-  if (!file || status.st_size == 0 || !reader || !may_read(*reader, status))
-    return 0;
-  return file_checksum(path_of(file)).value_or(0);
-}
-
-FileId source_file(ProfileBuilder& builder, pid_t task, const std::string& path) {
-  Table<FileId, SourceFile>& files = builder.profile().files;
-  uint32_t known = files.size();
-  FileId file = builder.file(path);
-  if (files.size() != known)
-    files[file].checksum = source_checksum(task, path);
-  return file;
 }
 
 }  // namespace
@@ -71,10 +40,8 @@ const KnownPythonCode* RemotePythonCodes::at(uint64_t address, LiveMemory& memor
   std::vector<uint8_t> table = bytes_of(memory, code.lines);
   if (name.empty() || code.first_line == 0 || memory.is_spent())
     return before;
-  FunctionId function = builder.function({.name = std::move(name),
-                                          .file = source_file(builder, memory.task(), path),
-                                          .line = static_cast<uint32_t>(code.first_line),
-                                          .language = Language::python});
+  FunctionId function =
+      python_function(builder, memory.task(), std::move(name), path, code.first_line);
   if (table_bytes_ + table.size() > most_table_bytes)
     *this = {};
   table_bytes_ += table.size();
