@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cerrno>
+#include <cstdio>
 #include <ctime>
 #include <filesystem>
 #include <thread>
@@ -39,8 +40,20 @@ bool is_regular_file(const std::string& path) {
   return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
 }
 
-void summarize(const std::string& path) {
-  if (Result<Profile> profile = load_profile(path, ""))
+/// Empty if loading would first have to name or to refuse the profile.
+std::string early_summary(const Profile& profile, const std::string& path) {
+  for (LocationId id : profile.locations.ids()) {
+    if (profile.locations[id].frames.empty())
+      return "";
+  }
+  return validate(profile) ? summary_of(profile, path) : "";
+}
+
+/// `early` is the summary, if it was made while the file was written.
+void summarize(const std::string& path, const std::string& early) {
+  if (!early.empty())
+    std::fputs(early.c_str(), stderr);
+  else if (Result<Profile> profile = load_profile(path, ""))
     std::fputs(summary_of(*profile, path).c_str(), stderr);
   else
     tell(profile.error().message);
@@ -87,6 +100,11 @@ Result<int> Collecting::run_collection() {
   if (path.empty())
     path = TRY(claim_new_name(subject.value_or(*program)));
   ProfileWriter writer = TRY(ProfileWriter::create(path));
+  bool is_one_of_many = part || (launched && launched->size != 1);
+  bool wants_summary = !quiet_ && is_regular_file(path) && !is_one_of_many;
+  std::string summary;
+  if (wants_summary)
+    writer.while_finishing([&](const Profile& whole) { summary = early_summary(whole, path); });
   Outcome outcome = TRY(collect({*program, command_, writer}));
   if (!outcome) {
     if (is_new)
@@ -94,9 +112,8 @@ Result<int> Collecting::run_collection() {
     return refuse(outcome.error());
   }
   TRY(after_saving(path));
-  bool is_one_of_many = part || (launched && launched->size != 1);
-  if (!quiet_ && is_regular_file(path) && !is_one_of_many)
-    summarize(path);
+  if (wants_summary)
+    summarize(path, summary);
   else if (!quiet_ && is_regular_file(path) && launched->rank == 0)
     point_to_ranks(output_, path);
   if (is_one_of_many && *outcome != 0)
