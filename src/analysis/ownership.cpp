@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <initializer_list>
 
+#include "analysis/runtime_modules.h"
 #include "base/file.h"
 
 namespace strata {
@@ -19,10 +20,11 @@ bool contains_any(std::string_view text, Words parts) {
 }
 
 bool is_library_module(std::string_view path) {
-  return is_library_path(path) || is_c_library(path) ||
+  return is_library_path(path) || is_c_library(path) || is_mpi_module(path) ||
+         is_openmp_runtime(path) ||
          starts_with_any(base_name(path),
-                         {"libstdc++", "libc++", "libgcc_s", "libgomp", "libomp", "libgfortran",
-                          "libopenblas", "libmkl", "libmpi", "libstrata", "[mpi]"});
+                         {"libstdc++", "libc++", "libgcc_s", "libomp", "libgfortran", "libopenblas",
+                          "libmkl", "libmpi", "libstrata", "[mpi]"});
 }
 
 bool is_library_name(std::string_view name) {
