@@ -1,17 +1,26 @@
 // Puts what the symbolizer finds into a profile.
-#include "base/file.h"
+#include <sys/stat.h>
+
+#include "base/source_checksum.h"
 #include "symbols/module_symbols.h"
 #include "symbols/symbolizer.h"
 
 namespace strata {
 namespace {
 
-FileId source_file(ProfileBuilder& builder, const std::string& path) {
+/// Debug information can name any file, so that is read with the rights of the binary's owner.
+FileReader owner_of(const Module& module) {
+  struct stat status {};
+  bool is_known = stat(module.path.c_str(), &status) == 0;
+  return is_known ? FileReader{status.st_uid, status.st_gid} : FileReader{};
+}
+
+FileId source_file(ProfileBuilder& builder, ModuleId module, const std::string& path) {
   Table<FileId, SourceFile>& files = builder.profile().files;
   uint32_t known = files.size();
   FileId file = builder.file(path);
   if (index_of(file) >= known)
-    files[file].checksum = file_checksum(path).value_or(0);
+    files[file].checksum = source_checksum(path, owner_of(builder.profile().modules[module]));
   return file;
 }
 
@@ -30,8 +39,9 @@ void name_location(ProfileBuilder& builder, LocationId location,
   row.frames.clear();
   row.frames.reserve(frames.size());
   for (const NamedFrame& frame : frames) {
-    FileId home = source_file(builder, frame.function_file);
-    FileId file = frame.file == frame.function_file ? home : source_file(builder, frame.file);
+    FileId home = source_file(builder, row.module, frame.function_file);
+    FileId file =
+        frame.file == frame.function_file ? home : source_file(builder, row.module, frame.file);
     FunctionId function = builder.function(
         {frame.function, row.module, home, frame.function_line, frame.language, frame.kind});
     row.frames.push_back({function, file, frame.line, frame.inlined});
