@@ -77,16 +77,21 @@ class Assembler {
     next_ += sizeof value;
   }
 
-  /// `opcode` with `reg` and the 64 bits at %gs:`offset` as its operands.
+  /// `opcode` with `reg` and the 64 bits at %gs:`offset` as its operands. If the opcode takes a
+  /// constant, the caller adds that.
+  ///
+  /// The operand is relative to the low half of the instruction pointer. Only in that form, and not
+  /// with an absolute address, does AMD's Zen hand a store to the next load without a delay.
   void gs_operation(unsigned opcode, unsigned reg, uint32_t offset) {
-    bytes({0x65, 0x48 | (reg >> 3) << 2, opcode, (reg & 7) << 3 | 4, 0x25});
-    value(offset);
+    unsigned constant = opcode == 0x83 ? 1 : opcode == 0x81 || opcode == 0xc7 ? 4 : 0;
+    bytes({0x65, 0x67, 0x48 | (reg >> 3) << 2, opcode, (reg & 7) << 3 | 5});
+    value<uint32_t>(offset - (here() + 4 + constant));
   }
   void store(uint32_t offset, unsigned reg) { gs_operation(0x89, reg, offset); }
   void load(unsigned reg, uint32_t offset) { gs_operation(0x8b, reg, offset); }
   void store_word(uint32_t offset, uint32_t word) {
-    bytes({0x65, 0xc7, 0x04, 0x25});
-    value(offset);
+    bytes({0x65, 0x67, 0xc7, 0x05});
+    value<uint32_t>(offset - (here() + 8));
     value(word);
   }
   void load_constant(unsigned reg, uint64_t constant) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "inject/translator/prefix_memo.h"
 #include "inject/translator/regions.h"
 #include "inject/translator/session.h"
 #include "inject/translator/thread.h"
@@ -88,11 +89,9 @@ uint32_t flags_touched(const ZydisAccessedFlags& flags) {
   return flags.modified | flags.set_0 | flags.set_1 | flags.undefined;
 }
 
-Instruction summarize(const ZydisDecodedInstruction& in, const ZydisDecoderContext& context,
-                      uint64_t address, const uint8_t* bytes) {
-  Instruction out{.address = address,
-                  .bytes = bytes,
-                  .length = in.length,
+/// All but its place and target.
+Instruction summarize(const ZydisDecodedInstruction& in, const ZydisDecoderContext& context) {
+  Instruction out{.length = in.length,
                   .operation = operation_of(in),
                   .opcode = in.opcode,
                   .modrm_offset = in.raw.modrm.offset,
@@ -106,11 +105,7 @@ Instruction summarize(const ZydisDecodedInstruction& in, const ZydisDecoderConte
                   .is_lea = in.mnemonic == ZYDIS_MNEMONIC_LEA && in.operand_width == 64};
   const ZydisAccessedFlags& flags = *in.cpu_flags;
   out.uses_flags = (flags.tested | flags_touched(flags)) & status_flags;
-  if (out.is_relative)
-    out.target = (out.next() + in.raw.disp.value) & (out.short_address ? UINT32_MAX : UINT64_MAX);
-  else if (in.raw.imm[0].is_relative)
-    out.target = out.next() + in.raw.imm[0].value.s;
-  else if (out.operation == Operation::return_)
+  if (out.operation == Operation::return_)
     out.popped = in.raw.imm[0].value.u;
   return out;
 }
@@ -185,6 +180,81 @@ struct FlagUse {
   uint32_t read;
   uint32_t written;
 };
+
+/// What Zydis tells of an instruction, wherever that lies.
+struct Form {
+  Instruction instruction;
+  FlagUse flags;
+  uint8_t distance_offset;  ///< of the field that gives its target
+  uint8_t distance_size;    ///< 0 if it has no target
+  bool traps;
+  bool may_store;
+  bool loads_stack_pointer;
+};
+
+/// Zydis takes longer than all else that translating an instruction needs.
+PrefixMemo<Form> forms;
+
+Form form_of(const ZydisDecodedInstruction& in, const ZydisDecoderContext& context) {
+  Instruction out = summarize(in, context);
+  unsigned bits = out.is_relative ? 32 : in.raw.imm[0].is_relative ? in.raw.imm[0].size : 0;
+  return {.instruction = out,
+          .flags = {out.operation == Operation::plain ? in.cpu_flags->tested : status_flags,
+                    flags_surely_written(in)},
+          .distance_offset = out.is_relative ? in.raw.disp.offset : in.raw.imm[0].offset,
+          .distance_size = static_cast<uint8_t>(bits / 8),
+          .traps = traps(in),
+          .may_store = may_store(in),
+          .loads_stack_pointer = loads_stack_pointer(in)};
+}
+
+/// How many of its bytes decide its form. For most, a displacement or a constant does not.
+unsigned deciding_size(const ZydisDecodedInstruction& in) {
+  if (in.meta.category == ZYDIS_CATEGORY_SHIFT || in.meta.category == ZYDIS_CATEGORY_ROTATE ||
+      in.mnemonic == ZYDIS_MNEMONIC_RET || in.encoding == ZYDIS_INSTRUCTION_ENCODING_3DNOW)
+    return in.length;
+  return in.raw.disp.size     ? in.raw.disp.offset
+         : in.raw.imm[0].size ? in.raw.imm[0].offset
+                              : in.length;
+}
+
+Instruction placed(const Form& form, uint64_t address, const uint8_t* bytes) {
+  Instruction out = form.instruction;
+  out.address = address;
+  out.bytes = bytes;
+  if (form.distance_size) {
+    uint64_t field = 0;
+    memcpy(&field, bytes + form.distance_offset, sizeof field);
+    unsigned unused = 64 - 8 * form.distance_size;
+    out.target = out.next() + (static_cast<int64_t>(field << unused) >> unused);
+    out.target &= out.is_relative && out.short_address ? UINT32_MAX : UINT64_MAX;
+  }
+  if (out.operation == Operation::call && out.target == out.next())
+    out.operation = Operation::push_address;
+  if (ends_client_request(out))
+    out.operation = Operation::client_request;
+  return out;
+}
+
+/// Decodes the next instruction of `trace`, which begins at `address`.
+ZyanStatus decode_next(uint64_t address, size_t available, DecodedTrace& trace, Form& form) {
+  const uint8_t* bytes = &trace.bytes[trace.size];
+  size_t left = available - trace.size;
+  if (const Form* known = decodes_effects ? nullptr : forms.find(bytes);
+      known && known->instruction.length <= left) {
+    form = *known;
+    return ZYAN_STATUS_SUCCESS;
+  }
+  ZydisDecoderContext context;
+  ZydisDecodedInstruction in;
+  ZYAN_CHECK(decode_instruction(&decoder, &context, bytes, left, &in));
+  form = form_of(in, context);
+  if (decodes_effects)
+    trace.effects[trace.length] = decode_effects(in, context, address + trace.size + in.length);
+  else if (form.instruction.operation != Operation::push_address)
+    forms.remember(bytes, deciding_size(in), form);
+  return ZYAN_STATUS_SUCCESS;
+}
 
 /// Whether the code at `address` writes all status flags before it reads any, as far as direct
 /// jumps and calls lead. None passes a PLT, where the dynamic linker may step in.
@@ -281,35 +351,29 @@ void decode_trace(uint64_t address, bool (*is_known)(uint64_t), DecodedTrace& tr
   bool ends_in_trap = false;
   LibraryCall call;
   while (trace.length < max_trace_length) {
-    ZydisDecoderContext context;
-    ZydisDecodedInstruction in;
-    const uint8_t* bytes = &trace.bytes[trace.size];
-    ZyanStatus status = decode_instruction(&decoder, &context, bytes, available - trace.size, &in);
-    if (!ZYAN_SUCCESS(status)) {
+    Form form;
+    if (ZyanStatus status = decode_next(address, available, trace, form); !ZYAN_SUCCESS(status)) {
       bool is_short = status == ZYDIS_STATUS_NO_MORE_DATA;
       if (trace.length == 0)
         trace.obstacle = is_short ? Obstacle::not_executable : Obstacle::undecodable;
       break;
     }
-    if (decodes_effects)
-      trace.effects[trace.length] = decode_effects(in, context, address + trace.size + in.length);
     Instruction& out = trace.instructions[trace.length++];
-    out = summarize(in, context, address + trace.size, bytes);
-    if (ends_client_request(out))
-      out.operation = Operation::client_request;
-    trace.size += in.length;
-    trace.switches_stack |= loads_stack_pointer(in);
+    out = placed(form, address + trace.size, &trace.bytes[trace.size]);
+    trace.size += out.length;
+    trace.switches_stack |= form.loads_stack_pointer;
     if (!flags_read && unwritten &&
         (out.operation == Operation::call || out.operation == Operation::jump))
       trace.flags_pass_to = out.target;
     FlagUse& use = flag_uses[trace.length - 1];
-    use = {out.operation == Operation::plain ? in.cpu_flags->tested : status_flags,
-           flags_surely_written(in)};
+    use = form.flags;
+    if (out.operation == Operation::client_request)
+      use.read = status_flags;
     flags_read |= (use.read & unwritten) != 0;
     unwritten &= ~use.written;
 
-    ends_in_trap = traps(in);
-    if (out.operation >= Operation::jump || ends_in_trap || (trace.is_volatile && may_store(in)))
+    ends_in_trap = form.traps;
+    if (out.operation >= Operation::jump || ends_in_trap || (trace.is_volatile && form.may_store))
       break;
     bool is_settled = (flags_read || !unwritten) && !trace.switches_stack;
     if (is_settled && trace.length >= 16 && is_known(out.next()))

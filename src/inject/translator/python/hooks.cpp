@@ -36,7 +36,7 @@ struct Store {
   uint8_t doubts;
   uint8_t builtin;  ///< the one whose bytecode it begins, as a position in `inline_builtins`
   uint32_t builtin_callee;
-  uint8_t* compared;  ///< the low byte of the offset that `frame` is compared with
+  uint64_t compared;  ///< the place of the offset that `frame` is compared with
   uint64_t distance;  ///< of the jump that is taken if they differ
   uint64_t passed;    ///< where the tests end
 };
@@ -78,7 +78,8 @@ bool prove(Thread& thread, Store& store, uint64_t frame, uint64_t instruction) {
   if (store.builtin < inline_builtins.size())
     store.builtin_callee = builtin_callee(interpreter, store.builtin);
   else
-    *store.compared = COUNTS_PYTHON + offsetof(PythonPlace, frame);
+    *pointer_to<volatile uint32_t>(store.compared) =
+        COUNTS_PYTHON + offsetof(PythonPlace, frame) - (store.compared + 4);
   return has_proved_store = store.is_proved = true;
 }
 
@@ -133,13 +134,13 @@ class SavedFlags {
       code.store(SCRATCH_SPILLS + 8, spare_);
       code.bytes({0x48, 0x89, 0xc0 | spare_});  // mov spare, rax
     }
-    code.bytes({0x9f, 0x0f, 0x90, 0xc0});  // lahf; seto al
+    code.flags_to_ax();
   }
 
   void restore(Assembler& code) const {
     if (are_dead_)
       return;
-    code.bytes({0x04, 0x7f, 0x9e});  // add al, 127; sahf
+    code.flags_from_ax();
     code.load(rax, SCRATCH_SPILLS);
     if (spare_ != rax)
       code.load(spare_, SCRATCH_SPILLS + 8);
@@ -163,12 +164,13 @@ void emit_test(Assembler& code, const Store& found, bool flags_dead) {
   uint64_t way_back = cold.jump(0);
 
   flags.save(code);
+  code.keep_together(5, 4);
   code.gs_operation(compare, flags.place_of(store.frame), COUNTS_PYTHON);
-  store.compared = pointer_to<uint8_t>(code.here() - 4);
+  store.compared = code.here() - 4;
   store.distance = code.jump_if(not_equal, changed);
   for (auto [bound, condition] :
        {std::pair{offsetof(PythonPlace, start), below}, {offsetof(PythonPlace, end), not_below}}) {
-    uint64_t rex = code.here() + 1;
+    uint64_t rex = code.here() + 2;
     code.gs_operation(compare, flags.place_of(store.instruction), COUNTS_PYTHON + bound);
     if (!store.interpreter->inlines_calls())
       *pointer_to<uint8_t>(rex) &= ~8;  // 32 bits
