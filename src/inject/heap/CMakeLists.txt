@@ -1,4 +1,5 @@
 strata_agent(strata-heap)
+target_include_directories(strata-heap PRIVATE host)
 # The agent's memmove and memset are made to be small, not quick. Its calls of the program's
 # allocator are jumps, so that they add no frame and no time. A wide load of counters that were just
 # stored one by one would stall.

@@ -1,4 +1,5 @@
-// Walks the calling thread's stack in full, Python frames included, and sends it to the recorder.
+// Sends the calling thread's stack to the recorder, Python frames included. Only the frames that
+// differ from the last stack's are looked up, hashed and sent.
 #pragma once
 
 #include <array>
@@ -6,6 +7,7 @@
 #include "inject/common/code_ids.h"
 #include "inject/common/own_space.h"
 #include "inject/heap/interpreter.h"
+#include "inject/heap/known_stack.h"
 #include "walk/splice.h"
 #include "wire/heap.h"
 
@@ -14,20 +16,23 @@ namespace strata::heap {
 /// It must lie in zeroed memory, of which it touches only what it needs.
 class Describer {
  public:
-  Describer() : space_(0), code_ids_(0) {}
+  Describer();
 
   void* stack_top() { return stack_.end(); }
   agent::OwnSpace& space() { return space_; }
 
-  /// If the stack `is_sound`, its pages are not tested before they are read.
-  const walk::Walk& unwind(const walk::Registers& registers, bool is_sound);
+  /// Walks by the cached rules. False if one is missing; use `unwind` then.
+  bool follow(const Caller& caller);
+  const walk::Walk& unwind(const walk::Registers& registers);
 
-  /// Adds the Python frames of `python_state`, unless that is 0, to the stack that was unwound.
+  /// Adds the Python frames of `python_state`, unless that is 0, to the stack that was walked.
   /// The hash that it returns does not depend on where modules and code objects lie.
-  uint64_t identify(const Interpreter& python, uint64_t python_state, wire::Pool pool);
+  uint64_t identify(Interpreter& python, uint64_t python_state, wire::Pool pool);
 
   /// Sends the stack that was identified. It waits for room in the ring.
   bool send(wire::Pool pool);
+
+  void module_unloaded();
 
  private:
   struct ModuleFacts {
@@ -36,25 +41,37 @@ class Describer {
     std::array<walk::Extent, 8> operators_new;
   };
 
+  /// A frame of the stack that was identified last.
+  struct Entry {
+    uint64_t address;  ///< of the instruction, or of the code object
+    uint32_t offset;   ///< in the code object
+    bool is_python;
+    uint64_t mark;  ///< equal for equal frames, until a module is unloaded
+    uint64_t key;   ///< of the stack from the root to here
+  };
+
   const ModuleFacts& facts_of(const walk::CodeModule& module);
-  bool is_allocator(const walk::NativeFrame& frame);
-  template <class OnNative, class OnPython>
-  bool each_frame(OnNative on_native, OnPython on_python);
+  bool is_allocator(uint64_t address);
+  uint64_t identity_of(const Entry& entry);
+  void list_frames(const Interpreter& python, std::span<const walk::PythonFrame> python_frames);
+  std::optional<wire::Frame> frame_for(const Entry& entry);
   bool try_send(wire::Pool pool);
 
   alignas(16) std::array<std::byte, 64 << 10> stack_;
   agent::OwnSpace space_;
   agent::CodeIds code_ids_;
   walk::Unwinder unwinder_;
+  walk::Extent agent_;
   walk::Walk walk_;
-  const walk::PythonRuntime* python_;
-  std::span<walk::PythonFrame> python_frames_;
-  uint16_t flags_;
-  uint32_t previous_count_;
+  const walk::PythonLayout* layout_;
+  uint32_t count_;  // of `entries_`
+  uint32_t sent_;   // those that the recorder has, as the start of its last stack
   std::array<ModuleFacts, 64> facts_;
+  KnownStack known_;
   std::array<walk::NativeFrame, wire::frame_limit / 2> native_room_;
   std::array<walk::PythonFrame, wire::frame_limit / 2> python_room_;
-  std::array<wire::Frame, wire::frame_limit> frames_;  // of the last stack that was sent
+  std::array<Entry, wire::frame_limit> entries_;  // root first
+  std::array<wire::Frame, wire::frame_limit> frames_;
 };
 
 }  // namespace strata::heap

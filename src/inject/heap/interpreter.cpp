@@ -57,8 +57,8 @@ void Interpreter::attach(const walk::CodeModule& module, const walk::PythonRunti
     return;
   if (runtime.layout->minor >= 13 && !find(api.name, "_PyMem_GetCurrentAllocatorName"))
     api.name = []() -> const char* { return nullptr; };
-  layout_ = *runtime.layout;
-  runtime_ = runtime.address;
+  runtime_ = runtime;
+  module_ = {module.start, module.end - module.start};
   first_thread_ = own_thread();
 
   // A program that names PyCode_Type has its own copy, which the library then uses too.
@@ -66,7 +66,7 @@ void Interpreter::attach(const walk::CodeModule& module, const walk::PythonRunti
     code_type_ = copy;
   constexpr uint32_t name_to_dealloc = 24;  // tp_name, tp_basicsize, tp_itemsize, tp_dealloc
   auto* dealloc =
-      reinterpret_cast<void (**)(uint64_t)>(code_type_ + layout_.type_name + name_to_dealloc);
+      reinterpret_cast<void (**)(uint64_t)>(code_type_ + layout().type_name + name_to_dealloc);
   if (*dealloc != forget_code)
     destroy_code = std::exchange(*dealloc, forget_code);
   use_python_api(api);
@@ -75,7 +75,7 @@ void Interpreter::attach(const walk::CodeModule& module, const walk::PythonRunti
 
 void Interpreter::check_loaded() {
   dl_find_object object;
-  if (!is_attached() || _dl_find_object(reinterpret_cast<void*>(runtime_), &object) == 0)
+  if (!is_attached() || _dl_find_object(reinterpret_cast<void*>(runtime_.address), &object) == 0)
     return;
   current_state_ = nullptr;
   for (KnownCode& code : known_code)
@@ -93,7 +93,7 @@ uint64_t Interpreter::thread_state() const {
     return 0;
   // Up to 3.11 the current state is that of whichever thread holds the GIL.
   uint64_t state = current_state_();
-  return state != 0 && field(state, layout_.thread_id) == own_thread() ? state : own_state_();
+  return state != 0 && field(state, layout().thread_id) == own_thread() ? state : own_state_();
 }
 
 uint64_t Interpreter::code_key(uint64_t code) const {
@@ -101,9 +101,9 @@ uint64_t Interpreter::code_key(uint64_t code) const {
   if (known.address.load(std::memory_order_relaxed) == code) [[likely]]
     return known.fingerprint;
   agent::DirectMemory memory;
-  if (memory.peek(code + layout_.object_type) != code_type_)
+  if (memory.peek(code + layout().object_type) != code_type_)
     return 0;
-  known.fingerprint = walk::python_code_fingerprint(memory, layout_, code);
+  known.fingerprint = walk::python_code_fingerprint(memory, layout(), code);
   known.address.store(code, std::memory_order_relaxed);
   return known.fingerprint;
 }
@@ -111,17 +111,17 @@ uint64_t Interpreter::code_key(uint64_t code) const {
 __attribute__((flatten)) uint64_t Interpreter::key(uint64_t thread_state) const {
   constexpr uint8_t owned_by_c_stack = 3;
   constexpr uint64_t reference_tag = 3;
-  uint32_t minor = layout_.minor;
-  uint64_t frame = field(thread_state, layout_.thread_frame);
+  uint32_t minor = layout().minor;
+  uint64_t frame = field(thread_state, layout().thread_frame);
   if (frame != 0 && (minor == 11 || minor == 12))
-    frame = field(frame, layout_.cframe_frame);
+    frame = field(frame, layout().cframe_frame);
   uint64_t key = 0;
-  for (; frame != 0; frame = field(frame, layout_.frame_previous)) {
-    if (minor >= 12 && field<uint8_t>(frame, layout_.frame_entry_mark) >= owned_by_c_stack)
+  for (; frame != 0; frame = field(frame, layout().frame_previous)) {
+    if (minor >= 12 && field<uint8_t>(frame, layout().frame_entry_mark) >= owned_by_c_stack)
       continue;
-    uint64_t code = field(frame, layout_.frame_code) & ~reference_tag;
-    uint64_t place = minor <= 10 ? field<uint32_t>(frame, layout_.frame_instruction)
-                                 : field(frame, layout_.frame_instruction) - code;
+    uint64_t code = field(frame, layout().frame_code) & ~reference_tag;
+    uint64_t place = minor <= 10 ? field<uint32_t>(frame, layout().frame_instruction)
+                                 : field(frame, layout().frame_instruction) - code;
     key = mix(key, code_key(code) + place);
   }
   return key;

@@ -23,9 +23,15 @@ class Interpreter {
   uint64_t key(uint64_t thread_state) const;
   uint64_t code_key(uint64_t code) const;
 
+  walk::PythonRuntime& runtime() { return runtime_; }
+  const walk::PythonRuntime& runtime() const { return runtime_; }
+  bool holds(uint64_t address) const { return module_.contains(address); }
+
  private:
-  walk::PythonLayout layout_;
-  uint64_t runtime_ = 0;
+  const walk::PythonLayout& layout() const { return *runtime_.layout; }
+
+  walk::PythonRuntime runtime_;
+  walk::Extent module_;
   uint64_t code_type_ = 0;
   uint64_t first_thread_ = 0;
   uint64_t (*current_state_)() = nullptr;

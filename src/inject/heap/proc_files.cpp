@@ -7,20 +7,13 @@
 #include <charconv>
 #include <string_view>
 
+#include "heap_host.h"
 #include "inject/common/kernel.h"
 
 namespace strata::heap {
 namespace {
 
 using agent::system_call;
-
-#ifdef STRATA_IN_TRANSLATOR
-/// The translator cuts no blocks from it, and a static program has its thread-local variables
-/// there.
-constexpr std::string_view allocators_map = "[none]";
-#else
-constexpr std::string_view allocators_map = "[heap]";
-#endif
 
 long open_for_reading(const char* path) {
   return system_call(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);

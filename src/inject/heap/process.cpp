@@ -1,5 +1,6 @@
 #include "inject/heap/process.h"
 
+#include <sys/prctl.h>
 #include <sys/resource.h>
 
 #include "inject/common/environment.h"
@@ -122,21 +123,30 @@ __attribute__((noinline)) void Process::obey_recorder() {
   if (this_thread.number == 0) {
     thread_count_ += thread_count_ <= wire::separate_threads;
     this_thread.number = thread_count_;
+    bool is_apart = this_thread.number <= wire::separate_threads;
+    this_thread.id = is_apart ? static_cast<int32_t>(agent::system_call(SYS_gettid)) : 0;
+    agent::system_call(SYS_prctl, PR_GET_NAME, this_thread.name.data());
     auto pointer = reinterpret_cast<uint64_t>(__builtin_thread_pointer());
     threads.set(mix(pointer, 0), pointer);
   }
 }
 
-inline uint32_t Process::site_for(uint64_t native, Pool pool) {
+inline uint32_t Process::site_for(const Caller& caller, uint64_t native, Pool pool) {
   const wire::HeapHeader& header = ledger.header();
   if (this_thread.number == 0 || header.zeroings != header.zeroings_done) [[unlikely]]
     obey_recorder();
-  return header.paused ? 0 : sites.find(native, pool);
+  return header.paused ? 0 : sites.find(caller, native, pool);
 }
 
-uint32_t Process::site_of(uint64_t native) {
+uint32_t Process::site_of(const Caller& caller) {
+  uint64_t native = native_key(caller);
   Turn turn(lock);
-  return site_for(native, Pool::heap);
+  return site_for(caller, native, Pool::heap);
+}
+
+uint32_t Process::site_here() {
+  Turn turn(lock);
+  return site_for({}, 0, Pool::heap);
 }
 
 inline uint64_t Process::weight(const Block& block) const {
@@ -159,13 +169,12 @@ __attribute__((noinline)) void Process::drop_stale(uint64_t address, uint64_t no
   blocks.remove(address, [&](const Block& stale) { account_free(stale, now); });
 }
 
-inline uint32_t Process::add(uint64_t native, void* block, size_t size, uint8_t points,
+inline uint32_t Process::add(uint32_t site, void* block, size_t size, uint8_t points,
                              uint64_t now) {
   auto address = reinterpret_cast<uint64_t>(block);
   // One that is there already was freed in a way that the agent does not see.
   if (blocks.holds(address)) [[unlikely]]
     drop_stale(address, now);
-  uint32_t site = site_for(native, Pool::heap);
   Block row{.address = address,
             .thread = this_thread.number,
             .size = std::min<uint64_t>(size, Block::largest_size),
@@ -192,7 +201,7 @@ __attribute__((flatten)) void Process::allocated(const Caller& caller, void* blo
   uint64_t now = clock_.now();
   uint64_t native = native_key(caller);
   Turn turn(lock);
-  add(native, block, size, points, now);
+  add(site_for(caller, native, Pool::heap), block, size, points, now);
 }
 
 void Process::link_growth(const Block& smaller, Block& larger, bool moved) {
@@ -248,7 +257,7 @@ void Process::resized(const Caller& caller, const Block& before, void* block, si
     --detached;
     account_free(before, now);
   }
-  uint32_t row = is_tracked ? add(native, block, size, points, now) : 0;
+  uint32_t row = is_tracked ? add(site_for(caller, native, Pool::heap), block, size, points, now) : 0;
   if (row != 0 && before.address != 0 && size > before.size && period == 0)
     link_growth(before, blocks.rows()[row], before.address != reinterpret_cast<uint64_t>(block));
 }
@@ -261,7 +270,7 @@ void Process::mapped(bool is_allocators, uint64_t start, uint64_t end) {
   if (!lock.lock_soon())
     return;
   uint64_t now = clock_.now();
-  uint32_t site = is_allocators ? 0 : site_for(0, Pool::mapped);
+  uint32_t site = is_allocators ? 0 : site_for({}, 0, Pool::mapped);
   if (is_allocators)
     sites.look_around();
   if (ranges.add({start, end, now, site, is_allocators}) && site != 0)

@@ -41,8 +41,9 @@ class Process {
   /// Returns what was there, if it was tracked.
   Range unmapped(uint64_t start, uint64_t end);
 
-  /// A site for the calling thread's stack, though it allocates nothing. `native` may be 0.
-  uint32_t site_of(uint64_t native);
+  // A site for a stack that allocates nothing. Without a caller, it is where the thread stands.
+  uint32_t site_of(const Caller& caller);
+  uint32_t site_here();
 
   void module_unloaded();
   /// Takes the lock.
@@ -66,8 +67,8 @@ class Process {
   bool link();
   bool restart_after_bare_fork();
   void obey_recorder();
-  uint32_t site_for(uint64_t native, wire::Pool pool);
-  uint32_t add(uint64_t native, void* block, size_t size, uint8_t points, uint64_t now);
+  uint32_t site_for(const Caller& caller, uint64_t native, wire::Pool pool);
+  uint32_t add(uint32_t site, void* block, size_t size, uint8_t points, uint64_t now);
   void account_free(const Block& block, uint64_t now);
   void drop_stale(uint64_t address, uint64_t now);
   uint64_t weight(const Block& block) const;

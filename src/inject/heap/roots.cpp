@@ -7,6 +7,7 @@
 #include "inject/common/loaded_modules.h"
 #include "inject/heap/process.h"
 #include "inject/heap/real_allocator.h"
+#include "inject/heap/stepper.h"
 
 namespace strata::heap {
 namespace {
@@ -14,8 +15,6 @@ namespace {
 constexpr uint64_t red_zone = 128;
 /// Only a sanitizer's shadow or a runtime's reserve is as large, and its page map takes seconds.
 constexpr uint64_t largest_root = uint64_t{256} << 30;
-
-uint64_t word_at(uint64_t address) { return *reinterpret_cast<const uint64_t*>(address); }
 
 class Exclusions {
  public:

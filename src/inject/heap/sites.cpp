@@ -4,8 +4,8 @@
 
 #include <new>
 
+#include "heap_host.h"
 #include "inject/heap/describer.h"
-#include "inject/heap/own_stack.h"
 #include "inject/heap/process.h"
 
 namespace strata::heap {
@@ -27,6 +27,7 @@ void Sites::forget_all() {
 
 void Sites::module_unloaded() {
   by_address_.clear();
+  describer_->module_unloaded();
   python_.check_loaded();
 }
 
@@ -56,7 +57,7 @@ void Sites::find_interpreter() {
 void Sites::look_around() {
   on_stack(describer_->stack_top(), [&](const walk::Registers& registers) {
     if (!python_.is_attached())
-      describer_->unwind(registers, false);
+      describer_->unwind(registers);
     attach_python();
   });
 }
@@ -72,18 +73,18 @@ StepRule Sites::learn(uint64_t return_address) {
 
 void Sites::with_frames(void (*visit)(const walk::Walk&, const walk::Registers&)) {
   on_stack(describer_->stack_top(), [&](const walk::Registers& registers) {
-    visit(describer_->unwind(registers, false), registers);
+    visit(describer_->unwind(registers), registers);
   });
 }
 
-uint32_t Sites::find_slowly(uint64_t key, uint64_t python_state, wire::Pool pool) {
+uint32_t Sites::find_slowly(const Caller& caller, uint64_t key, uint64_t python_state, wire::Pool pool) {
   uint32_t site = 0;
   on_stack(describer_->stack_top(), [&](const walk::Registers& registers) {
-    // A stack that has a key has just been read from end to end.
-    describer_->unwind(registers, key != 0);
+    if (key == 0 || !describer_->follow(caller))
+      describer_->unwind(registers);
+    uint64_t content = describer_->identify(python_, python_state, pool);
     if (attach_python())
       key = 0;
-    uint64_t content = describer_->identify(python_, python_state, pool);
     site = by_content_.find(content);
     if (site == 0 && !process.ledger.is_full() && describer_->send(pool))
       by_content_.set(content, site = process.ledger.add_site());

@@ -1,6 +1,7 @@
 // Finds the site for the calling thread's stack, and describes each new one to the recorder.
 #pragma once
 
+#include "inject/heap/caller.h"
 #include "inject/heap/interpreter.h"
 #include "inject/heap/key_map.h"
 #include "inject/heap/mix.h"
@@ -28,13 +29,14 @@ class Sites {
   /// Looks for it in the calling thread's stack, and keeps its hooks in place.
   void look_around();
 
-  /// `native` is the stack's `native_key`. The result is 0 if there is no room for a new site.
-  uint32_t find(uint64_t native, wire::Pool pool) {
+  /// `native` is the `native_key` of `caller`, or 0 to walk from where the thread stands. The result
+  /// is 0 if there is no room for a new site.
+  uint32_t find(const Caller& caller, uint64_t native, wire::Pool pool) {
     uint64_t state = python_.is_attached() ? python_.thread_state() : 0;
     uint64_t python = state != 0 ? python_.key(state) : 0;
     uint64_t key = native != 0 ? mix(native + this_thread.number, python) : 0;
     uint32_t site = by_address_.find(key);
-    return site != 0 ? site : find_slowly(key, python != 0 ? state : 0, pool);
+    return site != 0 ? site : find_slowly(caller, key, python != 0 ? state : 0, pool);
   }
 
   StepRule learn(uint64_t return_address);
@@ -43,7 +45,7 @@ class Sites {
   void with_frames(void (*visit)(const walk::Walk&, const walk::Registers&));
 
  private:
-  uint32_t find_slowly(uint64_t key, uint64_t python_state, wire::Pool pool);
+  uint32_t find_slowly(const Caller& caller, uint64_t key, uint64_t python_state, wire::Pool pool);
   bool attach_python();
 
   Describer* describer_ = nullptr;

@@ -66,7 +66,7 @@ StepRule make_rule(walk::AddressSpace& space, uint64_t return_address) {
   if (has_entry && entry->signal_frame)
     return general;
   if (walk::call_before(space, return_address).kind == walk::CallSite::no_call)
-    return {.kind = StepRule::root};
+    return {.kind = StepRule::planted};
   if (!has_entry)
     return {.kind = StepRule::no_table};
   std::optional<walk::UnwindRow> row = walk::row_at(*entry, address);

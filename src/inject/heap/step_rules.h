@@ -16,6 +16,7 @@ struct StepRule {
     from_bp,    ///< %rbp plus `words`
     realigned,  ///< it is saved `words` below %rbp, and the caller's %rbp at %rbp
     root,
+    planted,  ///< no call precedes this return address: a coroutine's stack begins here
     no_table,
     general,  ///< only the full unwinder can take this step
   };

@@ -8,6 +8,7 @@
 #include <climits>
 #include <csignal>
 
+#include "heap_host.h"
 #include "inject/heap/lock.h"
 #include "inject/heap/proc_files.h"
 #include "wire/records.h"

@@ -1,8 +1,6 @@
 // Holds the other threads still at exit, with their registers on their stacks.
 #pragma once
 
-#include <ucontext.h>
-
 #include <cstdint>
 #include <span>
 
@@ -13,13 +11,6 @@ struct StoppedThread {
   uint64_t sp;       ///< as it was when the signal came
   uint64_t context;  ///< where its registers are saved
 };
-
-/// What the program's own registers were when a signal came.
-#ifdef STRATA_IN_TRANSLATOR
-const ucontext_t* program_context(const ucontext_t* context);
-#else
-inline const ucontext_t* program_context(const ucontext_t* context) { return context; }
-#endif
 
 class StoppedThreads {
  public:

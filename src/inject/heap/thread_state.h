@@ -4,6 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "heap_host.h"
+#include "wire/records.h"
+
 namespace strata::heap {
 
 struct ThreadState {
@@ -15,16 +18,12 @@ struct ThreadState {
   uint8_t walker;        ///< the one that it used last
   uint64_t window_rest;  ///< bytes from the next sample to the end of its window
   uint64_t random;
-  uint64_t root_sp;     ///< of the last stack that it hashed
   uint32_t last_block;  ///< the latest that it allocated
+  int32_t id;           ///< with `name`, as at its first allocation; 0 if it shares its sites
+  wire::TaskName name;
 };
 
-#ifdef STRATA_IN_TRANSLATOR
-/// The translator has no thread-local storage. It lets one thread in at a time, and swaps this.
-inline constinit ThreadState this_thread{};
-#else
-inline constinit thread_local ThreadState this_thread{};
-#endif
+inline constinit STRATA_PER_THREAD ThreadState this_thread{};
 
 /// True if an allocation of `size` can go straight to the allocator. If not, call `take_points`.
 inline bool passes_unseen(size_t size) {

@@ -87,7 +87,7 @@ Family Call::take_delete_marks(uint64_t address) {
 
 uint32_t Call::site() const {
   heap::Caller caller = stand_before(registers_, entry_);
-  return process.is_tracking() ? process.site_of(heap::native_key(caller)) : 0;
+  return process.is_tracking() ? process.site_of(caller) : 0;
 }
 
 Chunk* Call::take(uint64_t size, uint64_t alignment, bool zeroed) {

@@ -1,13 +1,14 @@
 # The heap agent's tables and stack walks are compiled again here, without the vector registers.
 strata_translator(strata-heap-translator heap ${PROJECT_SOURCE_DIR}/src/walk)
 set(reused
-  common/code_ids common/link common/loaded_modules common/own_space heap/describer heap/interpreter heap/leak_scan
-  heap/ledger heap/own_memory heap/proc_files heap/process heap/roots
-  heap/sites heap/stack_key heap/step_rules heap/stopped_threads)
+  common/code_ids common/link common/loaded_modules common/own_space heap/describer
+  heap/inner_paths heap/interpreter heap/known_stack heap/leak_scan heap/ledger heap/own_memory
+  heap/proc_files heap/process heap/roots heap/sites heap/stack_key heap/step_rules
+  heap/stopped_threads)
 list(TRANSFORM reused REPLACE .+ ${PROJECT_SOURCE_DIR}/src/inject/\\0.cpp)
 target_sources(strata-heap-translator PRIVATE ${reused})
 target_link_libraries(strata-heap-translator PRIVATE gcc)
-target_compile_definitions(strata-heap-translator PRIVATE STRATA_IN_TRANSLATOR)
+target_include_directories(strata-heap-translator PRIVATE heap/host)
 target_compile_options(strata-heap-translator PRIVATE
   $<$<COMPILE_LANGUAGE:CXX>:-fno-tree-loop-distribute-patterns>)
 

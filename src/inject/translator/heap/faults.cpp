@@ -39,7 +39,7 @@ void report_access(Range bytes, bool writes, std::string_view detail) {
   const Chunk* chunk = chunk_near(bytes.start);
   bool is_stale = chunk && !chunk->is_live && chunk->holds(bytes.start);
   HeapFault::Kind kind = is_stale ? HeapFault::read_after_free : HeapFault::read_outside;
-  report({.access = heap::process.site_of(0),
+  report({.access = heap::process.site_here(),
           .size = bytes.end - bytes.start,
           .kind = static_cast<HeapFault::Kind>(kind + writes)},
          bytes.start, chunk, detail);
@@ -47,7 +47,7 @@ void report_access(Range bytes, bool writes, std::string_view detail) {
 
 void report_crash(bool writes, std::string_view cause) {
   if (heap::process.is_tracking()) {
-    report({.access = heap::process.site_of(0),
+    report({.access = heap::process.site_here(),
             .kind = writes ? HeapFault::write_outside : HeapFault::read_outside},
            0, nullptr, cause);
   }

@@ -1,9 +1,8 @@
 #include "inject/translator/heap/turn.h"
 
+#include "heap_host.h"
 #include "inject/common/link.h"
-#include "inject/heap/own_stack.h"
 #include "inject/heap/process.h"
-#include "inject/heap/stopped_threads.h"
 #include "inject/translator/cache.h"
 #include "inject/translator/heap/objects.h"
 

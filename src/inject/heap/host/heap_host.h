@@ -1,22 +1,27 @@
-// Runs code on another stack: the program's may be a small coroutine's, and nearly full.
+// What the tables and stack walks need from the code that they are built into: here, the preloaded
+// agent. The translator's heap tool has a header of the same name.
 #pragma once
 
+#include <ucontext.h>
+
+#include <string_view>
+
 #include "walk/registers.h"
+
+#define STRATA_PER_THREAD thread_local
 
 extern "C" void strata_call_on_stack(void* argument, void (*function)(void*), void* stack_top);
 
 namespace strata::heap {
 
-#ifdef STRATA_IN_TRANSLATOR
-/// The translator is on a stack of its own already, and knows where the program stands.
-walk::Registers program_registers();
+/// The name of the mapping that is the allocator's alone.
+constexpr std::string_view allocators_map = "[heap]";
 
-template <class Run>
-void on_stack(void* /*top*/, Run run) {
-  run(program_registers());
-}
-#else
-/// Calls `run(registers)`, with the registers of a frame that stays on the program's stack.
+/// What the program's own registers were when a signal came.
+inline const ucontext_t* program_context(const ucontext_t* context) { return context; }
+
+/// Calls `run(registers)` on another stack, since the program's may be a small coroutine's, and
+/// nearly full. The registers are those of a frame that stays behind.
 template <class Run>
 __attribute__((noinline)) void on_stack(void* top, Run run) {
   walk::Registers registers;
@@ -31,6 +36,5 @@ __attribute__((noinline)) void on_stack(void* top, Run run) {
   auto enter = [](void* closure) { (*static_cast<decltype(call)*>(closure))(); };
   strata_call_on_stack(&call, enter, top);
 }
-#endif
 
 }  // namespace strata::heap

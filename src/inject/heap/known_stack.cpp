@@ -1,0 +1,52 @@
+#include "inject/heap/known_stack.h"
+
+#include "inject/heap/mix.h"
+
+extern "C" void* __libc_stack_end;
+
+namespace strata::heap {
+
+/// Puts the fresh steps after the first `kept` known ones.
+inline uint64_t KnownStack::keep(size_t kept, size_t fresh) {
+  if (kept + fresh > deepest)
+    return 0;
+  if (kept == 0)
+    is_planted_ = fresh_[fresh - 1].rule.kind == StepRule::planted;
+  Step caller = kept ? steps_[kept - 1] : Step{};
+  for (depth_ = kept_ = kept; fresh-- > 0; steps_[depth_++] = caller) {
+    const auto& [at, rule] = fresh_[fresh];
+    uint32_t facts = caller.facts;
+    if (depth_ != 0) {
+      if (caller.bp != 0 && rule.saves_bp())
+        facts_[facts++] = {bp_slot(rule, at, caller.sp), caller.bp};
+      facts_[facts++] = {caller.sp - 8, caller.pc};
+      if (rule.kind == StepRule::realigned) [[unlikely]]
+        facts_[facts++] = {at.bp - uint64_t{rule.words} * 8, caller.sp};
+    }
+    bool needs_bp = rule.is_based_on_bp() || (caller.bp != 0 && !rule.saves_bp());
+    caller = {at.sp, at.pc, mix(caller.key, at.pc), needs_bp ? at.bp : 0, facts};
+  }
+  return caller.key;
+}
+
+/// Steps outward until it meets one of the first `above` known steps.
+__attribute__((flatten)) uint64_t KnownStack::walk(const Caller& from, size_t above, size_t sound,
+                                                   RuleSource source) {
+  Caller at = from;
+  for (size_t fresh = 0; fresh < deepest;) {
+    if (meets(at, above, sound))
+      return keep(above, fresh);
+    StepRule rule = rule_for(at.pc, source);
+    fresh_[fresh++] = {at, rule};
+    if (rule.kind >= StepRule::root) [[unlikely]] {
+      // The dynamic linker's entry code has no unwind entry.
+      bool is_entry = reinterpret_cast<uint64_t>(__libc_stack_end) - at.sp < 16;
+      return rule.kind <= StepRule::planted || is_entry ? keep(0, fresh) : 0;
+    }
+    if (!stepper_.step(rule, at))
+      return 0;
+  }
+  return 0;
+}
+
+}  // namespace strata::heap

@@ -1,0 +1,91 @@
+// The last stack that was walked. The next is walked only as far as it differs.
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "inject/heap/stepper.h"
+
+namespace strata::heap {
+
+/// It lies in zeroed memory. Whatever it remembers is checked against the stack, so it may be used
+/// on any thread's.
+class KnownStack {
+ public:
+  struct Step {
+    uint64_t sp;
+    uint64_t pc;
+    uint64_t key;    ///< of the stack from the root to here
+    uint64_t bp;     ///< 0 if the way from here to the root does not depend on it
+    uint32_t facts;  ///< how many of `facts_` that way rests on
+  };
+
+  /// A hash of the return addresses from `at` outward, or 0 if a frame needs the full unwinder.
+  uint64_t key(const Caller& at, RuleSource source) {
+    size_t above = depth_;
+    size_t sound = facts_.size();
+    return meets(at, above, sound) ? steps_[above - 1].key
+                                   : walk({at.pc, at.sp, at.bp}, above, sound, source);
+  }
+
+  /// The stack from the root to `at`. Empty if a frame needs the full unwinder.
+  std::span<const Step> steps_to(const Caller& at, RuleSource source) {
+    bool is_whole = walk(at, depth_, facts_.size(), source) != 0;
+    return std::span(steps_).first(is_whole ? depth_ : 0);
+  }
+  /// How many of those steps are the same as the time before.
+  size_t unchanged() const { return kept_; }
+  /// Whether no call precedes the root's return address, as on a coroutine's stack.
+  bool is_planted() const { return is_planted_; }
+
+  void forget() { depth_ = 0; }
+  Stepper& stepper() { return stepper_; }
+
+ private:
+  /// A word of the stack that a walk depended on.
+  struct Fact {
+    uint64_t address;
+    uint64_t value;
+  };
+
+  struct FreshStep {
+    Caller at;
+    StepRule rule;
+  };
+
+  /// Whether the stack from `at` outward is the first `above` known steps. No load here waits for
+  /// another, which is what makes it quick. `above` falls to the steps that may still be there, and
+  /// `sound` to the facts before one that no longer holds.
+  bool meets(const Caller& at, size_t& above, size_t& sound) const {
+    while (above > 0 && steps_[above - 1].sp < at.sp)
+      --above;
+    if (above == 0)
+      return false;
+    const Step& step = steps_[above - 1];
+    if (step.sp != at.sp || step.pc != at.pc || step.facts > sound ||
+        (step.bp != 0 && step.bp != at.bp))
+      return false;
+#pragma GCC unroll 4
+    for (size_t fact = step.facts; fact > 0; --fact) {
+      if (word_at(facts_[fact - 1].address) != facts_[fact - 1].value) {
+        sound = fact - 1;
+        return false;
+      }
+    }
+    return true;
+  }
+
+  uint64_t walk(const Caller& from, size_t above, size_t sound, RuleSource source);
+  uint64_t keep(size_t kept, size_t fresh);
+
+  static constexpr size_t deepest = 1 << 15;
+  Stepper stepper_;
+  size_t depth_;
+  size_t kept_;
+  bool is_planted_;
+  std::array<Step, deepest> steps_;       // root first
+  std::array<Fact, 3 * deepest> facts_;   // likewise
+  std::array<FreshStep, deepest> fresh_;  // leaf first
+};
+
+}  // namespace strata::heap
