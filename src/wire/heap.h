@@ -48,7 +48,6 @@ constexpr std::array<uint64_t, 7> lifetime_limits = {
 struct alignas(64) SiteCounters {
   uint64_t allocated;
   uint64_t live;
-  uint64_t live_blocks;
   /// `live` as it was at the pool's peak number `peak_number`. If the pool has peaked since, the
   /// site has not changed since, and its share of that peak is `live`.
   uint64_t at_peak;
@@ -58,14 +57,16 @@ struct alignas(64) SiteCounters {
   uint64_t largest;
   std::array<uint64_t, size_classes> sizes;
   std::array<uint64_t, lifetime_limits.size() + 1> lifetimes;  ///< of the blocks that were freed
-  uint64_t regrown;  ///< blocks that took the place of a smaller one
-  uint64_t copied;   ///< the bytes that moved for that
-  uint64_t chains;   ///< those of them whose predecessor had not grown yet
-  uint64_t longest_chain;
-  uint64_t samples;  ///< tracked blocks that stand for others too
+  uint64_t regrown;      ///< blocks that took the place of a smaller one
+  uint64_t copied;       ///< the bytes that moved for that
+  uint64_t chains : 56;  ///< those of them whose predecessor had not grown yet
+  uint64_t longest_chain : 8;
   uint64_t lost;
-  uint64_t lost_blocks;
+  uint32_t lost_blocks;
+  uint32_t samples;  ///< tracked blocks that stand for others too
 };
+// Each page of them costs a fault in the program, and another in the recorder.
+static_assert(sizeof(SiteCounters) == 256);
 
 /// The bytes in use in one pool. Times are nanoseconds since `HeapHeader::started`.
 struct Gauge {

@@ -1,6 +1,7 @@
 """Runs `strata heap` on the programs of tests/programs/heap, and reads the results."""
 import contextlib
 import functools
+import re
 import subprocess
 from collections import Counter
 
@@ -25,6 +26,21 @@ def by_function(profile, metric, *prefixes):
     for stack, cost in folded(profile, "--metric", metric).items():
         costs[next((name for name in stack if name.startswith(prefixes)), None)] += cost
     return {name: cost for name, cost in costs.items() if name and cost}
+
+
+def check_paths(profile, modulus, size_of, least):
+    """Each block of paths.c or paths.py must have the size that its stack says."""
+    focus = ["--focus", "make_block"]
+    allocated = folded(profile, "--metric", "allocated", *focus)
+    paths = set()
+    for stack, count in folded(profile, "--metric", "allocations", *focus).items():
+        path = tuple(int(name[5]) for name in stack if re.fullmatch(r"step_\d", name))
+        if path and allocated[stack] / count >= size_of(1) / 2:
+            number = functools.reduce(lambda size, step: (size * 5 + step) % modulus + 1, path, 1)
+            assert allocated[stack] == count * size_of(number), stack
+            assert stack[0] == "_start"
+            paths.add(path)
+    assert len(paths) >= least
 
 
 def totals(profile):

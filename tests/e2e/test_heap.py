@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from harness import PROGRAMS, folded, run, strata
-from heap_runs import built, by_function, findings, heap, totals
+from heap_runs import built, by_function, check_paths, findings, heap, totals
 
 FAMILY = {
     "by_malloc": 101, "by_calloc": 102, "by_realloc": 103, "by_reallocarray": 104,
@@ -100,6 +100,13 @@ def test_stacks_that_share_a_leaf_are_kept_apart(habits):
     assert by_function(habits, "allocations", "left_", "right_", "signalled") == {
         "left_path": 2000, "right_path": 1000, "signalled": 5}
     assert not any(stack[0] == "[cut]" for stack in folded(habits, "--metric", "allocations"))
+
+
+@pytest.mark.parametrize("flag, options", [
+    ("-fomit-frame-pointer", []), ("-fno-omit-frame-pointer", []), ("-O1", ["--check"])])
+def test_stacks_that_share_their_ends_are_kept_apart(programs, tmp_path, flag, options):
+    profile, _ = heap(tmp_path, built(programs, "paths.c", flag), options=options)
+    check_paths(profile, 1009, int, 1000)
 
 
 def test_interleaved_blocks_are_short_lived(habits):

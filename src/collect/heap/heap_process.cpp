@@ -89,6 +89,7 @@ void HeapProcess::add_to(Tally& tally, int64_t started, int64_t now) const {
   Remains remains = !has_ended_         ? Remains::live
                     : header_->replaced ? Remains::gone
                                         : Remains::leaked;
+  tally.expect(sites_.size());
   for (size_t i = header_->first_site; i < sites_.size(); ++i)
     tally.add(sites_[i], counters_[i], header_->gauges[static_cast<size_t>(sites_[i].pool)],
               remains);

@@ -43,14 +43,33 @@ std::array<FigureName, 16> figure_names(TallyForm form) {
 
 }  // namespace
 
+void Tally::expect(size_t sites) {
+  if (sites <= 2 * rows_.capacity())
+    return;
+  rows_.reserve(sites);
+  spreads_.reserve(sites);
+  for (Column& column : columns_)
+    column.costs.reserve(sites);
+}
+
+size_t Tally::row_for(const HeapSite& site) {
+  if (!of_stack_.contains(site.stack))
+    of_stack_.resize(2 * size_t{index_of(site.stack)});
+  uint32_t& first = of_stack_[site.stack].first_row;
+  first = first != 0 ? first : rows_.size() + 1;
+  size_t row = first - 1;
+  if (row < rows_.size() && rows_[row].thread != site.thread)
+    row = later_rows_.try_emplace({site.stack, site.thread}, rows_.size()).first->second;
+  if (row == rows_.size())
+    rows_.push_back({site.stack, site.thread});
+  return row;
+}
+
 void Tally::add(const HeapSite& site, const wire::SiteCounters& counters, const wire::Gauge& gauge,
                 Remains remains) {
   if (counters.smallest_inverted == 0)
     return;  // it has allocated nothing, as where a block was only freed
-  auto [entry, is_new] = row_of_.try_emplace({site.stack, site.thread}, rows_.size());
-  if (is_new)
-    rows_.push_back({site.stack, site.thread});
-  size_t row = entry->second;
+  size_t row = row_for(site);
   rows_[row].count += counters.samples;
   auto add = [&](Figure figure, uint64_t amount) {
     if (amount != 0)
@@ -67,9 +86,11 @@ void Tally::add(const HeapSite& site, const wire::SiteCounters& counters, const 
     add(is_heap ? leaked : mapped_leaked, counters.live);
   if (!is_heap)
     return;
+  uint64_t freed = std::reduce(counters.lifetimes.begin(), counters.lifetimes.end());
+  uint64_t blocks = std::reduce(counters.sizes.begin(), counters.sizes.end());
   if (remains != Remains::gone)
-    add(remains == Remains::live ? live_blocks : leaked_blocks, counters.live_blocks);
-  add(allocations, std::reduce(counters.sizes.begin(), counters.sizes.end()));
+    add(remains == Remains::live ? live_blocks : leaked_blocks, blocks - std::min(freed, blocks));
+  add(allocations, blocks);
   add(short_lived, counters.short_lived);
   add(lost, counters.lost);
   add(lost_blocks, counters.lost_blocks);
@@ -79,17 +100,19 @@ void Tally::add(const HeapSite& site, const wire::SiteCounters& counters, const 
 }
 
 void Tally::add_spread(StackId stack, const wire::SiteCounters& counters) {
-  auto [entry, is_new] = spread_of_.try_emplace(stack, spreads_.size());
-  if (is_new)
+  uint32_t& number = of_stack_[stack].spread;
+  if (number == 0) {
     spreads_.emplace_back(stack, Spread{});
-  Spread& spread = spreads_[entry->second].second;
+    number = spreads_.size();
+  }
+  Spread& spread = spreads_[number - 1].second;
   std::ranges::transform(spread.sizes, counters.sizes, spread.sizes.begin(), std::plus());
   std::ranges::transform(spread.lifetimes, counters.lifetimes, spread.lifetimes.begin(),
                          std::plus());
   spread.smallest = std::min(spread.smallest, ~counters.smallest_inverted);
   spread.largest = std::max(spread.largest, counters.largest);
   spread.chains += counters.chains;
-  spread.longest_chain = std::max(spread.longest_chain, counters.longest_chain);
+  spread.longest_chain = std::max<uint64_t>(spread.longest_chain, counters.longest_chain);
 }
 
 void Tally::add_distributions(Profile& profile, StackId stack, const Spread& spread) {

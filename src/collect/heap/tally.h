@@ -33,6 +33,8 @@ struct TallyForm {
 
 class Tally {
  public:
+  /// Says how many sites are about to be added.
+  void expect(size_t sites);
   void add(const HeapSite& site, const wire::SiteCounters& counters, const wire::Gauge& gauge,
            Remains remains);
   MemoryHistory& history(wire::Pool pool) { return histories_[static_cast<size_t>(pool)]; }
@@ -50,14 +52,21 @@ class Tally {
     uint64_t longest_chain = 0;
   };
 
+  /// Each is 1 more than an index, or 0.
+  struct OfStack {
+    uint32_t first_row = 0;
+    uint32_t spread = 0;
+  };
+
+  size_t row_for(const HeapSite& site);
   void add_spread(StackId stack, const wire::SiteCounters& counters);
   static void add_distributions(Profile& profile, StackId stack, const Spread& spread);
 
   std::vector<Sample> rows_;
-  absl::flat_hash_map<std::pair<StackId, ThreadId>, size_t> row_of_;
+  Table<StackId, OfStack> of_stack_;
+  absl::flat_hash_map<std::pair<StackId, ThreadId>, size_t> later_rows_;  // most stacks have one
   std::array<Column, 16> columns_;
   std::vector<std::pair<StackId, Spread>> spreads_;
-  absl::flat_hash_map<StackId, size_t> spread_of_;
   std::array<MemoryHistory, 2> histories_;
 };
 

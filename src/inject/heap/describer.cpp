@@ -18,6 +18,10 @@ using wire::Sample;
 /// A recorder that leaves the ring full for this many milliseconds was killed.
 constexpr unsigned longest_wait = 5000;
 
+uint64_t mark_of(const Interpreter& python, const walk::PythonFrame& frame) {
+  return python.code_key(frame.code) + frame.offset;
+}
+
 StepRule no_rule(uint64_t /*return_address*/) { return {.kind = StepRule::general}; }
 
 }  // namespace
@@ -32,19 +36,14 @@ void Describer::module_unloaded() {
 }
 
 bool Describer::follow(const Caller& caller) {
-  std::span<const KnownStack::Step> steps = known_.steps_to(caller, no_rule);
-  walk_ = {std::span(native_room_).first(steps.size())};
-  if (steps.empty())
-    return false;
-  std::ranges::transform(steps, walk_.frames.rbegin(), [](const KnownStack::Step& step) {
-    return walk::NativeFrame{step.pc - 1, step.sp};
-  });
-  walk_.frames.back().address += known_.is_planted();
-  return true;
+  steps_ = known_.steps_to(caller, no_rule);
+  return !steps_.empty();
 }
 
 const walk::Walk& Describer::unwind(const walk::Registers& registers) {
   space_.begin_walk({});
+  known_.forget();
+  steps_ = {};
   return walk_ = unwinder_.walk(space_, registers, native_room_,
                                 reinterpret_cast<uint64_t>(__libc_stack_end));
 }
@@ -80,14 +79,66 @@ uint64_t Describer::identity_of(const Entry& entry) {
   return module ? facts_of(*module).identity + entry.address - module->bias : entry.mark;
 }
 
-void Describer::list_frames(const Interpreter& python,
-                            std::span<const walk::PythonFrame> python_frames) {
+/// The outer Python frames that are as in the last stack, under the same native frames. Those that
+/// were never sent do not count, since their code objects may have moved.
+size_t Describer::unchanged_python_frames(std::span<const uint64_t> marks) const {
+  size_t native = steps_.empty() ? 0 : known_.unchanged();
+  size_t count = 0;
+  for (; count < python_count_ && count < marks.size(); ++count) {
+    const PythonEntry& known = python_entries_[count];
+    if (known.mark != marks.rbegin()[count] || known.owner > native || known.entry >= sent_)
+      break;
+  }
+  return count;
+}
+
+/// Makes a walk of the steps, without the outermost `skipped`.
+void Describer::take_steps(size_t skipped) {
+  walk_ = {std::span(native_room_).first(steps_.size() - skipped)};
+  std::ranges::transform(steps_.subspan(skipped), walk_.frames.rbegin(), [](const auto& step) {
+    return walk::NativeFrame{step.pc - 1, step.sp};
+  });
+  walk_.frames.back().address += skipped == 0 && known_.is_planted();
+}
+
+/// Brings the entries up to date, from the last of the `unchanged` Python frames inward. False if
+/// the interpreter's frames are in the midst of a change, so that all must be read.
+bool Describer::list_frames(Interpreter& python, uint64_t python_state, size_t unchanged) {
+  const PythonEntry* first = unchanged != 0 ? &python_entries_[unchanged - 1] : nullptr;
+  if (!steps_.empty())
+    take_steps(first ? first->owner - 1 : 0);
+  std::span<walk::PythonFrame> frames;
+  if (python_state != 0) {
+    agent::DirectMemory memory;
+    std::span room =
+        std::span(python_room_)
+            .first(first ? python.marks().size() - unchanged + 1 : python_room_.size());
+    frames =
+        walk::read_python_frames(memory, python.runtime(), thread_pointer(), python_state, room);
+    if (first && (frames.size() != room.size() ||
+                  mark_of(python, frames.back()) != entries_[first->entry].mark))
+      return false;
+    walk::splice(walk_, frames, python.runtime());
+    layout_ = &*python.runtime().layout;
+  }
+  merge(python, frames, unchanged);
+  return true;
+}
+
+/// If some Python frames are `unchanged`, the walk's outermost frame runs the last of them.
+void Describer::merge(const Interpreter& python, std::span<const walk::PythonFrame> python_frames,
+                      size_t unchanged) {
   std::span<const walk::NativeFrame> native = walk_.frames;
   size_t leaf = 0;
   while (leaf + 1 < native.size() && is_allocator(native[leaf].address))
     ++leaf;
+  size_t depth = steps_.empty() ? native.size() : steps_.size();
+  size_t outermost = native.size() - (unchanged != 0);
+  size_t python_count = unchanged - (unchanged != 0);
+  std::span<const uint64_t> marks = python.marks();
+  bool has_marks = python_count + python_frames.size() == marks.size();
 
-  uint32_t count = 0;
+  uint32_t count = unchanged != 0 ? python_entries_[python_count].entry : 0;
   uint32_t same = count_;
   auto add = [&](Entry entry) {
     if (count < same && entries_[count].mark == entry.mark) {
@@ -99,33 +150,34 @@ void Describer::list_frames(const Interpreter& python,
     entries_[count++] = entry;
   };
   auto next = python_frames.rbegin();
-  for (size_t index = native.size() + 1; index-- > leaf;) {
-    auto is_owner = [&] { return next != python_frames.rend() && next->owner == index; };
-    if (index < native.size() && !agent_.contains(native[index].address)) {
+  for (size_t index = outermost + 1; index-- > leaf;) {
+    auto is_owner = [&] { return next != python_frames.rend() && next->owner >= index; };
+    if (index < outermost && !agent_.contains(native[index].address)) {
       // Which of its instructions the evaluator is at would only multiply the distinct stacks.
       uint64_t address = native[index].address;
       if (is_owner() && python.holds(address))
         address = python.runtime().evaluator.start;
       add({.address = address, .mark = address});
     }
-    for (; is_owner(); ++next)
-      add({next->code, next->offset, true, python.code_key(next->code) + next->offset});
+    for (; is_owner(); ++next) {
+      has_marks &= index != depth;  // no native frame runs it
+      if (has_marks) {
+        python_entries_[python_count] = {marks.rbegin()[python_count], count,
+                                         static_cast<uint32_t>(depth - index)};
+        ++python_count;
+      }
+      add({next->code, next->offset, true, mark_of(python, *next)});
+    }
   }
   count_ = count;
+  python_count_ = has_marks ? python_count : 0;
   sent_ = std::min({sent_, same, count});
 }
 
 uint64_t Describer::identify(Interpreter& python, uint64_t python_state, wire::Pool pool) {
-  std::span<walk::PythonFrame> python_frames;
-  if (python_state != 0) {
-    agent::DirectMemory memory;
-    auto thread = reinterpret_cast<uint64_t>(__builtin_thread_pointer());
-    python_frames =
-        walk::read_python_frames(memory, python.runtime(), thread, python_state, python_room_);
-    walk::splice(walk_, python_frames, python.runtime());
-    layout_ = &*python.runtime().layout;
-  }
-  list_frames(python, python_frames);
+  size_t unchanged = python_state != 0 ? unchanged_python_frames(python.marks()) : 0;
+  if (!list_frames(python, python_state, unchanged))
+    list_frames(python, python_state, 0);
   bool is_cut = walk_.end != walk::WalkEnd::root;
   return mix(count_ != 0 ? entries_[count_ - 1].key : 0,
              is_cut << 16 | this_thread.number << 8 | static_cast<uint8_t>(pool));

@@ -50,10 +50,21 @@ class Describer {
     uint64_t key;   ///< of the stack from the root to here
   };
 
+  /// A Python frame of that stack.
+  struct PythonEntry {
+    uint64_t mark;   ///< from `Interpreter::marks`
+    uint32_t entry;  ///< its index in `entries_`
+    uint32_t owner;  ///< how many native frames there are from the root to its evaluator's
+  };
+
   const ModuleFacts& facts_of(const walk::CodeModule& module);
   bool is_allocator(uint64_t address);
   uint64_t identity_of(const Entry& entry);
-  void list_frames(const Interpreter& python, std::span<const walk::PythonFrame> python_frames);
+  size_t unchanged_python_frames(std::span<const uint64_t> marks) const;
+  void take_steps(size_t skipped);
+  bool list_frames(Interpreter& python, uint64_t python_state, size_t unchanged);
+  void merge(const Interpreter& python, std::span<const walk::PythonFrame> python_frames,
+             size_t unchanged);
   std::optional<wire::Frame> frame_for(const Entry& entry);
   bool try_send(wire::Pool pool);
 
@@ -62,15 +73,18 @@ class Describer {
   agent::CodeIds code_ids_;
   walk::Unwinder unwinder_;
   walk::Extent agent_;
+  std::span<const KnownStack::Step> steps_;  // empty if the full unwinder was used
   walk::Walk walk_;
   const walk::PythonLayout* layout_;
-  uint32_t count_;  // of `entries_`
-  uint32_t sent_;   // those that the recorder has, as the start of its last stack
+  uint32_t count_;         // of `entries_`
+  uint32_t python_count_;  // of `python_entries_`
+  uint32_t sent_;          // those that the recorder has, as the start of its last stack
   std::array<ModuleFacts, 64> facts_;
   KnownStack known_;
   std::array<walk::NativeFrame, wire::frame_limit / 2> native_room_;
   std::array<walk::PythonFrame, wire::frame_limit / 2> python_room_;
-  std::array<Entry, wire::frame_limit> entries_;  // root first
+  std::array<Entry, wire::frame_limit> entries_;                     // root first
+  std::array<PythonEntry, Interpreter::most_marks> python_entries_;  // likewise
   std::array<wire::Frame, wire::frame_limit> frames_;
 };
 

@@ -10,6 +10,7 @@
 #include "inject/common/loaded_modules.h"
 #include "inject/heap/mix.h"
 #include "inject/heap/python_allocators.h"
+#include "inject/heap/thread_state.h"
 #include "walk/python_code.h"
 
 namespace strata::heap {
@@ -19,8 +20,6 @@ template <class T = uint64_t>
 T field(uint64_t object, uint32_t offset) {
   return *reinterpret_cast<const T*>(object + offset);
 }
-
-uint64_t own_thread() { return reinterpret_cast<uint64_t>(__builtin_thread_pointer()); }
 
 /// A code object is fingerprinted once, and forgotten when CPython destroys it.
 struct KnownCode {
@@ -59,7 +58,7 @@ void Interpreter::attach(const walk::CodeModule& module, const walk::PythonRunti
     api.name = []() -> const char* { return nullptr; };
   runtime_ = runtime;
   module_ = {module.start, module.end - module.start};
-  first_thread_ = own_thread();
+  first_thread_ = thread_pointer();
 
   // A program that names PyCode_Type has its own copy, which the library then uses too.
   if (uint64_t copy = agent::program_export("PyCode_Type").start)
@@ -89,26 +88,31 @@ void Interpreter::renew_hooks() const {
 
 uint64_t Interpreter::thread_state() const {
   // While it shuts down, CPython frees the states of daemon threads that still run native code.
-  if (own_thread() != first_thread_ && !is_initialized_())
+  if (thread_pointer() != first_thread_ && !is_initialized_())
     return 0;
   // Up to 3.11 the current state is that of whichever thread holds the GIL.
   uint64_t state = current_state_();
-  return state != 0 && field(state, layout().thread_id) == own_thread() ? state : own_state_();
+  return state != 0 && field(state, layout().thread_id) == thread_pointer() ? state : own_state_();
 }
 
-uint64_t Interpreter::code_key(uint64_t code) const {
-  KnownCode& known = slot_for(code);
-  if (known.address.load(std::memory_order_relaxed) == code) [[likely]]
-    return known.fingerprint;
+__attribute__((noinline)) uint64_t Interpreter::learn_code(uint64_t code) const {
   agent::DirectMemory memory;
   if (memory.peek(code + layout().object_type) != code_type_)
     return 0;
-  known.fingerprint = walk::python_code_fingerprint(memory, layout(), code);
+  KnownCode& known = slot_for(code);
+  bool is_shim = field<int32_t>(code, layout().code_first_line) == 0;
+  known.fingerprint = is_shim ? 0 : walk::python_code_fingerprint(memory, layout(), code);
   known.address.store(code, std::memory_order_relaxed);
   return known.fingerprint;
 }
 
-__attribute__((flatten)) uint64_t Interpreter::key(uint64_t thread_state) const {
+uint64_t Interpreter::code_key(uint64_t code) const {
+  const KnownCode& known = slot_for(code);
+  return known.address.load(std::memory_order_relaxed) == code ? known.fingerprint
+                                                               : learn_code(code);
+}
+
+__attribute__((flatten)) uint64_t Interpreter::key(uint64_t thread_state) {
   constexpr uint8_t owned_by_c_stack = 3;
   constexpr uint64_t reference_tag = 3;
   uint32_t minor = layout().minor;
@@ -116,14 +120,17 @@ __attribute__((flatten)) uint64_t Interpreter::key(uint64_t thread_state) const 
   if (frame != 0 && (minor == 11 || minor == 12))
     frame = field(frame, layout().cframe_frame);
   uint64_t key = 0;
+  size_t depth = 0;
   for (; frame != 0; frame = field(frame, layout().frame_previous)) {
     if (minor >= 12 && field<uint8_t>(frame, layout().frame_entry_mark) >= owned_by_c_stack)
       continue;
     uint64_t code = field(frame, layout().frame_code) & ~reference_tag;
     uint64_t place = minor <= 10 ? field<uint32_t>(frame, layout().frame_instruction)
                                  : field(frame, layout().frame_instruction) - code;
-    key = mix(key, code_key(code) + place);
+    if (uint64_t what = code_key(code); what != 0) [[likely]]
+      key = mix(key, marks_[depth++ % most_marks] = what + place);
   }
+  depth_ = depth;
   return key;
 }
 

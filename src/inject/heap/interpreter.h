@@ -1,6 +1,9 @@
 // The CPython in this process, if there is one: its frames, and the hooks on its allocators.
 #pragma once
 
+#include <array>
+#include <span>
+
 #include "walk/python_runtime.h"
 
 namespace strata::heap {
@@ -8,6 +11,8 @@ namespace strata::heap {
 /// Use it under the agent's lock. Frees wait for that, so nothing that it reads can go meanwhile.
 class Interpreter {
  public:
+  static constexpr size_t most_marks = 1 << 12;
+
   bool is_attached() const { return current_state_ != nullptr; }
   void attach(const walk::CodeModule& module, const walk::PythonRuntime& runtime);
   /// Lets go of an interpreter whose library is gone.
@@ -20,7 +25,12 @@ class Interpreter {
   uint64_t thread_state() const;
 
   /// A hash of the thread's frames, by what their code is, not where it lies. 0 for no frames.
-  uint64_t key(uint64_t thread_state) const;
+  uint64_t key(uint64_t thread_state);
+  /// A hash of each frame that the last `key` saw, innermost first. Empty if there were too many.
+  std::span<const uint64_t> marks() const {
+    return std::span(marks_).first(depth_ <= marks_.size() ? depth_ : 0);
+  }
+  /// 0 for an object that no stack shows.
   uint64_t code_key(uint64_t code) const;
 
   walk::PythonRuntime& runtime() { return runtime_; }
@@ -30,6 +40,9 @@ class Interpreter {
  private:
   const walk::PythonLayout& layout() const { return *runtime_.layout; }
 
+  uint64_t learn_code(uint64_t code) const;
+
+  static inline constinit std::array<uint64_t, most_marks> marks_{};
   walk::PythonRuntime runtime_;
   walk::Extent module_;
   uint64_t code_type_ = 0;
@@ -37,6 +50,7 @@ class Interpreter {
   uint64_t (*current_state_)() = nullptr;
   uint64_t (*own_state_)() = nullptr;
   int (*is_initialized_)() = nullptr;
+  size_t depth_ = 0;
 };
 
 }  // namespace strata::heap

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 
+#include "inject/common/kernel.h"
 #include "inject/heap/own_memory.h"
 
 namespace strata::heap {
@@ -39,7 +40,7 @@ class KeyMap {
   Slot& slot_for(uint64_t key) const {
     size_t index = key & (capacity_ - 1);
     while (slots_[index].key != key && slots_[index].number != 0)
-      index = (index + 1) & (capacity_ - 1);
+      [[unlikely]] index = (index + 1) & (capacity_ - 1);
     return slots_[index];
   }
 
@@ -49,6 +50,8 @@ class KeyMap {
     larger.slots_ = static_cast<Slot*>(map_own(larger.capacity_ * sizeof(Slot)));
     if (!larger.slots_)
       return false;
+    // Hashes touch every page, in no order.
+    agent::system_call(SYS_madvise, larger.slots_, larger.capacity_ * sizeof(Slot), MADV_HUGEPAGE);
     for (const Slot& slot : slots()) {
       if (slot.number != 0)
         larger.slot_for(slot.key) = slot;

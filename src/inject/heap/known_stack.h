@@ -1,6 +1,7 @@
 // The last stack that was walked. The next is walked only as far as it differs.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <span>
 
@@ -24,8 +25,11 @@ class KnownStack {
   uint64_t key(const Caller& at, RuleSource source) {
     size_t above = depth_;
     size_t sound = facts_.size();
-    return meets(at, above, sound) ? steps_[above - 1].key
-                                   : walk({at.pc, at.sp, at.bp}, above, sound, source);
+    if (!meets(at, above, sound)) [[unlikely]]
+      return walk({at.pc, at.sp, at.bp}, above, sound, source);
+    // A few deeper steps may soon be of use again. Many would each time have to be passed over.
+    depth_ = std::min(depth_, above + 8);
+    return steps_[above - 1].key;
   }
 
   /// The stack from the root to `at`. Empty if a frame needs the full unwinder.

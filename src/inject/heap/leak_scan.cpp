@@ -52,7 +52,7 @@ class Marker {
 
 bool Marker::list_blocks() {
   for (const Block& block : process.blocks.rows()) {
-    if (block.address != 0 && !blocks_.push_back({block.address, block.size, 0, block.site, 0}))
+    if (block && !blocks_.push_back({block.address(), block.size(), 0, block.site(), 0}))
       return false;
   }
   if (blocks_.size() == 0)

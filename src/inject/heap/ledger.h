@@ -33,17 +33,20 @@ class Ledger {
   wire::SiteCounters& operator[](uint32_t site) const { return rows_[site - first_row_site_]; }
 
   /// `weight` blocks of `size` came.
-  void allocated(wire::Pool pool, uint32_t site, uint64_t size, uint64_t weight, uint64_t now) {
-    wire::SiteCounters& row = (*this)[site];
+  void allocated(wire::Pool pool, wire::SiteCounters& row, uint64_t size, uint64_t weight,
+                 uint64_t now) {
     wire::Gauge& gauge = before_change(pool, row, now);
     row.allocated += size * weight;
     row.live += size * weight;
-    row.live_blocks += weight;
-    row.smallest_inverted = std::max(row.smallest_inverted, ~size);
-    row.largest = std::max(row.largest, size);
+    if (~size > row.smallest_inverted) [[unlikely]]
+      row.smallest_inverted = ~size;
+    if (size > row.largest) [[unlikely]]
+      row.largest = size;
     row.sizes[wire::size_class(size)] += weight;
     gauge.live += size * weight;
-    gauge.highest = std::max(gauge.highest, gauge.live);
+    if (gauge.live < gauge.highest)
+      return;
+    gauge.highest = gauge.live;
     if (gauge.live >= gauge.peak) {
       gauge.peak = gauge.live;
       gauge.peak_time = now;
@@ -52,29 +55,37 @@ class Ledger {
   }
 
   /// `blocks` went, which held `bytes` in all.
-  void freed(wire::Pool pool, uint32_t site, uint64_t bytes, uint64_t blocks, uint64_t lifetime,
-             uint64_t now) {
-    wire::SiteCounters& row = (*this)[site];
+  void freed(wire::Pool pool, wire::SiteCounters& row, uint64_t bytes, uint64_t blocks,
+             uint64_t lifetime, uint64_t now) {
     before_change(pool, row, now).live -= bytes;
     row.live -= bytes;
-    row.live_blocks -= std::min(blocks, row.live_blocks);
-    size_t index = 0;
-#pragma GCC unroll 8
-    for (uint64_t limit : wire::lifetime_limits)
-      index += lifetime >= limit;
-    row.lifetimes[index] += blocks;
+    row.lifetimes[lifetime_class(lifetime)] += blocks;
   }
 
   /// A block of `site` is step number `step` of a chain.
-  void regrown(uint32_t site, uint64_t step, uint64_t copied, uint64_t weight) {
+  void regrown(uint32_t site, uint64_t step, uint64_t copied) {
     wire::SiteCounters& row = (*this)[site];
-    row.regrown += weight;
-    row.copied += copied * weight;
-    row.chains += step == 1 ? weight : 0;
-    row.longest_chain = std::max(row.longest_chain, step);
+    ++row.regrown;
+    row.copied += copied;
+    row.chains += step == 1;
+    row.longest_chain = std::max<uint64_t>(row.longest_chain, step);
   }
 
  private:
+  /// No two limits have the same width in bits, so the width leaves one comparison to make.
+  static size_t lifetime_class(uint64_t lifetime) {
+    constexpr const auto& limits = wire::lifetime_limits;
+    static constexpr auto least_for_width = [] {
+      std::array<uint8_t, 64> classes{};
+      for (size_t bit = 0; bit < classes.size(); ++bit)
+        classes[bit] = std::ranges::upper_bound(limits.begin(), limits.end() - 1, 1ULL << bit) -
+                       limits.begin();
+      return classes;
+    }();
+    size_t index = least_for_width[std::bit_width(lifetime | 1) - 1];
+    return index + (lifetime >= limits[index]);
+  }
+
   wire::Gauge& before_change(wire::Pool pool, wire::SiteCounters& row, uint64_t now) {
     wire::Gauge& gauge = header_->gauges[static_cast<size_t>(pool)];
     if (now >= gauge.slot_end) [[unlikely]]

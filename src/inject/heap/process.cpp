@@ -126,8 +126,7 @@ __attribute__((noinline)) void Process::obey_recorder() {
     bool is_apart = this_thread.number <= wire::separate_threads;
     this_thread.id = is_apart ? static_cast<int32_t>(agent::system_call(SYS_gettid)) : 0;
     agent::system_call(SYS_prctl, PR_GET_NAME, this_thread.name.data());
-    auto pointer = reinterpret_cast<uint64_t>(__builtin_thread_pointer());
-    threads.set(mix(pointer, 0), pointer);
+    threads.set(mix(thread_pointer(), 0), thread_pointer());
   }
 }
 
@@ -135,7 +134,9 @@ inline uint32_t Process::site_for(const Caller& caller, uint64_t native, Pool po
   const wire::HeapHeader& header = ledger.header();
   if (this_thread.number == 0 || header.zeroings != header.zeroings_done) [[unlikely]]
     obey_recorder();
-  return header.paused ? 0 : sites.find(caller, native, pool);
+  if (header.paused) [[unlikely]]
+    return 0;
+  return sites.find(caller, native, pool);
 }
 
 uint32_t Process::site_of(const Caller& caller) {
@@ -150,116 +151,126 @@ uint32_t Process::site_here() {
 }
 
 inline uint64_t Process::weight(const Block& block) const {
-  return weight_of(block.points, block.size, period, block.born);
+  return weight_of(block.points(), block.size(), period, block.born());
 }
 
 inline void Process::account_free(const Block& block, uint64_t now) {
-  if (!ledger.counts(block.site))
+  if (!ledger.counts(block.site())) [[unlikely]]
     return;
   uint64_t count = weight(block);
-  uint64_t lifetime = now - std::min<uint64_t>(now, block.born);
-  ledger.freed(Pool::heap, block.site, block.size * count, count, lifetime, now);
-  uint32_t since = (this_thread.allocations - block.stamp) & Block::stamp_mask;
-  bool is_short = block.thread == this_thread.number && since <= wire::short_life_allocations &&
-                  lifetime < wire::short_life_nanoseconds;
-  ledger[block.site].short_lived += is_short ? count : 0;
+  uint64_t lifetime = now - std::min(now, block.born());
+  wire::SiteCounters& row = ledger[block.site()];
+  ledger.freed(Pool::heap, row, block.size() * count, count, lifetime, now);
+  if (block.allocations_until(this_thread.allocations) <= wire::short_life_allocations &&
+      block.thread() == this_thread.number && lifetime < wire::short_life_nanoseconds)
+    row.short_lived += count;
 }
 
+/// For a block that was freed in a way that the agent does not see.
 __attribute__((noinline)) void Process::drop_stale(uint64_t address, uint64_t now) {
-  blocks.remove(address, [&](const Block& stale) { account_free(stale, now); });
+  blocks.remove(BlockTable::list_for(address), address,
+                [&](const Block& stale) { account_free(stale, now); });
 }
 
-inline uint32_t Process::add(uint32_t site, void* block, size_t size, uint8_t points,
-                             uint64_t now) {
-  auto address = reinterpret_cast<uint64_t>(block);
-  // One that is there already was freed in a way that the agent does not see.
-  if (blocks.holds(address)) [[unlikely]]
-    drop_stale(address, now);
-  Block row{.address = address,
-            .thread = this_thread.number,
-            .size = std::min<uint64_t>(size, Block::largest_size),
-            .stamp = this_thread.allocations & Block::stamp_mask,
-            .born = now,
-            .points = points,
-            .site = site};
-  uint32_t index = this_thread.last_block = blocks.add(row);
-  if (index == 0) [[unlikely]] {
+/// `list` is from before the lock was taken.
+inline uint32_t Process::add(BlockTable::List* list, const Block& block) {
+  if (!list) [[unlikely]]
+    list = BlockTable::list_for(block.address());
+  if (blocks.holds(list, block.address())) [[unlikely]]
+    drop_stale(block.address(), block.born());
+  uint32_t row = this_thread.last_block = blocks.add(list, block);
+  if (row == 0) [[unlikely]] {
     has_gaps = true;
-    ledger.header().missed += weight(row);
-  } else if (site != 0) {
-    ledger.allocated(Pool::heap, site, row.size, weight(row), now);
-    if (points != exact_points)
-      ++ledger[site].samples;
+    ledger.header().missed += weight(block);
+  } else if (block.site() != 0) [[likely]] {
+    wire::SiteCounters& counters = ledger[block.site()];
+    counters.samples += block.points() != exact_points;
+    ledger.allocated(Pool::heap, counters, block.size(), weight(block), block.born());
   }
-  return index;
+  return row;
 }
 
 __attribute__((flatten)) void Process::allocated(const Caller& caller, void* block, size_t size,
                                                  uint8_t points) {
   Raised inside(this_thread.in_agent);
-  BlockTable::prefetch(block);
+  auto address = reinterpret_cast<uint64_t>(block);
+  BlockTable::List* list = BlockTable::list_for(address);
+  __builtin_prefetch(list, 1);
   uint64_t now = clock_.now();
   uint64_t native = native_key(caller);
-  Turn turn(lock);
-  add(site_for(caller, native, Pool::heap), block, size, points, now);
+  lock.lock();
+  uint32_t site = site_for(caller, native, Pool::heap);
+  add(list, {address, size, site, now, points, this_thread.number, this_thread.allocations});
+  lock.unlock();
 }
 
 void Process::link_growth(const Block& smaller, Block& larger, bool moved) {
-  larger.chain = std::min<uint64_t>(smaller.chain + 1, Block::longest_chain);
-  if (ledger.counts(larger.site))
-    ledger.regrown(larger.site, larger.chain, moved ? smaller.size : 0, 1);
+  larger.succeed(smaller);
+  if (ledger.counts(larger.site()))
+    ledger.regrown(larger.site(), larger.chain(), moved ? smaller.size() : 0);
 }
 
 __attribute__((flatten)) void Process::freed(void* block) {
-  // The clock is read while two cache misses are served: this table's and the allocator's.
-  BlockTable::prefetch(block);
+  auto address = reinterpret_cast<uint64_t>(block);
+  BlockTable::List* list = BlockTable::list_for(address);
+  // The clock is read while two cache misses are served: this table's, and that of the word before
+  // the block, which most allocators will want.
+  __builtin_prefetch(list, 1);
+  __builtin_prefetch(static_cast<const size_t*>(block) - 1, 1);
   uint64_t now = clock_.now();
-  if (!BlockTable::may_hold(block))
+  if (BlockTable::is_empty(list))
     return;
   Turn turn(lock);
-  blocks.remove(reinterpret_cast<uint64_t>(block), [&](const Block& gone) {
+  blocks.remove(list, address, [&](const Block& gone) {
     account_free(gone, now);
     // A vector or a string grows by allocating a larger block, and then freeing its last.
     Block& latest = blocks.rows()[this_thread.last_block];
-    if (latest.site == gone.site && latest.size * 4 >= gone.size * 5 && latest.size > gone.size &&
-        latest.size <= gone.size * 4 && latest.address != 0 && latest.chain == 0 &&
-        latest.stamp == (this_thread.allocations & Block::stamp_mask) && period == 0)
+    if (latest.site() == gone.site() && latest.size() * 4 >= gone.size() * 5 &&
+        latest.size() > gone.size() && latest.size() <= gone.size() * 4 && latest &&
+        latest.chain() == 0 && latest.allocations_until(this_thread.allocations) == 0 &&
+        period == 0) [[unlikely]]
       link_growth(gone, latest, true);
   });
 }
 
 Block Process::detach(void* block) {
+  auto address = reinterpret_cast<uint64_t>(block);
   Turn turn(lock);
-  Block found{};
-  blocks.remove(reinterpret_cast<uint64_t>(block), [&](const Block& row) { found = row; });
-  detached += found.address != 0;
+  Block found;
+  blocks.remove(BlockTable::list_for(address), address, [&](const Block& row) { found = row; });
+  detached += found ? 1 : 0;
   return found;
 }
 
 void Process::put_back(const Block& block) {
-  if (block.address == 0)
+  if (!block)
     return;
   Turn turn(lock);
   --detached;
-  has_gaps |= blocks.add(block) == 0;
+  has_gaps |= blocks.add(BlockTable::list_for(block.address()), block) == 0;
 }
 
-void Process::resized(const Caller& caller, const Block& before, void* block, size_t size,
-                      uint8_t points) {
+__attribute__((flatten)) void Process::resized(const Caller& caller, const Block& before,
+                                               void* block, size_t size, uint8_t points) {
   bool is_tracked = block && points != 0;
-  if (before.address == 0 && !is_tracked)
+  if (!before && !is_tracked)
     return;
   Raised inside(this_thread.in_agent);
   uint64_t native = is_tracked ? native_key(caller) : 0;
   Turn turn(lock);
   uint64_t now = clock_.now();
-  if (before.address != 0) {
+  if (before) {
     --detached;
     account_free(before, now);
   }
-  uint32_t row = is_tracked ? add(site_for(caller, native, Pool::heap), block, size, points, now) : 0;
-  if (row != 0 && before.address != 0 && size > before.size && period == 0)
-    link_growth(before, blocks.rows()[row], before.address != reinterpret_cast<uint64_t>(block));
+  if (!is_tracked)
+    return;
+  auto address = reinterpret_cast<uint64_t>(block);
+  uint32_t site = site_for(caller, native, Pool::heap);
+  uint32_t row =
+      add(nullptr, {address, size, site, now, points, this_thread.number, this_thread.allocations});
+  if (row != 0 && before && size > before.size() && period == 0)
+    link_growth(before, blocks.rows()[row], before.address() != address);
 }
 
 // A garbage collector maps memory while it has the other threads stopped, perhaps one that holds
@@ -274,7 +285,7 @@ void Process::mapped(bool is_allocators, uint64_t start, uint64_t end) {
   if (is_allocators)
     sites.look_around();
   if (ranges.add({start, end, now, site, is_allocators}) && site != 0)
-    ledger.allocated(Pool::mapped, site, end - start, 1, now);
+    ledger.allocated(Pool::mapped, ledger[site], end - start, 1, now);
   lock.unlock();
 }
 
@@ -287,7 +298,7 @@ Range Process::unmapped(uint64_t start, uint64_t end) {
   ranges.remove(start, end, [&](const Range& part, bool is_whole) {
     found = part;
     if (ledger.counts(part.site)) {
-      ledger.freed(Pool::mapped, part.site, part.end - part.start, is_whole,
+      ledger.freed(Pool::mapped, ledger[part.site], part.end - part.start, is_whole,
                    now - std::min(now, part.born), now);
     }
   });

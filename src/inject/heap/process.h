@@ -31,7 +31,7 @@ class Process {
   void allocated(const Caller& caller, void* block, size_t size, uint8_t points);
   void freed(void* block);
 
-  /// Takes out a block that is about to be resized; its address is 0 if it was not tracked.
+  /// Takes out a block that is about to be resized; it is empty if it was not tracked.
   Block detach(void* block);
   void put_back(const Block& block);
   void resized(const Caller& caller, const Block& before, void* block, size_t size, uint8_t points);
@@ -68,7 +68,7 @@ class Process {
   bool restart_after_bare_fork();
   void obey_recorder();
   uint32_t site_for(const Caller& caller, uint64_t native, wire::Pool pool);
-  uint32_t add(uint32_t site, void* block, size_t size, uint8_t points, uint64_t now);
+  uint32_t add(BlockTable::List* list, const Block& block);
   void account_free(const Block& block, uint64_t now);
   void drop_stale(uint64_t address, uint64_t now);
   uint64_t weight(const Block& block) const;

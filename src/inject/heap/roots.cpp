@@ -39,13 +39,13 @@ class Exclusions {
   }
 
   /// All below `sp`, if the mapping that holds it is a stack and nothing else.
-  void add_dead_stack(uint64_t sp, uint64_t thread_pointer) {
+  void add_dead_stack(uint64_t sp, uint64_t pointer) {
     const MemoryMap* map = map_at(sp);
     if (!map)
       return;
     bool is_guarded = map != maps_.begin() && map[-1].end == map->start && !map[-1].is_readable;
     // glibc keeps a thread's control block at the top of its stack.
-    bool is_threads = is_guarded && thread_pointer >= sp && thread_pointer < map->end;
+    bool is_threads = is_guarded && pointer >= sp && pointer < map->end;
     if (map->is_main_stack || is_threads)
       add(map->start, sp);
   }
@@ -101,7 +101,7 @@ bool find_roots(const OwnVector<MemoryMap>& maps, std::span<const StoppedThread>
     if (range.is_allocators)
       excluded.add(range.start, range.end);
   }
-  excluded.add_dead_stack(own_sp, reinterpret_cast<uint64_t>(__builtin_thread_pointer()));
+  excluded.add_dead_stack(own_sp, thread_pointer());
   for (const StoppedThread& thread : threads)
     excluded.add_dead_stack(thread.sp - red_zone, thread.thread_pointer);
   for (const KeyMap::Slot& thread : process.threads.slots()) {

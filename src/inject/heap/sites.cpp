@@ -77,7 +77,8 @@ void Sites::with_frames(void (*visit)(const walk::Walk&, const walk::Registers&)
   });
 }
 
-uint32_t Sites::find_slowly(const Caller& caller, uint64_t key, uint64_t python_state, wire::Pool pool) {
+uint32_t Sites::find_slowly(const Caller& caller, uint64_t key, uint64_t python_state,
+                            wire::Pool pool) {
   uint32_t site = 0;
   on_stack(describer_->stack_top(), [&](const walk::Registers& registers) {
     if (key == 0 || !describer_->follow(caller))

@@ -29,8 +29,8 @@ class Sites {
   /// Looks for it in the calling thread's stack, and keeps its hooks in place.
   void look_around();
 
-  /// `native` is the `native_key` of `caller`, or 0 to walk from where the thread stands. The result
-  /// is 0 if there is no room for a new site.
+  /// `native` is the `native_key` of `caller`, or 0 to walk from where the thread stands. The
+  /// result is 0 if there is no room for a new site.
   uint32_t find(const Caller& caller, uint64_t native, wire::Pool pool) {
     uint64_t state = python_.is_attached() ? python_.thread_state() : 0;
     uint64_t python = state != 0 ? python_.key(state) : 0;

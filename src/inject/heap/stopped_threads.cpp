@@ -11,6 +11,7 @@
 #include "heap_host.h"
 #include "inject/heap/lock.h"
 #include "inject/heap/proc_files.h"
+#include "inject/heap/thread_state.h"
 #include "wire/records.h"
 
 extern "C" void strata_return_from_signal();
@@ -34,8 +35,7 @@ void stand_still(int /*signal*/, siginfo_t* /*info*/, void* context) {
   const greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
   if (size_t index = arrived++; index < room) {
     const ucontext_t* program = program_context(static_cast<ucontext_t*>(context));
-    answers[index] = {reinterpret_cast<uint64_t>(__builtin_thread_pointer()),
-                      static_cast<uint64_t>(program->uc_mcontext.gregs[REG_RSP]),
+    answers[index] = {thread_pointer(), static_cast<uint64_t>(program->uc_mcontext.gregs[REG_RSP]),
                       reinterpret_cast<uint64_t>(program)};
     ++answered;
   }

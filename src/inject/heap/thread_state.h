@@ -25,6 +25,8 @@ struct ThreadState {
 
 inline constinit STRATA_PER_THREAD ThreadState this_thread{};
 
+inline uint64_t thread_pointer() { return reinterpret_cast<uint64_t>(__builtin_thread_pointer()); }
+
 /// True if an allocation of `size` can go straight to the allocator. If not, call `take_points`.
 inline bool passes_unseen(size_t size) {
   ++this_thread.allocations;

@@ -45,7 +45,7 @@ template <class Resize>
 __attribute__((noinline)) void* resize_seen(void* old, size_t size, bool passes, bool zero_frees,
                                             Resize resize) {
   uint8_t points = passes ? 0 : points_to_track(size);
-  Block before{};
+  Block before;
   if (BlockTable::may_hold(old) && !this_thread.in_agent && process.is_tracking())
     before = process.detach(old);
   Raised inside(this_thread.in_allocator);

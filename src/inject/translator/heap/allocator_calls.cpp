@@ -101,7 +101,7 @@ Chunk* Call::take(uint64_t size, uint64_t alignment, bool zeroed) {
   return chunk;
 }
 
-uint32_t latest_site() { return process.blocks.rows()[heap::this_thread.last_block].site; }
+uint32_t latest_site() { return process.blocks.rows()[heap::this_thread.last_block].site(); }
 
 Answer Call::allocate(uint64_t size, uint64_t alignment, bool zeroed) {
   Family family = take_new_marks();

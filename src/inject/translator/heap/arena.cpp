@@ -166,7 +166,7 @@ void prefetch_tables(uint64_t address) {
   const Region& region = region_at(address);
   __builtin_prefetch(&region.chunks[address % region_size / region.stride], 1);
   __builtin_prefetch(pointer_to<void>(address >> granule_bits), 1);
-  heap::BlockTable::prefetch(pointer_to<void>(address));
+  __builtin_prefetch(heap::BlockTable::list_for(address), 1);
 }
 
 Chunk* take_chunk(uint64_t size, uint64_t alignment, bool zeroed) {
