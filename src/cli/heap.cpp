@@ -7,7 +7,7 @@
 #include "analysis/units.h"
 #include "cli/collecting.h"
 #include "cli/command.h"
-#include "collect/translator/translated_heap.h"
+#include "collect/heap/translated_heap.h"
 
 namespace strata {
 namespace {
@@ -84,8 +84,7 @@ class Heap final : public Command, Collecting {
     if (has_faults)
       tell(fmt::format("found {}; see 'strata report'", plural(run_.faults, "heap fault")));
     if (has_leaks)
-      tell(fmt::format("{} was lost; see 'strata report --metric lost'",
-                       format_cost(run_.lost, "bytes")));
+      tell(fmt::format("{} was lost; see 'strata report --metric lost'", format_bytes(run_.lost)));
     if (has_faults || has_leaks)
       return verdict_status;
     if (fail_on_fault_ && !run_.knows_all_faults)

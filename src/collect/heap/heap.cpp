@@ -132,7 +132,7 @@ Result<std::string> Recorder::status() {
   return fmt::format(
       "strata heap {}: {}\n{} for {:.1f} s, {}; {} of heap in use by {}", getpid(),
       absl::StrJoin(profile_.run.command, " "), is_paused_ ? "paused; running" : "recording",
-      seconds(profile_.run.duration), profile_.run.method, format_cost(live_bytes(), "bytes"),
+      seconds(profile_.run.duration), profile_.run.method, format_bytes(live_bytes()),
       processes_.size() == 1 ? "1 process" : fmt::format("{} processes", processes_.size()));
 }
 
@@ -233,9 +233,9 @@ Result<Launched<HeapRun>> profile_heap(const std::string& program,
   std::optional<DumpSchedule> schedule = TRY(DumpSchedule::from_environment());
   AgentLibrary agent = TRY(AgentLibrary::open("libstrata-heap.so"));
   AgentListener listener = TRY(AgentListener::create());
-  std::string method =
-      period == 0 ? "every allocation tracked"
-                  : fmt::format("one block sampled in every {}", format_cost(period, "bytes"));
+  std::string method = period == 0
+                           ? "every allocation tracked"
+                           : fmt::format("one block sampled in every {}", format_bytes(period));
   method += tool ? tool->method() : "";
   Profile profile{.run = {.tool = "heap",
                           .command = command,

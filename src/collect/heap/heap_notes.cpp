@@ -77,13 +77,13 @@ void HeapNotes::conclude() {
     builder_.note("sampled-heap",
                   fmt::format("Figures for blocks under {} are estimates, and lost blocks cannot "
                               "be told from reachable ones; run without --sample for that",
-                              format_cost(2.0 * period_, "bytes")));
+                              format_bytes(2.0 * period_)));
   }
   Cost sum = find_metric(builder_.profile(), "peak")->total();
   if (with_heap_ > 1 && sum > 1.05 * largest_peak_) {
     builder_.note("peaks", fmt::format("'peak' adds up the peaks of {} processes, which need not "
                                        "coincide; the largest is {}, in {}",
-                                       with_heap_, format_cost(largest_peak_, "bytes"), largest_));
+                                       with_heap_, format_bytes(largest_peak_), largest_));
   }
 }
 

@@ -1,6 +1,7 @@
-#include "collect/translator/access_tally.h"
+#include "collect/heap/access_tally.h"
 
 #include <algorithm>
+#include <array>
 #include <span>
 
 namespace strata {
@@ -23,19 +24,26 @@ uint64_t total(std::span<const uint64_t> differences) {
   return sum;
 }
 
-/// Neighbours with equal counts share a bucket.
-void add_counts(std::vector<Bucket>& buckets, std::span<const uint64_t> differences) {
-  std::vector<Bucket> sums;
-  auto old = buckets.begin();
-  each_byte(differences, [&](size_t index, uint64_t count) {
-    auto offset = static_cast<int64_t>(index);
-    old += old != buckets.end() && old->high < offset;
-    count += old != buckets.end() ? old->count : 0;
-    if (sums.empty() || sums.back().count != count)
-      sums.push_back({offset, offset, count});
-    sums.back().high = offset;
+void add_counts(AccessTally::Runs& runs, std::span<const uint64_t> differences) {
+  std::array<AccessTally::Run, wire::largest_layout> sums;
+  size_t size = 0;
+  auto old = runs.begin();
+  each_byte(differences, [&](size_t offset, uint64_t count) {
+    old += old != runs.end() && old->end <= offset;
+    count += old != runs.end() ? old->count : 0;
+    size += size == 0 || sums[size - 1].count != count;
+    sums[size - 1] = {offset + 1, count};
   });
-  buckets = std::move(sums);
+  runs.assign(sums.begin(), sums.begin() + size);
+}
+
+std::vector<Bucket> buckets_of(const AccessTally::Runs& runs) {
+  std::vector<Bucket> buckets;
+  buckets.reserve(runs.size());
+  for (auto [end, count] : runs)
+    buckets.push_back(
+        {buckets.empty() ? 0 : buckets.back().high + 1, static_cast<int64_t>(end - 1), count});
+  return buckets;
 }
 
 Metric new_metric(const Profile& profile, const char* name, const char* unit) {
@@ -46,13 +54,13 @@ Metric new_metric(const Profile& profile, const char* name, const char* unit) {
 
 void AccessTally::add(const HeapSite& site, const wire::HeapWindow& window, bool is_uniform,
                       const ThreadCounters::Sums& sums) {
-  std::span reads(&sums.reads[window.start], window.length() - 1);
-  std::span writes(&sums.writes[window.start], window.length() - 1);
+  std::span reads = sums.reads.first(window.length() - 1);
+  std::span writes = sums.writes.first(window.length() - 1);
   Figures& figures = figures_[{site.stack, site.thread}];
   figures.read += total(reads);
   figures.written += total(writes);
-  figures.in_read_blocks += sums.reads[window.tally()];
-  figures.in_used_blocks += sums.writes[window.tally()];
+  figures.in_read_blocks += sums.reads.back();
+  figures.in_used_blocks += sums.writes.back();
   if (is_uniform && window.layout != 0) {
     Layout& layout = layouts_[site.stack];
     add_counts(layout.reads, reads.first(window.layout));
@@ -76,14 +84,17 @@ void AccessTally::add_uses_to(Profile& profile) const {
   }
   std::ranges::move(metrics, std::back_inserter(profile.metrics));
 
+  profile.distributions.reserve(profile.distributions.size() + 2 * layouts_.size());
   for (size_t i = 0, count = profile.distributions.size(); i < count; ++i) {
     const Distribution& sizes = profile.distributions[i];
     if (sizes.name != "size" || sizes.buckets.front().low != sizes.buckets.back().high)
       continue;
     if (auto layout = layouts_.find(sizes.stack); layout != layouts_.end()) {
       const auto& [stack, counts] = *layout;
-      profile.distributions.push_back({"reads-by-offset", "bytes", stack, counts.reads});
-      profile.distributions.push_back({"writes-by-offset", "bytes", stack, counts.writes});
+      profile.distributions.push_back(
+          {"reads-by-offset", "bytes", stack, buckets_of(counts.reads)});
+      profile.distributions.push_back(
+          {"writes-by-offset", "bytes", stack, buckets_of(counts.writes)});
     }
   }
 }

@@ -7,13 +7,20 @@
 #include <vector>
 
 #include "collect/heap/tally.h"
-#include "collect/translator/thread_counters.h"
+#include "collect/heap/thread_counters.h"
 
 namespace strata {
 
 class AccessTally {
  public:
-  /// `is_uniform` says that all of the site's blocks have had one size.
+  /// Neighbouring bytes with equal counts.
+  struct Run {
+    uint64_t end;
+    uint64_t count;
+  };
+  using Runs = std::vector<Run>;
+
+  /// `sums` are the window's. `is_uniform` says that all of the site's blocks have had one size.
   void add(const HeapSite& site, const wire::HeapWindow& window, bool is_uniform,
            const ThreadCounters::Sums& sums);
   void add(const Fault& fault) { faults_.push_back(fault); }
@@ -30,8 +37,8 @@ class AccessTally {
     uint64_t in_used_blocks = 0;
   };
   struct Layout {
-    std::vector<Bucket> reads;
-    std::vector<Bucket> writes;
+    Runs reads;
+    Runs writes;
   };
 
   absl::flat_hash_map<std::pair<StackId, ThreadId>, Figures> figures_;

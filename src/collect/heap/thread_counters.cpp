@@ -1,4 +1,4 @@
-#include "collect/translator/thread_counters.h"
+#include "collect/heap/thread_counters.h"
 
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
@@ -40,14 +40,21 @@ bool ThreadCounters::extend_to(uint64_t end) {
   return true;
 }
 
-ThreadCounters::Sums ThreadCounters::read() const {
-  Sums sums{std::vector<uint64_t>(size_), std::vector<uint64_t>(size_)};
-  for (uint32_t slot : slots_) {
-    const auto& counters = wire::count::slot_at<wire::AccessCounters>(*session_, slot);
-    add_touched(counters.reads.data(), sums.reads);
-    add_touched(counters.writes.data(), sums.writes);
+ThreadCounters::Sums ThreadCounters::Reader::at(size_t first, size_t count) {
+  constexpr size_t stretch = 64 * page_counters;
+  if (first < first_ || first + count > first_ + reads_.size()) {
+    first_ = first - first % page_counters;
+    size_t size = std::min(std::max(stretch, first + count - first_), counters_.size_ - first_);
+    reads_.assign(size, 0);
+    writes_.assign(size, 0);
+    for (uint32_t slot : counters_.slots_) {
+      const auto& thread = wire::count::slot_at<wire::AccessCounters>(*counters_.session_, slot);
+      add_touched(&thread.reads[first_], reads_);
+      add_touched(&thread.writes[first_], writes_);
+    }
   }
-  return sums;
+  return {std::span(reads_).subspan(first - first_, count),
+          std::span(writes_).subspan(first - first_, count)};
 }
 
 void ThreadCounters::free_slots() {

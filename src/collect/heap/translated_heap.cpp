@@ -1,12 +1,12 @@
-#include "collect/translator/translated_heap.h"
+#include "collect/heap/translated_heap.h"
 
 #include <cstring>
 #include <map>
 
 #include "binary/elf_file.h"
 #include "collect/agent/library.h"
+#include "collect/heap/access_tally.h"
 #include "collect/heap/heap_tool.h"
-#include "collect/translator/access_tally.h"
 #include "collect/translator/session.h"
 
 namespace strata {
@@ -134,13 +134,14 @@ void Translator::harvest(const HeapProcess& process, AccessTally& tally) {
   if (process.is_stale())
     return;
   const Image& image = image_of(process);
-  ThreadCounters::Sums sums = image.counters.read();
+  ThreadCounters::Reader sums(image.counters);
   uint32_t first_kept = image.facts.first_site + process.header().first_site;
   for (const wire::HeapWindow& window : image.windows) {
     size_t row = window.site - image.facts.first_site;
     const wire::SiteCounters& blocks = process.counters()[row];
     if (window.site >= first_kept)
-      tally.add(process.sites()[row], window, ~blocks.smallest_inverted == blocks.largest, sums);
+      tally.add(process.sites()[row], window, ~blocks.smallest_inverted == blocks.largest,
+                sums.at(window.start, window.length()));
   }
   for (const wire::HeapFault& fault : image.faults) {
     auto site = [&](uint32_t number) { return site_of(image.facts.serial, number); };
@@ -151,7 +152,7 @@ void Translator::harvest(const HeapProcess& process, AccessTally& tally) {
                .access = site(fault.access).stack,
                .allocation = site(fault.allocation).stack,
                .release = site(fault.release).stack,
-               .count = sums.reads[fault.counter],
+               .count = sums.at(fault.counter, 1).reads[0],
                .size = fault.size,
                .offset = fault.offset,
                .block_size = fault.block_size,
