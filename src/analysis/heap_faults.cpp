@@ -177,9 +177,8 @@ std::vector<Finding> fault_findings(const Selection& selection) {
       text += "; allocated " + place_phrase(profile, where[1]);
     if (where[2].place)
       text += "; freed " + place_phrase(profile, where[2]);
-    const Place& place = where[0].place;
-    found.push_back({std::string(fault_name(fault.kind)), text + "; " + remedy(fault),
-                     place.function, place.file, place.line});
+    found.push_back(
+        finding_at(where[0].place, fault_name(fault.kind), text + "; " + remedy(fault)));
   }
   if (groups.size() > most)
     found.push_back(

@@ -19,8 +19,6 @@ constexpr Cost notable_bytes = 256 << 10;
 constexpr Cost notable_count = 1000;
 constexpr int64_t notable_chain = 4;
 
-std::string bytes(Cost amount) { return format_cost(amount, "bytes"); }
-
 class HeapAnswers {
  public:
   HeapAnswers(const Selection& selection, const HeapSites& heap)
@@ -32,21 +30,23 @@ class HeapAnswers {
   std::vector<Finding> list() {
     if (heap_.is_snapshot)
       live();
-    leaks();
+    leaks(false);
     peak();
     if (!heap_.is_snapshot)
       held();
     churn();
+    temporaries();
     growth();
     volume();
     mappings();
+    leaks(true);
     if (heap_.knows_lost && heap_.total.lost_blocks == 0)
       found_.push_back(
           {"no-leak",
            heap_.total.left == 0
                ? "Every block was freed"
                : fmt::format("Nothing is lost: all {} still allocated at exit could be reached",
-                             bytes(heap_.total.left))});
+                             format_bytes(heap_.total.left))});
     return std::move(found_);
   }
 
@@ -56,9 +56,18 @@ class HeapAnswers {
     return top_sites(heap_, amount, most, least);
   }
 
+  /// The same, less the sites whose `figure` comes from imports, for which no remedy would fit.
+  template <class Amount>
+  std::vector<const AllocationSite*> own_top(Amount amount, Figure figure, size_t most,
+                                             double least) const {
+    std::vector<const AllocationSite*> sites = top(amount, SIZE_MAX, least);
+    std::erase_if(sites, [&](const AllocationSite* site) { return is_import(*site, figure); });
+    sites.resize(std::min(sites.size(), most));
+    return sites;
+  }
+
   void add(const char* kind, std::string text, const AllocationSite& site) {
-    found_.push_back(
-        {kind, std::move(text), site.place.function, site.place.file, site.place.line});
+    found_.push_back(finding_at(site.place, kind, std::move(text)));
   }
 
   bool is_python(const AllocationSite& site) const {
@@ -76,17 +85,24 @@ class HeapAnswers {
     for (const AllocationSite* site : top(&HeapFigures::left, 2, 0.1)) {
       add("live",
           fmt::format("{} of the {} in use is {} allocated {}",
-                      format_share(site->figures.left, heap_.total.left), bytes(heap_.total.left),
-                      plural(site->figures.left_blocks, "block"), at(*site, &HeapFigures::left)),
+                      format_share(site->figures.left, heap_.total.left),
+                      format_bytes(heap_.total.left), plural(site->figures.left_blocks, "block"),
+                      at(*site, &HeapFigures::left)),
           *site);
     }
   }
 
-  void leaks() {
-    constexpr size_t most = 3;
+  /// What a library loses while it is imported is the least of the user's worries.
+  void leaks(bool of_imports) {
+    size_t most = of_imports ? 1 : 3;
     auto sites =
         top([](const HeapFigures& all) { return all.lost + all.lost_blocks / 1e9; }, SIZE_MAX, 0);
-    Cost rest = heap_.total.lost;
+    std::erase_if(sites, [&](const AllocationSite* site) {
+      return is_import(*site, &HeapFigures::lost) != of_imports;
+    });
+    Cost rest = 0;
+    for (const AllocationSite* site : sites)
+      rest += site->figures.lost;
     for (const AllocationSite* site : std::span(sites).first(std::min(most, sites.size()))) {
       const HeapFigures& figures = site->figures;
       rest -= figures.lost;
@@ -94,21 +110,22 @@ class HeapAnswers {
                                ? plural(figures.lost_blocks, "block")
                                : fmt::format("{} of the {}", format_count(figures.lost_blocks),
                                              plural(figures.allocations, "block"));
-      const char* remedy =
-          is_import(*site, &HeapFigures::lost) ? "that happens once, and is the library's to mend"
-          : !own_[site->place.function]        ? "look for a missing call that releases them"
-          : is_python(*site)                   ? "native code there misses a free or a Py_DECREF"
-          : figures.lost_blocks < figures.allocations ? "free them on every path"
-          : figures.lost_blocks == 1                  ? "free it"
-                                                      : "free them";
+      const char* remedy = of_imports ? "that happens once, and is the library's to mend"
+                           : !own_[site->place.function]
+                               ? "look for a missing call that releases them"
+                           : is_python(*site) ? "native code there misses a free or a Py_DECREF"
+                           : figures.lost_blocks < figures.allocations ? "free them on every path"
+                           : figures.lost_blocks == 1                  ? "free it"
+                                                                       : "free them";
       add("leak",
-          fmt::format("{} is lost: nothing points to {} allocated {}; {}", bytes(figures.lost),
-                      blocks, at(*site, &HeapFigures::lost), remedy),
+          fmt::format("{} is lost: nothing points to {} allocated {}; {}",
+                      format_bytes(figures.lost), blocks, at(*site, &HeapFigures::lost), remedy),
           *site);
     }
     if (sites.size() > most)
-      found_.push_back({"leak", fmt::format("{} more is lost at {}; see --metric lost", bytes(rest),
-                                            plural(sites.size() - most, "other place"))});
+      found_.push_back(
+          {"leak", fmt::format("{} more is lost at {}; see --metric lost", format_bytes(rest),
+                               plural(sites.size() - most, "other place"))});
   }
 
   void peak() {
@@ -123,9 +140,8 @@ class HeapAnswers {
                          at(site, &HeapFigures::peak));
     };
     std::string text = fmt::format(
-        "The heap peaks at {}{}; {}", bytes(heap_.total.peak),
-        is_one_moment ? ", after " + format_cost(static_cast<Cost>(highest->time), "nanoseconds")
-                      : "",
+        "The heap peaks at {}{}; {}", format_bytes(heap_.total.peak),
+        is_one_moment ? ", after " + format_duration(static_cast<Cost>(highest->time)) : "",
         part(*sites[0]));
     add("peak", text, *sites[0]);
     if (sites.size() > 1 &&
@@ -135,11 +151,11 @@ class HeapAnswers {
 
   void held() {
     auto kept = [](const HeapFigures& figures) { return figures.left - figures.lost; };
-    for (const AllocationSite* site : top(kept, 1, 0.1)) {
+    for (const AllocationSite* site : own_top(kept, &HeapFigures::left, 1, 0.1)) {
       if (kept(site->figures) < std::max(notable_bytes, 0.05 * heap_.total.peak))
         return;
       add("held",
-          fmt::format("{} in {} allocated {} is still {}", bytes(kept(site->figures)),
+          fmt::format("{} in {} allocated {} is still {}", format_bytes(kept(site->figures)),
                       plural(site->figures.left_blocks - site->figures.lost_blocks, "block"),
                       at(*site, &HeapFigures::left),
                       heap_.knows_lost
@@ -155,10 +171,10 @@ class HeapAnswers {
   }
 
   void churn() {
-    for (const AllocationSite* site : top(&HeapFigures::short_lived, 2, 0.15)) {
+    for (const AllocationSite* site :
+         own_top(&HeapFigures::short_lived, &HeapFigures::short_lived, 2, 0.15)) {
       Cost count = site->figures.short_lived;
-      if (count < notable_count || count < 0.05 * heap_.total.allocations || grows(*site) ||
-          is_import(*site, &HeapFigures::short_lived))
+      if (count < notable_count || count < 0.05 * heap_.total.allocations || grows(*site))
         continue;
       std::string sizes = usual_sizes(*site);
       add("churn",
@@ -171,19 +187,41 @@ class HeapAnswers {
     }
   }
 
+  /// Large blocks can be too few to count as churn, yet each costs its page faults and cache
+  /// misses.
+  void temporaries() {
+    constexpr Figure brief = &HeapFigures::brief_bytes;
+    for (const AllocationSite* site : own_top(brief, brief, 1, 0)) {
+      Cost amount = site->figures.brief_bytes;
+      bool is_told = std::ranges::any_of(found_, [&](const Finding& finding) {
+        return finding.kind == "churn" && is_about(finding, *site);
+      });
+      if (is_told || grows(*site) ||
+          amount <
+              std::max({64 * notable_bytes, 2 * heap_.total.peak, 0.25 * heap_.total.allocated}))
+        return;
+      add("churn",
+          fmt::format("About {} of all bytes go to short-lived blocks: {} {}; {}",
+                      format_share(amount, heap_.total.allocated), format_bytes(amount),
+                      at(*site, brief),
+                      is_python(*site) ? "work in place, as with += or out=" : "reuse one buffer"),
+          *site);
+    }
+  }
+
   void growth() {
     // An allocation costs about as much as copying this many bytes.
     constexpr Cost allocation_bytes = 256;
     auto effort = [](const HeapFigures& all) {
       return all.copied + all.regrown * allocation_bytes;
     };
-    for (const AllocationSite* site : top(effort, 2, 0.15)) {
+    for (const AllocationSite* site : own_top(effort, &HeapFigures::regrown, 2, 0.15)) {
       const HeapFigures& figures = site->figures;
       if (site->longest_chain < notable_chain ||
           effort(figures) <
               std::max(notable_bytes, 0.02 * heap_.total.allocations * allocation_bytes))
         continue;
-      std::string copying = figures.copied > 0 ? " and moving " + bytes(figures.copied) : "";
+      std::string copying = figures.copied > 0 ? " and moving " + format_bytes(figures.copied) : "";
       add("growth",
           fmt::format("Blocks {} grow in up to {}{} steps, reallocating {}{}; {}",
                       at(*site, &HeapFigures::regrown), site->longest_chain,
@@ -217,7 +255,7 @@ class HeapAnswers {
         return;
       add("mapped",
           fmt::format("Apart from the heap, anonymous mappings peak at {}; {} of that is mapped {}",
-                      bytes(heap_.total.mapped_peak),
+                      format_bytes(heap_.total.mapped_peak),
                       format_share(site->figures.mapped_peak, heap_.total.mapped_peak),
                       at(*site, &HeapFigures::mapped_peak)),
           *site);

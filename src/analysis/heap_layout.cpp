@@ -71,6 +71,8 @@ void add_to_layouts(std::map<int64_t, BlockLayout>& layouts, const Distribution&
   layout.writes.resize(last + 1);
   std::vector<uint64_t>& counts = spread.name == "reads-by-offset" ? layout.reads : layout.writes;
   for (const Bucket& bucket : spread.buckets) {
+    if (bucket.count == 0)
+      continue;
     for (int64_t at = std::max<int64_t>(bucket.low, 0); at <= std::min(bucket.high, last); ++at)
       counts[at] += bucket.count;
   }

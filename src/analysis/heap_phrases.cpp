@@ -12,14 +12,7 @@ bool is_importer(const Profile& profile, FunctionId function) {
 }  // namespace
 
 std::string place_phrase(const Profile& profile, const StackPlace& where) {
-  const Place& place = where.place;
-  std::string function = short_name(profile.functions[place.function]);
-  std::string from = origin(profile, place.function);
-  std::string text =
-      place.line == 0
-          ? "in " + function + (from.empty() || function.starts_with(from) ? "" : " (" + from + ")")
-      : function == "<module>" ? "at " + brief_place(profile, place)
-                               : fmt::format("at {} in {}", brief_place(profile, place), function);
+  std::string text = at_place(profile, where.place);
   if (where.inside == FunctionId::none)
     return text;
   return is_importer(profile, where.inside)
@@ -46,6 +39,14 @@ bool comes_from_import(const Profile& profile, const AllocationSite& site,
   return std::ranges::any_of(site.inside, [&](const auto& entry) {
     return is_importer(profile, entry.first) && entry.second.*figure > site.figures.*figure / 2;
   });
+}
+
+Finding finding_at(const Place& place, std::string_view kind, std::string text) {
+  return {std::string(kind), std::move(text), place.function, place.file, place.line};
+}
+
+bool is_about(const Finding& finding, const AllocationSite& site) {
+  return Place{finding.function, finding.file, finding.line} == site.place;
 }
 
 }  // namespace strata

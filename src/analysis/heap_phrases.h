@@ -1,6 +1,7 @@
 // Says in words where blocks were allocated.
 #pragma once
 
+#include "analysis/findings.h"
 #include "analysis/heap_sites.h"
 
 namespace strata {
@@ -15,5 +16,8 @@ std::string site_phrase(const Profile& profile, const AllocationSite& site,
 /// Whether the figure comes from importing libraries, which no change to the line would help.
 bool comes_from_import(const Profile& profile, const AllocationSite& site,
                        Cost HeapFigures::*figure);
+
+Finding finding_at(const Place& place, std::string_view kind, std::string text);
+bool is_about(const Finding& finding, const AllocationSite& site);
 
 }  // namespace strata

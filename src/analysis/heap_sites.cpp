@@ -1,13 +1,10 @@
 #include "analysis/heap_sites.h"
 
-#include <re2/re2.h>
+#include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
 #include <bit>
 
-#include "analysis/names.h"
-#include "analysis/ownership.h"
-#include "analysis/plumbing.h"
 #include "analysis/units.h"
 
 namespace strata {
@@ -32,98 +29,37 @@ constexpr std::pair<std::string_view, Figure> metric_figures[] = {
     {"never-read", &HeapFigures::never_read},
     {"never-used", &HeapFigures::never_used}};
 
-/// Who is to answer for a stack. The frames are the profile's own.
-struct Trail {
-  const SourceFrame* place = nullptr;
-  const SourceFrame* caller = nullptr;
-  const SourceFrame* python = nullptr;
-  FunctionId inside{};
-  uint8_t rank = 0;  ///< of `place`
-  bool is_in_wrapper = false;
+using Columns = std::vector<std::pair<const Column*, Figure>>;
+using PlaceId = HeapTrails::PlaceId;
+
+struct TrailSums {
+  std::vector<std::pair<HeapTrails::Trail, HeapFigures>> sums;  ///< in the order of the rows
+  Table<StackId, bool> is_counted;
 };
 
-/// Whether the name is that of a function that only passes requests on to the allocator. The user's
-/// own must have one of the customary names, since `grow_by_realloc` does real work.
-bool is_wrapper_name(const std::string& name, bool is_own) {
-  static const RE2 customary(
-      "(?i)(x|e|z|g_|(my|safe|checked|must|mem)_?)(m|c|re)alloc0?|(x|e|z|g_|my_?)strn?dup|(re)?"
-      "palloc0?");
-  static const RE2 of_library("(?i).*((m|c|re|z)alloc|strn?dup)(_?(raw|zero|nn|n|array|\\d+))*");
-  return RE2::FullMatch(name, customary) || (!is_own && RE2::FullMatch(name, of_library));
+/// There are far fewer trails than stacks.
+TrailSums sum_by_trail(const Profile& profile, const HeapTrails& trails, const Columns& columns) {
+  TrailSums result{.is_counted = Table<StackId, bool>(profile.stacks.size())};
+  absl::flat_hash_map<std::tuple<PlaceId, PlaceId, FunctionId>, size_t> index_of;
+  HeapFigures figures;
+  for (size_t row = 0; row < profile.samples.size(); ++row) {
+    for (auto [column, figure] : columns)
+      figures.*figure = (*column)[row];
+    if (figures.allocations == 0 && figures.mapped_peak == 0 && figures.selected == 0)
+      continue;
+    figures.brief_bytes =
+        figures.allocated * percent(figures.short_lived, figures.allocations) / 100;
+    StackId stack = profile.samples[row].stack;
+    const HeapTrails::Trail& trail = trails[stack];
+    auto [entry, is_new] =
+        index_of.try_emplace({trail.place, trail.caller, trail.inside}, result.sums.size());
+    if (is_new)
+      result.sums.emplace_back(trail, HeapFigures{});
+    result.sums[entry->second].second += figures;
+    result.is_counted[stack] = true;
+  }
+  return result;
 }
-
-Place place_of(const SourceFrame* frame) {
-  return frame ? Place{frame->function, frame->file, frame->line} : Place{};
-}
-
-class Trails {
- public:
-  explicit Trails(const Profile& profile)
-      : profile_(profile),
-        roles_(roles(profile)),
-        ranks_(profile.functions.size()),
-        wrappers_(profile.functions.size()),
-        trails_(profile.stacks.size()) {
-    Table<FunctionId, bool> own = own_functions(profile);
-    for (FunctionId id : profile.functions.ids()) {
-      ranks_[id] = own[id] ? own_code : rank_of_library(id);
-      wrappers_[id] =
-          roles_[id] == Role::native && is_wrapper_name(short_name(profile.functions[id]), own[id]);
-    }
-    for (StackId id : profile.stacks.ids()) {
-      const StackNode& node = profile.stacks[id];
-      trails_[id] = trails_[node.parent];
-      for (const SourceFrame& frame : profile.locations[node.location].frames)
-        enter(trails_[id], frame);
-    }
-  }
-
-  const Trail& operator[](StackId stack) const { return trails_[stack]; }
-
- private:
-  enum Rank : uint8_t { runtime, library, python_library, own_code };
-
-  Rank rank_of_library(FunctionId id) const {
-    const Function& function = profile_.functions[id];
-    if (roles_[id] == Role::python)
-      return function.name.starts_with("_call_with_frames_removed") ? runtime : python_library;
-    bool is_runtime = roles_[id] != Role::native || function.name == "_start" ||
-                      function.name.starts_with("std::") || function.kind == FunctionKind::cut ||
-                      is_c_library(profile_.modules[function.module].path);
-    return is_runtime ? runtime : library;
-  }
-
-  void enter(Trail& trail, const SourceFrame& frame) const {
-    const Function& function = profile_.functions[frame.function];
-    Role role = roles_[frame.function];
-    trail.is_in_wrapper = (wrappers_[frame.function] && trail.rank != runtime) ||
-                          (trail.is_in_wrapper && function.kind == FunctionKind::unnamed);
-    if (ranks_[frame.function] < trail.rank || trail.is_in_wrapper) {
-      bool has_name =
-          function.kind == FunctionKind::named || function.kind == FunctionKind::builtin;
-      if (trail.inside == FunctionId::none && has_name && role != Role::plumbing &&
-          role != Role::service)
-        trail.inside = frame.function;
-      return;
-    }
-    if (role != Role::python && trail.python)
-      trail.caller = trail.python;
-    else if (trail.rank != ranks_[frame.function])
-      trail.caller = nullptr;
-    else if (trail.place && trail.place->function != frame.function)
-      trail.caller = trail.place;
-    trail.place = &frame;
-    trail.python = role == Role::python ? &frame : trail.python;
-    trail.rank = ranks_[frame.function];
-    trail.inside = FunctionId::none;
-  }
-
-  const Profile& profile_;
-  Table<FunctionId, Role> roles_;
-  Table<FunctionId, Rank> ranks_;
-  Table<FunctionId, bool> wrappers_;
-  Table<StackId, Trail> trails_;
-};
 
 /// Buckets of one class overlap or lie close; those of different classes never overlap.
 void add_buckets(std::vector<Bucket>& all, const std::vector<Bucket>& more, auto class_of) {
@@ -177,8 +113,10 @@ bool is_heap_profile(const Profile& profile) {
 }
 
 HeapFigures& HeapFigures::operator+=(const HeapFigures& other) {
+#pragma GCC unroll 16
   for (const auto& [name, figure] : metric_figures)
     this->*figure += other.*figure;
+  brief_bytes += other.brief_bytes;
   selected += other.selected;
   return *this;
 }
@@ -188,8 +126,7 @@ HeapSites heap_sites(const Selection& selection) {
   HeapSites result{.is_snapshot = !find_metric(profile, "leaked"),
                    .knows_lost = find_metric(profile, "lost") != nullptr,
                    .knows_use = find_metric(profile, "never-used") != nullptr};
-  std::vector<std::pair<const Column*, Figure>> columns = {
-      {&selection.metric.samples, &HeapFigures::selected}};
+  Columns columns = {{&selection.metric.samples, &HeapFigures::selected}};
   for (auto [name, figure] : metric_figures) {
     if (result.is_snapshot && name.starts_with("leaked"))
       name = name == "leaked" ? "live" : "live-blocks";
@@ -197,30 +134,29 @@ HeapSites heap_sites(const Selection& selection) {
       columns.emplace_back(&metric->samples, figure);
   }
 
-  Trails trails(profile);
-  std::map<Place, size_t> index_of;
-  Table<StackId, size_t> site_of(profile.stacks.size(), SIZE_MAX);
-  for (size_t row = 0; row < profile.samples.size(); ++row) {
-    HeapFigures figures;
-    for (auto [column, figure] : columns)
-      figures.*figure = (*column)[row];
-    if (figures.allocations == 0 && figures.mapped_peak == 0 && figures.selected == 0)
-      continue;
-    const Trail& trail = trails[profile.samples[row].stack];
-    auto [entry, is_new] = index_of.try_emplace(place_of(trail.place), result.sites.size());
-    if (is_new)
-      result.sites.push_back({entry->first});
-    AllocationSite& site = result.sites[site_of[profile.samples[row].stack] = entry->second];
-    for (HeapFigures* sum : {&result.total, &site.figures, &site.callers[place_of(trail.caller)],
-                             &site.inside[trail.inside]})
+  HeapTrails trails(profile);
+  auto [sums, is_counted] = sum_by_trail(profile, trails, columns);
+  constexpr uint32_t no_site = UINT32_MAX;
+  Table<PlaceId, uint32_t> site_at(trails.places().size(), no_site);
+  for (const auto& [trail, figures] : sums) {
+    uint32_t& index = site_at[trail.place];
+    if (index == no_site) {
+      index = result.sites.size();
+      result.sites.push_back({trails.places()[trail.place]});
+    }
+    AllocationSite& site = result.sites[index];
+    for (HeapFigures* sum :
+         {&result.total, &site.figures, &site.callers[trails.places()[trail.caller]],
+          &site.inside[trail.inside]})
       *sum += figures;
   }
   for (const Distribution& spread : profile.distributions) {
-    if (site_of[spread.stack] == SIZE_MAX)
+    if (!is_counted[spread.stack])
       continue;
-    add_distribution(result.sites[site_of[spread.stack]], spread);
+    AllocationSite& site = result.sites[site_at[trails[spread.stack].place]];
+    add_distribution(site, spread);
     if (result.knows_use)
-      add_to_layouts(result.sites[site_of[spread.stack]].layouts, spread);
+      add_to_layouts(site.layouts, spread);
   }
   std::ranges::stable_sort(result.sites, std::greater(), [](const AllocationSite& site) {
     return std::pair(site.figures.selected, site.figures.allocated);
@@ -228,22 +164,13 @@ HeapSites heap_sites(const Selection& selection) {
   return result;
 }
 
-std::vector<StackPlace> places_of(const Profile& profile, const std::vector<StackId>& stacks) {
-  Trails trails(profile);
-  std::vector<StackPlace> places;
-  places.reserve(stacks.size());
-  for (StackId stack : stacks)
-    places.push_back({place_of(trails[stack].place), trails[stack].inside});
-  return places;
-}
-
 std::string usual_sizes(const AllocationSite& site) {
   const Bucket* low = bucket_at(site.sizes, 0.02 * count_of(site.sizes));
   const Bucket* high = bucket_at(site.sizes, 0.98 * count_of(site.sizes));
   if (!low || !high)
     return "";
-  std::string from = format_cost(static_cast<Cost>(low->low), "bytes");
-  std::string to = format_cost(static_cast<Cost>(high->high), "bytes");
+  std::string from = format_bytes(static_cast<Cost>(low->low));
+  std::string to = format_bytes(static_cast<Cost>(high->high));
   return from == to ? from : fmt::format("{} to {}", from, to);
 }
 

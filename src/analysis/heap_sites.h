@@ -7,8 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "analysis/blame.h"
 #include "analysis/heap_layout.h"
+#include "analysis/heap_trails.h"
+#include "analysis/selection.h"
 
 namespace strata {
 
@@ -32,15 +33,15 @@ struct HeapFigures {
   Cost written = 0;
   Cost never_read = 0;
   Cost never_used = 0;
+  /// Of the short-lived blocks; an estimate where one stack has others too, of other sizes.
+  Cost brief_bytes = 0;
   Cost selected = 0;  ///< by the selection's metric
 
   HeapFigures& operator+=(const HeapFigures& other);
 };
 
 struct AllocationSite {
-  /// The innermost line of the user's own code, or else the innermost function outside the C
-  /// library and the interpreter.
-  Place place;
+  Place place;  ///< as in `StackPlace`
   HeapFigures figures;
   /// By what led there: the nearest Python line, or else the calling line.
   std::map<Place, HeapFigures> callers;
@@ -61,14 +62,6 @@ struct HeapSites {
 
 HeapSites heap_sites(const Selection& selection);
 
-/// Where a stack is charged, as an `AllocationSite` is.
-struct StackPlace {
-  Place place;
-  FunctionId inside{};  ///< the library function that it called, if any
-};
-
-std::vector<StackPlace> places_of(const Profile& profile, const std::vector<StackId>& stacks);
-
 /// At most `most` sites, the dearest first, that have some of the amount and `least` of the total.
 template <class Amount>
 std::vector<const AllocationSite*> top_sites(const HeapSites& heap, Amount amount, size_t most,
@@ -84,10 +77,10 @@ std::vector<const AllocationSite*> top_sites(const HeapSites& heap, Amount amoun
   return sites;
 }
 
-/// `48 B` or `16 B-4.0 KiB`: the sizes of all but the rarest of its blocks.
+/// `48 B` or `16 B to 4.00 KiB`: the sizes of all but the rarest of its blocks.
 std::string usual_sizes(const AllocationSite& site);
 
-/// `<10 µs`: how long half of its blocks lived; `to the end` if most were never freed.
+/// `under 10 µs`: how long half of its blocks lived; `not freed` if most were never freed.
 std::string usual_lifetime(const AllocationSite& site);
 
 /// The highest point of the curve of that name, or null.

@@ -8,8 +8,6 @@ namespace {
 
 using Figure = Cost HeapFigures::*;
 
-std::string bytes(Cost amount) { return format_cost(amount, "bytes"); }
-
 class UseAnswers {
  public:
   UseAnswers(const Selection& selection, const HeapSites& heap)
@@ -23,18 +21,17 @@ class UseAnswers {
     fields();
     oversized();
     if (found_.empty())
-      found_.push_back(
-          {"well-used", fmt::format("No block or field of note goes unused; in all, "
-                                    "{} is never used and {} never read",
-                                    bytes(heap_.total.never_used), bytes(heap_.total.never_read))});
+      found_.push_back({"well-used", fmt::format("No block or field of note goes unused; in all, "
+                                                 "{} is never used and {} never read",
+                                                 format_bytes(heap_.total.never_used),
+                                                 format_bytes(heap_.total.never_read))});
     traffic();
     return std::move(found_);
   }
 
  private:
   void add(const char* kind, std::string text, const AllocationSite& site) {
-    found_.push_back(
-        {kind, std::move(text), site.place.function, site.place.file, site.place.line});
+    found_.push_back(finding_at(site.place, kind, std::move(text)));
   }
 
   /// Whether it is worth the user's time.
@@ -57,7 +54,7 @@ class UseAnswers {
       else
         blocks.insert(0, "all ");
       add(kind,
-          fmt::format("{} is {}: {} allocated {}; {}", bytes(amount), fate, blocks,
+          fmt::format("{} is {}: {} allocated {}; {}", format_bytes(amount), fate, blocks,
                       site_phrase(profile_, *site, figure), remedy),
           *site);
     }
@@ -85,9 +82,9 @@ class UseAnswers {
   }
 
   void describe(const AllocationSite& site, const BlockLayout& layout) {
-    std::string blocks =
-        fmt::format("the {} of {} allocated {}", plural(layout.blocks, "block"),
-                    bytes(layout.size()), site_phrase(profile_, site, &HeapFigures::allocated));
+    std::string blocks = fmt::format("the {} of {} allocated {}", plural(layout.blocks, "block"),
+                                     format_bytes(layout.size()),
+                                     site_phrase(profile_, site, &HeapFigures::allocated));
     auto say = [&](const char* kind, ByteUse use, size_t least, std::string_view rest) {
       size_t count = layout.bytes(use);
       if (count == 0 || count < least)
@@ -100,14 +97,15 @@ class UseAnswers {
           site);
     };
     say("untouched-bytes", ByteUse::untouched, layout.size() / 20,
-        fmt::format("never touched, {} in all; if that is padding, order the fields by size, and "
-                    "if not, remove them",
-                    bytes(static_cast<Cost>(layout.bytes(ByteUse::untouched)) * layout.blocks)));
+        fmt::format(
+            "never touched, {} in all; if that is padding, order the fields by size, and "
+            "if not, remove them",
+            format_bytes(static_cast<Cost>(layout.bytes(ByteUse::untouched)) * layout.blocks)));
     say("unread-bytes", ByteUse::only_written, layout.size() / 10,
         "written but never read; remove those fields");
     say("cold-bytes", ByteUse::cold, layout.size() / 4,
         fmt::format("seldom used; move them elsewhere, so that more of the hot {} fit in the cache",
-                    bytes(layout.bytes(ByteUse::hot))));
+                    format_bytes(layout.bytes(ByteUse::hot))));
   }
 
   void oversized() {
@@ -119,15 +117,14 @@ class UseAnswers {
     };
     for (const AllocationSite* site : top_sites(heap_, spare, 1, 0)) {
       const HeapFigures& figures = site->figures;
-      bool is_told = std::ranges::any_of(found_, [&](const Finding& finding) {
-        return finding.function == site->place.function && finding.line == site->place.line;
-      });
+      bool is_told = std::ranges::any_of(
+          found_, [&](const Finding& finding) { return is_about(finding, *site); });
       if (spare(figures) < least || is_told)
         return;
       add("oversized",
           fmt::format("At most {} of the {} allocated {} is ever touched; ask for less",
                       format_share(figures.read + figures.written, figures.allocated),
-                      bytes(figures.allocated),
+                      format_bytes(figures.allocated),
                       site_phrase(profile_, *site, &HeapFigures::allocated)),
           *site);
     }

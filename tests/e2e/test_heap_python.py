@@ -5,7 +5,7 @@ import re
 import pytest
 
 from harness import PROGRAMS, SYSTEM_PYTHON, folded, report_json, strata
-from heap_runs import by_function, findings, heap
+from heap_runs import by_function, check_paths, findings, heap
 from pythons import each_python
 
 OBJECTS = PROGRAMS / "heap/objects.py"
@@ -52,6 +52,12 @@ def test_sampled_objects_are_seen_to_be_freed(python, tmp_path, allocator):
     assert by_function(profile, "allocated", "dropped")["dropped"] > 200000 * 300
 
 
+@each_python()
+def test_stacks_that_share_their_start_are_kept_apart(python, tmp_path):
+    profile, result = heap(tmp_path, python, "-S", PROGRAMS / "heap/paths.py")
+    check_paths(profile, 13, lambda number: number * 4096 + int(result.stdout), 100)
+
+
 def test_numpy_arrays_are_charged_to_their_line(tmp_path):
     profile, _ = heap(tmp_path, SYSTEM_PYTHON, PROGRAMS / "heap/arrays.py")
     peaks = [text for kind, text in findings(profile) if kind == "peak"]
@@ -59,3 +65,13 @@ def test_numpy_arrays_are_charged_to_their_line(tmp_path):
     table = strata("report", profile).stdout
     assert re.search(r"7.63 MiB .* arrays.py:5 +make", table)
     assert by_function(profile, "peak", "make")["make"] == pytest.approx(32e6, rel=0.001)
+
+
+def test_the_users_lines_come_before_what_imports_do(tmp_path):
+    profile, _ = heap(tmp_path, SYSTEM_PYTHON, PROGRAMS / "heap/temporaries.py")
+    found = findings(profile)
+    assert found[0][0] == "peak"
+    churn = [text for kind, text in found if kind == "churn"]
+    assert re.search(r"all bytes go to short-lived blocks: 76\d MiB at temporaries.py:6 .*"
+                     r"called from temporaries.py:9; work in place", churn[0])
+    assert not any("imports" in text for kind, text in found if kind in ("growth", "held"))

@@ -15,15 +15,17 @@ std::string brief_cell(const AllocationSite& site) {
 }
 
 std::string usual_table(const TextView& view, const HeapSites& heap) {
-  return site_table(view, heap, {&HeapFigures::peak, &HeapFigures::allocations, &HeapFigures::lost},
-                    {{{"Peak"}, bytes_cell<&HeapFigures::peak>},
-                     {{"Allocated", CellKind::number, 2}, bytes_cell<&HeapFigures::allocated>},
-                     {{"Blocks"}, blocks_cell},
-                     {{"Brief", CellKind::number, 1}, brief_cell},
-                     {{heap.is_snapshot ? "Live" : "Leaked"}, bytes_cell<&HeapFigures::left>},
-                     {{"Lost"}, bytes_cell<&HeapFigures::lost>},
-                     {{"Size", CellKind::number, 3}, usual_sizes},
-                     {{"Lifetime", CellKind::number, 4}, usual_lifetime}});
+  return site_table(
+      view, heap,
+      {&HeapFigures::peak, &HeapFigures::allocated, &HeapFigures::allocations, &HeapFigures::lost},
+      {{{"Peak"}, bytes_cell<&HeapFigures::peak>},
+       {{"Allocated", CellKind::number, 2}, bytes_cell<&HeapFigures::allocated>},
+       {{"Blocks"}, blocks_cell},
+       {{"Brief", CellKind::number, 1}, brief_cell},
+       {{heap.is_snapshot ? "Live" : "Leaked"}, bytes_cell<&HeapFigures::left>},
+       {{"Lost"}, bytes_cell<&HeapFigures::lost>},
+       {{"Size", CellKind::number, 3}, usual_sizes},
+       {{"Lifetime", CellKind::number, 4}, usual_lifetime}});
 }
 
 }  // namespace

@@ -12,9 +12,9 @@ namespace {
 
 std::string layout_table(const TextView& view, const SiteLayout& entry, size_t most_rows) {
   const BlockLayout& layout = *entry.layout;
-  std::string title = fmt::format(
-      "Use by offset in {} of {} allocated {}", plural(layout.blocks, "block"),
-      format_cost(layout.size(), "bytes"), place_phrase(view.profile, {entry.site->place}));
+  std::string title =
+      fmt::format("Use by offset in {} of {} allocated {}", plural(layout.blocks, "block"),
+                  format_bytes(layout.size()), place_phrase(view.profile, {entry.site->place}));
   Grid grid({{"Bytes"}, {"Reads"}, {"Writes"}, {"", CellKind::name}});
   std::vector<ByteRange> ranges = layout.ranges();
   auto count = [](uint64_t times) { return times == 0 ? "" : format_count(times); };
