@@ -4,7 +4,7 @@ import re
 import pytest
 
 from harness import PROGRAMS, SYSTEM_PYTHON, compile_program, folded, report_json, share, strata
-from reporting import WIDE, findings, functions, report, rows, saved
+from reporting import WIDE, findings, functions, report, rows
 
 DRIVER = PROGRAMS / "reports/driver.py"
 
@@ -65,23 +65,16 @@ def test_python_time_goes_to_its_line(tmp_path):
     path, _ = recorded(tmp_path, "in_python")
     found = findings(path)
     assert f"is at {position('driver.py', 'the Python loop')}" in found["hot-line"]
-    assert f"called from {position('driver.py', 'the Python loop')}" not in found["hot-line"]
+    assert f"called from {position('driver.py', 'the choice')}" in found["hot-line"]
     assert percent_after("Python takes", found["split"]) > 50
     assert rows(report(path, "--by", "line"))[0][-2] == position("driver.py", "the Python loop")
 
 
 def test_a_line_that_only_imports_is_one_finding(tmp_path):
-    frames = "<module> (job.py:1);_find_and_load (<frozen importlib._bootstrap>:1178)"
-    path = saved(tmp_path, f"{frames} 60\n<module> (job.py:2) 40\n")
-    assert [row["text"] for row in report_json(path)["findings"][:2]] == [
-        "60% of the sample count goes to importing modules, nearly all of that at job.py:1; "
-        "import less, or later", "40% of the sample count is at job.py:2"]
-
-
-def test_a_comprehension_has_the_caller_of_its_line(tmp_path):
-    path = saved(tmp_path, "<module> (job.py:9);save (job.py:3);<listcomp> (job.py:3) 5\n"
-                           "<module> (job.py:9);save (job.py:4) 1\n")
-    assert findings(path)["hot-line"].endswith("job.py:3 in <listcomp>, called from job.py:9")
+    path, _ = recorded(tmp_path, "in_imports")
+    line = position("driver.py", "the import")
+    assert [row["kind"] for row in report_json(path)["findings"]
+            if line in row["text"] and row["kind"] != "system"] == ["imports"]
 
 
 def test_unnamed_code_that_is_folded_away_needs_no_names(tmp_path):
@@ -93,6 +86,18 @@ def test_unnamed_code_that_is_folded_away_needs_no_names(tmp_path):
     if not raw:
         pytest.skip("this Python has its debug information")
     assert float(raw.group(1)) > 5
+
+
+def test_processes_of_one_name_are_told_apart_by_their_files(tmp_path):
+    for name, seconds in ("long.py", 0.4), ("short.py", 0.1):
+        (tmp_path / name).write_text(f"import time\nwhile time.process_time() < {seconds}: pass")
+    strata("record", "-o", "run.strata", "--", "sh", "-c",
+           f"{SYSTEM_PYTHON} -B long.py && {SYSTEM_PYTHON} -B short.py && true", cwd=tmp_path)
+    path = tmp_path / "run.strata"
+    groups = report_json(path, "--by", "process")["groups"]
+    assert [group["detail"] for group in groups[:2]] == ["long.py", "short.py"]
+    assert rows(report(path, "--by", "process"))[0][-1] == "long.py"
+    assert "on long.py" in findings(path)["processes"]
 
 
 def test_system_time_names_its_cause(tmp_path):

@@ -1,4 +1,4 @@
-"""Spends a known CPU time in C++, in Python or in the kernel."""
+"""Spends a known CPU time in C++, in Python, in the kernel or on imports."""
 import ctypes
 import sys
 import time
@@ -21,4 +21,10 @@ def in_system():
             source.read(65536)  # the system call
 
 
-globals()[sys.argv[1]](*sys.argv[2:])
+def in_imports():
+    end = time.process_time() + 0.6
+    while time.process_time() < end:
+        del sys.modules[__import__("argparse").__name__]  # the import
+
+
+globals()[sys.argv[1]](*sys.argv[2:])  # the choice
