@@ -103,6 +103,14 @@ def test_counts_survive(calls, tmp_path, how, status):
     assert counted.inclusive["main"] > counted.inclusive["costly_caller"] > 0
 
 
+def test_the_summary_agrees_with_the_saved_profile(calls, tmp_path):
+    path = tmp_path / "counts.strata"
+    summary = strata("count", "-o", path, "--", calls).stderr
+    counted = Counted(path, None)
+    assert f"{counted.report['total']:,} instructions" in summary
+    assert re.search(rf" {counted.own['work']:,} .* work ", summary)
+
+
 def test_threads_are_apart(calls, tmp_path):
     counted = count(tmp_path, calls, "thread")
     assert "helper" in strata("report", "--by", "thread", counted.path).stdout

@@ -72,6 +72,12 @@ def test_rewritten_code(tmp_path):
     assert counted.own["[generated code]"] == 2000 * 3 + 10 * 2 + 2 * 7 + 2 * 2
 
 
+def test_instructions_that_begin_alike(tmp_path):
+    program = compile_program("count/alike.S", tmp_path / "alike", "-nostdlib", "-static")
+    run(program)
+    assert count(tmp_path, program).report["total"] == 31
+
+
 def test_what_cannot_be_translated_is_named(tmp_path):
     program = compile_program("count/calls.c", tmp_path / "calls")
     counted = count(tmp_path, program, "gs", status=125)
@@ -116,7 +122,8 @@ def test_python_with_threads_children_and_callbacks(tmp_path):
 def test_the_compiler_writes_the_same_object(tmp_path):
     command = ["g++", "-O2", "-c", PROGRAMS / "awkward/nonlocal_exits.cpp", "-o"]
     run(*command, "plain.o", cwd=tmp_path)
-    strata("count", "-q", "--", *command, "counted.o", cwd=tmp_path)
+    summary = strata("count", "--", *command, "counted.o", cwd=tmp_path).stderr
+    assert "cc1plus" in summary and "wrote over" not in summary
     assert (tmp_path / "plain.o").read_bytes() == (tmp_path / "counted.o").read_bytes()
 
 

@@ -1,6 +1,7 @@
 #include "collect/count/image.h"
 
 #include <absl/strings/escaping.h>
+#include <sys/mman.h>
 
 #include <array>
 #include <cstring>
@@ -46,7 +47,7 @@ Image::Image(CodeNamer& namer, const shared::Log& log, std::shared_ptr<Image> pa
   }
   modules_.emplace_back();
   traces_.emplace_back();
-  exits_.emplace_back();
+  exit_rows_.emplace_back();
   lengths_.emplace_back();
   locations_.emplace_back();
 }
@@ -107,9 +108,10 @@ size_t Image::read_record(std::string_view rest) {
       break;
     }
     case shared::Tag::exit:
+      exit_rows_.push_back(exits_.size());
       exits_.push_back(take<shared::ExitRecord>(rest));
       if (exits_.back().may_call)
-        exits_.resize(exits_.size() + shared::numbers_per_call - 1);
+        exit_rows_.resize(exit_rows_.size() + shared::numbers_per_call - 1);
       break;
     case shared::Tag::resolver:
       resolver_ = take<shared::ResolverRecord>(rest).trace;
@@ -129,11 +131,15 @@ size_t Image::read_record(std::string_view rest) {
   return size - rest.size();
 }
 
-void Image::read(const shared::Log& log) {
+void Image::read(shared::Log& log) {
+  constexpr size_t step = 1 << 20;
   std::string_view records(log.records.data(), std::min(log.size.load(), log.records.size()));
   pid_ = log.pid;
   while (read_ < records.size())
     read_ += read_record(records.substr(read_));
+  // Steps count from the start of the slot, and the first holds the log's other fields.
+  for (; freed_ + 2 * step <= read_; freed_ += step)
+    madvise(reinterpret_cast<char*>(&log) + step + freed_, step, MADV_REMOVE);
 }
 
 ModuleId Image::module(uint32_t number) {
@@ -150,7 +156,7 @@ ModuleId Image::module(uint32_t number) {
 const shared::ExitRecord& Image::exit(uint32_t number) const {
   if (number < first_exit_)
     return parent_->exit(number);
-  return number < exit_count() ? exits_[number - first_exit_] : exit(0);
+  return exits_[number < exit_count() ? exit_rows_[number - first_exit_] : 0];
 }
 
 Image& Image::owner_of(uint32_t trace) {

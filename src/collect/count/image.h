@@ -24,11 +24,11 @@ class Image {
   /// `parent` is the image that it was forked from, if any.
   Image(CodeNamer& namer, const shared::Log& log, std::shared_ptr<Image> parent);
 
-  /// Reads the records that are new.
-  void read(const shared::Log& log);
+  /// Reads the records that are new, and frees the memory of those that it has read.
+  void read(shared::Log& log);
 
   const std::string& program() const { return program_; }
-  uint32_t exit_count() const { return first_exit_ + exits_.size(); }
+  uint32_t exit_count() const { return first_exit_ + exit_rows_.size(); }
   const shared::ExitRecord& exit(uint32_t number) const;
 
   /// The locations of the first `count` instructions of a trace.
@@ -71,6 +71,7 @@ class Image {
   std::string program_;
   int32_t pid_ = 0;
   uint64_t read_ = 0;
+  uint64_t freed_ = 0;
   uint32_t first_module_;
   uint32_t first_trace_;
   uint32_t first_exit_;
@@ -79,7 +80,8 @@ class Image {
   ModuleId generated_{};
   std::vector<ModuleId> modules_;
   std::vector<Trace> traces_;
-  std::vector<shared::ExitRecord> exits_;
+  std::vector<shared::ExitRecord> exits_{1};
+  std::vector<uint32_t> exit_rows_;  // by number, of which a call takes several
   absl::flat_hash_map<uint32_t, PythonCallee> python_;
   std::vector<uint8_t> lengths_;
   std::vector<LocationId> locations_;

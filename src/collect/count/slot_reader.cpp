@@ -43,7 +43,7 @@ void SlotReader::read_logs() {
   std::vector<uint32_t> slots = slots_in(SlotState::log, SlotState::ended_log);
   std::ranges::sort(slots, {}, [&](uint32_t slot) { return at<Log>(slot).serial; });
   for (uint32_t slot : slots) {
-    const Log& log = at<Log>(slot);
+    Log& log = at<Log>(slot);
     auto open = logs_.find(log.serial);
     if (open == logs_.end()) {
       auto parent = logs_.find(log.parent);
@@ -72,7 +72,7 @@ void SlotReader::harvest(uint32_t slot, bool is_last) {
   if (open == logs_.end())
     return;
   Image& image = *open->second.image;
-  const Log& log = at<Log>(open->second.slot);
+  Log& log = at<Log>(open->second.slot);
   image.read(log);
   Reading reading = read_counts(counts, image.exit_count());
   image.read(log);  // a running thread's newest nodes may name newer traces

@@ -18,14 +18,31 @@ void NodeTable::begin(shared::Counts& counts) {
   replace_index(first_index_size);
 }
 
-void NodeTable::replace_index(size_t size) {
-  if (size == index_.size()) {
-    std::ranges::fill(index_, 0);
-  } else {
-    release(index_.data(), index_.size_bytes());
-    index_ = {static_cast<uint32_t*>(reserve_dense(size * sizeof(uint32_t))), size};
+shared::Context& NodeTable::context_cell(uint32_t callee, shared::Context parent) const {
+  std::span contexts = cells_.last(cells_.size() / 3);
+  uint64_t hash = callee * HASH_FACTOR;
+  for (uint32_t i = 2 * parent + (hash >> 60);; i += 2 * (hash >> 36) + 1) {
+    shared::Context& cell = contexts[i & (contexts.size() - 1)];
+    if (!cell || (counts_->nodes[cell].callee == callee && counts_->nodes[cell].parent == parent))
+      return cell;
   }
-  counts_->index = index_.data();
+}
+
+void NodeTable::enter(uint32_t position) {
+  const shared::Node& node = counts_->nodes[position];
+  cell_of(node.site, node.callee, node.parent) = position * sizeof(shared::Node);
+  if (node.context == position)
+    context_cell(node.callee, node.parent) = position;
+}
+
+void NodeTable::replace_index(size_t size) {
+  if (size_t count = size + size / 2; count == cells_.size()) {
+    std::ranges::fill(cells_, 0);
+  } else {
+    release(cells_.data(), cells_.size_bytes());
+    cells_ = {static_cast<uint32_t*>(reserve_dense(count * sizeof(uint32_t))), count};
+  }
+  counts_->index = cells_.data();
   counts_->index_mask = size - 1;
 }
 
@@ -35,14 +52,12 @@ uint32_t NodeTable::add(const shared::Node& node) {
     stop(Text() << "a thread has made more distinct calls than the translator can hold");
   counts.nodes[counts.node_count] = node;
   uint32_t unindexed = counts.node_count++;
-  if (size_t{4} * counts.node_count > index_.size()) {
-    replace_index((index_.size() < large_index_size ? 4 : 2) * index_.size());
+  if (size_t size = counts.index_mask + 1; size_t{4} * counts.node_count > size) {
+    replace_index((size < large_index_size ? 4 : 2) * size);
     unindexed = shared::first_node;
   }
-  for (; unindexed < counts.node_count; ++unindexed) {
-    const shared::Node& row = counts.nodes[unindexed];
-    cell_of(row.site, row.callee, row.parent) = unindexed * sizeof(shared::Node);
-  }
+  while (unindexed < counts.node_count)
+    enter(unindexed++);
   return (counts.node_count - 1) * sizeof(shared::Node);
 }
 

@@ -23,6 +23,10 @@ class NodeTable {
   uint32_t find(wire::count::SiteWord site, uint32_t callee, wire::count::Context parent) const {
     return cell_of(site, callee, parent);
   }
+  /// The context that any site's calls of `callee` within `parent` have, or 0.
+  wire::count::Context find_context(uint32_t callee, wire::count::Context parent) const {
+    return context_cell(callee, parent);
+  }
   uint32_t add(const wire::count::Node& node);
 
  private:
@@ -37,10 +41,12 @@ class NodeTable {
         return cell;
     }
   }
+  wire::count::Context& context_cell(uint32_t callee, wire::count::Context parent) const;
+  void enter(uint32_t position);
   void replace_index(size_t size);
 
   wire::count::Counts* counts_ = nullptr;
-  std::span<uint32_t> index_;
+  std::span<uint32_t> cells_;  // two thirds for `Counts::index`, and the rest for contexts
 };
 
 }  // namespace strata::translator::count

@@ -64,7 +64,6 @@ void test_nesting_from(uint32_t trace) {
 
 void ThreadCounts::begin(Counts& counts, uint32_t allowance) {
   counts_ = &counts;
-  contexts_.clear();
   allowances_.fill({allowance + reserve, allowance});
   python_frame_ = 0;
   keeps_contexts_ = allowance > 0;
@@ -95,11 +94,8 @@ Context ThreadCounts::context_for(uint32_t callee, Context parent, bool is_tail)
       return frame(d).context;
     is_tail = frame(d).continuation == 0;
   }
-  uint64_t key = uint64_t{parent} << 32 | callee;
-  if (Context known = contexts_.find(key))
-    return known;
-  contexts_.set(key, counts_->node_count);
-  return counts_->node_count;
+  Context known = nodes_.find_context(callee, parent);
+  return known ? known : counts_->node_count;
 }
 
 uint32_t ThreadCounts::add_node(SiteWord site, uint32_t callee, Context parent, bool is_tail) {

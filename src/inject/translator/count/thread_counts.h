@@ -10,7 +10,6 @@
 #include <cstdint>
 
 #include "inject/translator/count/node_table.h"
-#include "inject/translator/number_map.h"
 #include "inject/translator/session.h"
 #include "wire/count_thread.h"
 
@@ -119,7 +118,6 @@ class ThreadCounts {
 
   shared::Counts* counts_ = nullptr;
   NodeTable nodes_;
-  NumberMap contexts_;
   Vector<shared::Frame> unfolding_;
   std::array<Allowance, 2> allowances_{};
   bool keeps_contexts_ = false;

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "inject/translator/count/collection.h"
+#include "inject/translator/number_map.h"
 #include "inject/translator/python/arena.h"
 #include "inject/translator/python/light_call.h"
 #include "inject/translator/python/names.h"
