@@ -45,6 +45,15 @@ def test_command_is_untouched(engine, tmp_path):
     record_with(engine, tmp_path, "--", "sh", "-c", "kill -TERM $$", status=-signal.SIGTERM)
 
 
+@pytest.mark.parametrize("engine", ["perf", "bpf", "ptrace"])
+def test_runs_of_one_program_are_told_apart(engine, tmp_path):
+    (tmp_path / "spin.py").write_text("import time\nwhile time.process_time() < 0.4: pass\n")
+    script = f"{SYSTEM_PYTHON} spin.py a.txt & {SYSTEM_PYTHON} spin.py b.txt; wait"
+    path, _ = record_with(engine, tmp_path, "--", "sh", "-c", script, cwd=tmp_path)
+    groups = report_json(path, "--by", "process")["groups"]
+    assert {group["detail"] for group in groups[:2]} == {"a.txt", "b.txt"}
+
+
 @each_engine
 def test_period_does_not_keep_step_with_periodic_work(engine, tmp_path):
     path, _ = record_with(engine, tmp_path, "--", program("shares"), "periodic")

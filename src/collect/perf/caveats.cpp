@@ -24,7 +24,7 @@ void note_stack_limit(ProfileBuilder& builder, const EventSet& events, const Rep
 void note_times(ProfileBuilder& builder, const ThreadTimes& times, uint64_t command_time) {
   if (times.unseen_kernel_time() * 50 > times.ledger().charged()) {
     builder.note("kernel-time",
-                 fmt::format("{:.2f} s of system time is shown as [kernel] with no caller, because "
+                 fmt::format("{:.2f} s of system time is shown as [kernel] under [cut], because "
                              "this user may not sample the kernel ({})",
                              seconds(times.unseen_kernel_time()), paranoia()));
   }

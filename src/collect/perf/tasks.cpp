@@ -1,5 +1,8 @@
 #include "collect/perf/tasks.h"
 
+#include <bit>
+
+#include "collect/remote/process_row.h"
 #include "collect/remote/tasks.h"
 
 namespace strata {
@@ -15,7 +18,7 @@ WatchedTasks::LiveProcess& WatchedTasks::find_process(pid_t pid) {
   LiveProcess& process = processes_[pid];
   if (!process.memory) {
     process = {std::make_unique<RemoteProcess>(pid, binaries_),
-               builder_.process(pid, name_of(pid, pid)), 0, true};
+               process_row(builder_, pid, name_of(pid, pid)), 0, true};
   }
   return process;
 }
@@ -34,6 +37,8 @@ ThreadId WatchedTasks::thread(pid_t pid, pid_t tid) {
 
 RemoteProcess& WatchedTasks::process(pid_t pid, pid_t tid) {
   LiveProcess& process = find_process(pid);
+  if (std::has_single_bit(++process.uses))  // ever more rarely: a kernel thread has no command
+    fill_command(builder_.profile().processes[process.id]);
   // The first thread usually outlives the others, and samples are read some time after.
   process.memory->memory().read_through(knows(pid) ? pid : tid);
   // A process that has ended keeps what is known of it; its stacks are cut where that runs out.
@@ -49,7 +54,10 @@ void WatchedTasks::forked(pid_t pid, pid_t tid, const Forked& from) {
   std::string name = builder_.profile().threads[thread(from.parent_pid, from.parent_tid)].name;
   if (pid != from.parent_pid) {
     auto copy = std::make_unique<RemoteProcess>(pid, process(from.parent_pid, from.parent_tid));
-    processes_[pid] = {std::move(copy), builder_.process(pid, name)};
+    ProcessId id = builder_.process(pid, name);
+    Table<ProcessId, Process>& rows = builder_.profile().processes;
+    rows[id].command = rows[processes_[from.parent_pid].id].command;
+    processes_[pid] = {std::move(copy), id};
   }
   add_thread(pid, tid, name);
 }
@@ -58,7 +66,7 @@ void WatchedTasks::renamed(pid_t pid, pid_t tid, const Renamed& change) {
   if (change.by_exec) {
     std::erase_if(threads_, [&](const auto& entry) { return entry.second.pid == pid; });
     processes_[pid] = {std::make_unique<RemoteProcess>(pid, binaries_),
-                       builder_.process(pid, change.name)};
+                       process_row(builder_, pid, change.name)};
     add_thread(pid, tid, change.name);
   }
   builder_.profile().threads[thread(pid, tid)].name = change.name;

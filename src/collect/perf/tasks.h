@@ -37,6 +37,7 @@ class WatchedTasks {
     size_t threads = 0;
     /// Its code must be read from /proc: it began before the recording, or records were lost.
     bool needs_maps = false;
+    uint64_t uses = 0;
   };
 
   struct LiveThread {

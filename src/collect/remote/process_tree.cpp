@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "collect/remote/process_row.h"
 #include "collect/remote/tasks.h"
 
 namespace strata {
@@ -83,7 +84,7 @@ ThreadId ProcessTree::identify(const WatchedThread& thread) {
   std::optional<TaskStat> own = tid == pid ? first : read_task_stat(pid, tid);
   if (!first || !own)
     return ThreadId::none;
-  ThreadId id = builder_.thread(builder_.process(pid, first->name), tid);
+  ThreadId id = builder_.thread(process_row(builder_, pid, first->name), tid);
   builder_.profile().threads[id].name = own->name;
   return id;
 }
