@@ -2,6 +2,7 @@
 import re
 
 import targets
+from engines import UNPRIVILEGED, need
 from harness import STRATA, run
 
 
@@ -17,6 +18,12 @@ def test_its_verdicts_agree_with_record(tmp_path):
         result = run(STRATA, "record", "-o", tmp_path / "p", *options.split(), "--", "true",
                      status=None)
         assert (result.returncode == 0) == (found[f"record {options}"][0] != "no"), options
+
+
+def test_an_engine_that_was_passed_over_gets_its_own_remedy():
+    need("perf", UNPRIVILEGED)
+    verdict, rest = verdicts(*UNPRIVILEGED)["record -e page-faults"]
+    assert verdict == "partly" and "CAP_BPF" in rest.split("Remedy:")[1]
 
 
 def test_a_locked_down_machine_gets_causes_and_remedies(tmp_path_factory):

@@ -85,6 +85,14 @@ Diagnosis try_sampling() {
   return found;
 }
 
+Diagnosis try_events() {
+  Diagnosis found =
+      try_recording("record -e page-faults", {.events = {"page-faults"}}, perf_remedy(2));
+  if (found.verdict == Verdict::limited)
+    found.remedy = bpf_remedy();
+  return found;
+}
+
 Diagnosis try_counters() {
   Diagnosis found = try_recording("record -e cycles", {.events = {"cycles"}}, perf_remedy(2));
   if (found.verdict == Verdict::missing && probe_perf_timers()) {
@@ -154,7 +162,7 @@ std::vector<Diagnosis> diagnose() {
       try_recording("record --wall", {.wall = true}, "run with sudo"),
       try_recording("record -p PID", {.pid = bystander.pid()}, bpf_remedy()),
       try_recording("record -a", {.all = true}, bpf_remedy()),
-      try_recording("record -e page-faults", {.events = {"page-faults"}}, perf_remedy(2)),
+      try_events(),
       try_counters(),
       try_stacks(bystander.pid()),
       try_kernel_names(),
