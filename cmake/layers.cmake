@@ -10,7 +10,9 @@ add_library(strata_host INTERFACE)
 target_include_directories(strata_host INTERFACE ${PROJECT_SOURCE_DIR}/src)
 if(STRATA_SANITIZE)
   target_compile_options(strata_host INTERFACE -Og -fsanitize=${STRATA_SANITIZE})
-  target_link_options(strata_host INTERFACE -fsanitize=${STRATA_SANITIZE})
+  # A shared ASan runtime refuses to start under the tests' LD_PRELOAD.
+  target_link_options(strata_host INTERFACE -fsanitize=${STRATA_SANITIZE}
+                      -static-libasan -static-libubsan)
 endif()
 
 # Code in the target gets no C++ runtime, and no thread-local storage that could allocate.

@@ -257,7 +257,9 @@ ProfileWriter::ProfileWriter(ProfileWriter&&) noexcept = default;
 ProfileWriter::~ProfileWriter() = default;
 
 Result<ProfileWriter> ProfileWriter::create(const std::string& path) {
-  ProfileWriter writer(std::make_unique<State>(State{path, TRY(create_file(path))}));
+  // GCC would leak an aggregate's earlier members if TRY returned from inside its braces.
+  Descriptor file = TRY(create_file(path));
+  ProfileWriter writer(std::make_unique<State>(State{path, std::move(file)}));
   TRY(writer.state_->put_header());
   return writer;
 }
@@ -273,7 +275,8 @@ Result<> ProfileWriter::restart() {
 
 Result<> ProfileWriter::copy_finished(const std::string& path) const {
   Mapping written = TRY(map_file(fmt::format("/proc/self/fd/{}", state_->file.get())));
-  State copy{path, TRY(create_file(path))};
+  Descriptor file = TRY(create_file(path));
+  State copy{path, std::move(file)};
   TRY(write_all(copy.file.get(), path, written.bytes()));
   return copy.put_end();
 }

@@ -27,7 +27,8 @@ def build(tmp_path_factory, name, *flags):
 
 def forbidding(tmp_path_factory, *calls):
     """Words that run a command with those system calls refused."""
-    return [build(tmp_path_factory, "forbid"), *calls, "--"]
+    without_ptrace = ["env", "LSAN_OPTIONS=detect_leaks=0"]  # for a build with sanitizers
+    return [*without_ptrace, build(tmp_path_factory, "forbid"), *calls, "--"]
 
 
 @contextlib.contextmanager

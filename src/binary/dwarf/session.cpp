@@ -38,6 +38,9 @@ void Session::expand(Elf* elf, Elf_Scn* section, GElf_Shdr& header) {
   Elf_Data* data = elf_getdata(section, nullptr);
   std::string_view packed(static_cast<const char*>(data->d_buf), data->d_size);
   packed.remove_prefix(gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT));
+  constexpr uint64_t best_ratio = 1 << 15;  // zstd's: 128 KiB of one byte take four
+  if (compression.ch_size / best_ratio > packed.size())
+    return;
   std::unique_ptr<char[]> bytes(new (std::nothrow) char[compression.ch_size]);
   if (!bytes || !decompress(compression.ch_type, packed, {bytes.get(), compression.ch_size}))
     return;
