@@ -48,12 +48,15 @@ Table<FunctionId, Traits> traits_of_functions(const Profile& profile) {
     const Function& function = profile.functions[id];
     Role role = role_of[id];
     bool has_name = function.kind == FunctionKind::named || function.kind == FunctionKind::builtin;
+    // Such as the function in which a decorator wraps the one that was called.
+    bool is_closure = function.name.find(".<locals>.") != std::string::npos;
     traits[id] = {
         .rank = own[id] ? own_code : rank_of_library(profile, function, role),
         .is_python = role == Role::python,
         .is_wrapper = role == Role::native && is_wrapper_name(short_name(function), own[id]),
         .is_unnamed = function.kind == FunctionKind::unnamed,
-        .is_worth_naming = has_name && role != Role::plumbing && role != Role::service};
+        .is_worth_naming =
+            has_name && !is_closure && role != Role::plumbing && role != Role::service};
   }
   return traits;
 }

@@ -144,6 +144,14 @@ def test_forking_while_threads_allocate(programs, tmp_path):
     assert by_function(profile, "mapped", "map_in") == {"map_in_bare_child": 10 * 4096}
 
 
+@pytest.mark.parametrize("options", [[], ["--check"]])
+def test_a_process_is_known_by_its_arguments(programs, tmp_path, options):
+    script = f"{built(programs, 'leaks.c')} return; {built(programs, 'leaks.c')} exit"
+    table = strata("report", heap(tmp_path, "sh", "-c", script, options=options)[0],
+                   "--by", "process").stdout
+    assert "leaks return" in table and "leaks exit" in table
+
+
 def test_sampling_is_unbiased(programs, tmp_path):
     profile, _ = heap(tmp_path, built(programs, "grower.c"), options=["--sample", "1K"], input="c")
     counts = {"churn_small": 400000, "churn_medium": 400000, "churn_large": 100000, "steady": 1}

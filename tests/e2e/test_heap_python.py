@@ -70,7 +70,7 @@ def test_numpy_arrays_are_charged_to_their_line(tmp_path):
 def test_the_users_lines_come_before_what_imports_do(tmp_path):
     profile, _ = heap(tmp_path, SYSTEM_PYTHON, PROGRAMS / "heap/temporaries.py")
     found = findings(profile)
-    assert found[0][0] == "peak"
+    assert found[0][0] == "peak" and "<locals>" not in found[0][1]
     churn = [text for kind, text in found if kind == "churn"]
     assert re.search(r"all bytes go to short-lived blocks: 76\d MiB at temporaries.py:6 .*"
                      r"called from temporaries.py:9; work in place", churn[0])

@@ -1,5 +1,4 @@
-// Adds up how the blocks of any number of processes were used, and turns that into a profile's
-// rows.
+// Adds up how the blocks of any number of processes were used, as rows of a profile.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>

@@ -237,10 +237,12 @@ Result<Launched<HeapRun>> profile_heap(const std::string& program,
                            ? "every allocation tracked"
                            : fmt::format("one block sampled in every {}", format_bytes(period));
   method += tool ? tool->method() : "";
-  Profile profile{.run = {.tool = "heap",
-                          .command = command,
-                          .method = method,
-                          .started = time_by(CLOCK_REALTIME)}};
+  // Freeing it row by row would only delay the exit.
+  static Profile& profile = *new Profile;
+  profile = {.run = {.tool = "heap",
+                     .command = command,
+                     .method = method,
+                     .started = time_by(CLOCK_REALTIME)}};
   int64_t started = monotonic_now();
   Launched<Child> child = tool ? tool->start(program, command, listener.settings(period))
                                : agent.start(program, command, listener.settings(period));

@@ -1,15 +1,10 @@
 #include "collect/heap/heap_process.h"
 
-#include <cstring>
-
+#include "collect/agent/payload.h"
 #include "collect/heap/heap_tool.h"
 
 namespace strata {
 namespace {
-
-std::string text_of(const wire::TaskName& name) {
-  return {name.data(), strnlen(name.data(), name.size())};
-}
 
 size_t ring_size(const AgentLink& link) { return link.memory.bytes().size() - link.hello.extra; }
 
@@ -32,7 +27,9 @@ HeapProcess::HeapProcess(ProfileBuilder& builder, HeapNotes& notes, AgentLink li
                                                   ring_size(link_))),
       counters_(reinterpret_cast<const wire::SiteCounters*>(header_ + 1),
                 (link_.hello.extra - sizeof *header_) / sizeof(wire::SiteCounters)),
-      stacks_(builder, link_) {}
+      stacks_(builder, link_) {
+  builder.profile().processes[id_].command = std::move(link_.command);
+}
 
 HeapProcess::~HeapProcess() { ring_.header().closed = 1; }
 
@@ -48,29 +45,28 @@ bool HeapProcess::drain() {
 }
 
 bool HeapProcess::read_record(uint32_t kind, Bytes payload) {
-  auto take = [&](auto& record) {
-    if (payload.size() < sizeof record)
-      return false;
-    std::memcpy(&record, payload.data(), sizeof record);
-    payload = payload.subspan(sizeof record);
-    return true;
-  };
-  if (wire::HeapSite site; kind == wire::heap_site)
-    return take(site) && add_site(site, payload);
-  if (wire::Module module; kind == wire::module)
-    return take(module) && stacks_.define(module, payload);
-  if (wire::PythonCode code; kind == wire::python_code)
-    return take(code) && stacks_.define(code, payload);
-  if (wire::PythonRuntime python; kind == wire::python_runtime && take(python)) {
-    notes_.python_found(python);
-    return true;
+  auto define = [&](const auto& record, Bytes rest) { return stacks_.define(record, rest); };
+  switch (kind) {
+    case wire::heap_site:
+      return with_record<wire::HeapSite>(
+          payload, [&](const auto& site, Bytes rest) { return add_site(site, rest); });
+    case wire::module:
+      return with_record<wire::Module>(payload, define);
+    case wire::python_code:
+      return with_record<wire::PythonCode>(payload, define);
+    case wire::python_runtime:
+      return with_record<wire::PythonRuntime>(payload, [&](const auto& python, Bytes /*rest*/) {
+        notes_.python_found(python);
+        return true;
+      });
+    case wire::unfollowed:
+      return with_record<wire::Unfollowed>(payload, [&](const auto& program, Bytes path) {
+        notes_.not_followed(path.empty() ? name_ : text_of(path), wire::Obstacle{program.obstacle});
+        return true;
+      });
+    default:
+      return tool_ && tool_->read_record(*this, kind, payload);
   }
-  if (wire::Unfollowed program; kind == wire::unfollowed && take(program)) {
-    notes_.not_followed(payload.empty() ? name_ : std::string(payload.begin(), payload.end()),
-                        wire::Obstacle{program.obstacle});
-    return true;
-  }
-  return tool_ && tool_->read_record(*this, kind, payload);
 }
 
 bool HeapProcess::add_site(const wire::HeapSite& record, Bytes rest) {

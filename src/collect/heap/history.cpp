@@ -9,9 +9,11 @@ void MemoryHistory::add(const wire::Gauge& gauge, int64_t start, int64_t end, bo
     return;
   uint64_t level = 0;
   auto move_to = [&](uint64_t bytes, uint64_t time) {
+    // The process may have written anything there.
+    bytes = std::min(bytes, uint64_t{1} << 47);
+    time = std::min<uint64_t>(time, end - start);
     if (bytes != level)
-      changes_.push_back(
-          {std::min(start + static_cast<int64_t>(time), end), static_cast<int64_t>(bytes - level)});
+      changes_.push_back({start + static_cast<int64_t>(time), static_cast<int64_t>(bytes - level)});
     level = bytes;
   };
   unsigned shift = wire::Gauge::first_shift + std::min(gauge.doublings, 36U);

@@ -1,5 +1,4 @@
-// Runs a program on the translator's heap tool, which needs no dynamic linker and can see each
-// access.
+// Runs a program on the translator's heap tool, which needs no dynamic linker and sees accesses.
 #pragma once
 
 #include <string>

@@ -3,9 +3,8 @@
 #include "inject/common/direct_memory.h"
 #include "inject/common/link.h"
 #include "inject/common/loaded_modules.h"
-#include "inject/heap/operator_names.h"
-#include "inject/heap/process.h"
-#include "walk/fingerprint.h"
+#include "inject/heap/mix.h"
+#include "inject/heap/thread_state.h"
 
 extern "C" void* __libc_stack_end;
 
@@ -14,9 +13,6 @@ namespace {
 
 using wire::Frame;
 using wire::Sample;
-
-/// A recorder that leaves the ring full for this many milliseconds was killed.
-constexpr unsigned longest_wait = 5000;
 
 uint64_t mark_of(const Interpreter& python, const walk::PythonFrame& frame) {
   return python.code_key(frame.code) + frame.offset;
@@ -48,35 +44,17 @@ const walk::Walk& Describer::unwind(const walk::Registers& registers) {
                                 reinterpret_cast<uint64_t>(__libc_stack_end));
 }
 
-const Describer::ModuleFacts& Describer::facts_of(const walk::CodeModule& module) {
-  ModuleFacts& facts = facts_[module.serial % facts_.size()];
-  if (facts.serial == module.serial)
-    return facts;
-  agent::DirectMemory memory;
-  walk::LoadedElf elf(memory, module.start, module.bias);
-  walk::Fingerprint print;
-  print.add(memory, elf.build_id());
-  if (elf.build_id().size == 0)
-    print.add(module.serial);
-  facts.serial = module.serial;
-  facts.identity = print.value;
-  for (size_t i = 0; i < operators_new.size(); ++i)
-    facts.operators_new[i] = elf.exported(operators_new[i]);
-  return facts;
-}
-
 /// Such frames are left out, so that a block is the own cost of the function that asked for it.
 bool Describer::is_allocator(uint64_t address) {
   if (agent_.contains(address))
     return true;
   const walk::CodeModule* module = space_.module_at(address);
-  return module && std::ranges::any_of(facts_of(*module).operators_new,
-                                       [&](walk::Extent code) { return code.contains(address); });
+  return module && facts_.is_operator_new(*module, address);
 }
 
 uint64_t Describer::identity_of(const Entry& entry) {
   const walk::CodeModule* module = entry.is_python ? nullptr : space_.module_at(entry.address);
-  return module ? facts_of(*module).identity + entry.address - module->bias : entry.mark;
+  return module ? facts_.identity(*module) + entry.address - module->bias : entry.mark;
 }
 
 /// The outer Python frames that are as in the last stack, under the same native frames. Those that
@@ -199,7 +177,7 @@ std::optional<Frame> Describer::frame_for(const Entry& entry) {
             : std::nullopt;
 }
 
-bool Describer::try_send(wire::Pool pool) {
+bool Describer::send(wire::Pool pool) {
   code_ids_.begin_walk();
   std::span fresh = std::span(frames_).first(count_ - sent_);
   for (size_t i = 0; i < fresh.size(); ++i) {
@@ -214,20 +192,6 @@ bool Describer::try_send(wire::Pool pool) {
     return false;
   sent_ = count_;
   return true;
-}
-
-bool Describer::send(wire::Pool pool) {
-  for (unsigned waited = 0; !agent::ring().header().closed && !process.is_halted(); ++waited) {
-    if (try_send(pool))
-      return true;
-    if (waited == longest_wait) {
-      process.ledger.header().gave_up = 1;
-      break;
-    }
-    nap(1000);
-  }
-  process.halt();
-  return false;
 }
 
 }  // namespace strata::heap

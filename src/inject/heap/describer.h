@@ -8,6 +8,7 @@
 #include "inject/common/own_space.h"
 #include "inject/heap/interpreter.h"
 #include "inject/heap/known_stack.h"
+#include "inject/heap/module_facts.h"
 #include "walk/splice.h"
 #include "wire/heap.h"
 
@@ -29,18 +30,12 @@ class Describer {
   /// The hash that it returns does not depend on where modules and code objects lie.
   uint64_t identify(Interpreter& python, uint64_t python_state, wire::Pool pool);
 
-  /// Sends the stack that was identified. It waits for room in the ring.
+  /// Sends the stack that was identified. False if the ring is too full.
   bool send(wire::Pool pool);
 
   void module_unloaded();
 
  private:
-  struct ModuleFacts {
-    uint32_t serial;
-    uint64_t identity;
-    std::array<walk::Extent, 8> operators_new;
-  };
-
   /// A frame of the stack that was identified last.
   struct Entry {
     uint64_t address;  ///< of the instruction, or of the code object
@@ -57,7 +52,6 @@ class Describer {
     uint32_t owner;  ///< how many native frames there are from the root to its evaluator's
   };
 
-  const ModuleFacts& facts_of(const walk::CodeModule& module);
   bool is_allocator(uint64_t address);
   uint64_t identity_of(const Entry& entry);
   size_t unchanged_python_frames(std::span<const uint64_t> marks) const;
@@ -66,7 +60,6 @@ class Describer {
   void merge(const Interpreter& python, std::span<const walk::PythonFrame> python_frames,
              size_t unchanged);
   std::optional<wire::Frame> frame_for(const Entry& entry);
-  bool try_send(wire::Pool pool);
 
   alignas(16) std::array<std::byte, 64 << 10> stack_;
   agent::OwnSpace space_;
@@ -79,7 +72,7 @@ class Describer {
   uint32_t count_;         // of `entries_`
   uint32_t python_count_;  // of `python_entries_`
   uint32_t sent_;          // those that the recorder has, as the start of its last stack
-  std::array<ModuleFacts, 64> facts_;
+  ModuleFacts facts_;
   KnownStack known_;
   std::array<walk::NativeFrame, wire::frame_limit / 2> native_room_;
   std::array<walk::PythonFrame, wire::frame_limit / 2> python_room_;

@@ -50,11 +50,12 @@ void at_exit(void* /*unused*/) {
     scan_for_leaks();
 }
 
-__attribute__((constructor)) void start(int /*count*/, char** /*arguments*/, char** environment) {
+__attribute__((constructor)) void start(int /*count*/, char** arguments, char** environment) {
   agent::original();
   find_real_allocator();
   if (!agent::adopt_environment(environment))
     return;
+  agent::note_arguments(arguments);
   process.start(agent::settings().period);
   if (!process.is_tracking())
     return;

@@ -1,8 +1,10 @@
 // Reads what /proc says of this process, without the C library, which would allocate.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
+#include "inject/common/kernel.h"
 #include "inject/heap/own_memory.h"
 
 namespace strata::heap {
@@ -36,8 +38,8 @@ class TouchedPages {
   template <class Visit>
   void each(uint64_t start, uint64_t end, Visit visit) {
     while (start < end) {
-      uint64_t page_end = (start | 4095) + 1 < end ? (start | 4095) + 1 : end;
-      if (is_touched(start / 4096))
+      uint64_t page_end = std::min((start | (agent::page_size - 1)) + 1, end);
+      if (is_touched(start / agent::page_size))
         visit(start, page_end);
       start = page_end;
     }

@@ -102,6 +102,19 @@ void Process::halt() {
   state_ = &idle_state;
 }
 
+bool Process::may_try_again(unsigned tries) {
+  constexpr unsigned longest_wait = 5000;  // milliseconds; the recorder was killed, then
+  if (is_halted())
+    return false;
+  if (tries != 0)
+    nap(1000);
+  if (tries == longest_wait)
+    ledger.header().gave_up = 1;
+  if (tries == longest_wait || agent::ring().header().closed)
+    halt();
+  return !is_halted();
+}
+
 StepRule Process::rule_for(uint64_t return_address) {
   Turn turn(lock);
   return sites.learn(return_address);

@@ -45,6 +45,16 @@ class Process {
   uint32_t site_of(const Caller& caller);
   uint32_t site_here();
 
+  /// Calls `send` until it finds room in the ring. False if tracking has ended instead.
+  template <class Send>
+  bool keep_trying(Send send) {
+    for (unsigned tries = 0; may_try_again(tries); ++tries) {
+      if (send())
+        return true;
+    }
+    return false;
+  }
+
   void module_unloaded();
   /// Takes the lock.
   StepRule rule_for(uint64_t return_address);
@@ -65,6 +75,7 @@ class Process {
   class Turn;
 
   bool link();
+  bool may_try_again(unsigned tries);
   bool restart_after_bare_fork();
   void obey_recorder();
   uint32_t site_for(const Caller& caller, uint64_t native, wire::Pool pool);

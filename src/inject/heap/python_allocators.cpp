@@ -8,10 +8,6 @@
 namespace strata::heap {
 namespace {
 
-constexpr int raw_domain = 0;  // malloc itself
-constexpr int memory_domain = 1;
-constexpr int object_domain = 2;
-
 /// Blocks above 512 bytes, and empty ones, are passed on to malloc, which must not count them
 /// again. The debug allocator adds up to 32 bytes first.
 constexpr size_t surely_small = 480;
@@ -31,7 +27,7 @@ constinit PythonAllocatorApi python;
 constinit std::array<PythonAllocator, 3> originals{};
 constinit PythonArenaAllocator original_arenas{};
 
-template <int domain>
+template <PythonDomain domain>
 struct Hooks {
   static constexpr const PythonAllocator& next = originals[domain];
 
@@ -53,12 +49,19 @@ struct Hooks {
     return allocate_seen(size, [=] { return next.calloc(context, 1, size_to_track(size)); });
   }
 
+  __attribute__((noinline)) static void* realloc_seen(void* context, void* block, size_t size,
+                                                      bool passes) {
+    size_t asked = passes ? size : size_to_track(size);
+    return resize_seen(Caller::of(__builtin_frame_address(0)), block, size, passes, false,
+                       [=] { return next.realloc(context, block, asked); });
+  }
+
   static void* realloc(void* context, void* block, size_t size) {
     bool passes = passes_unseen(size);
-    auto resize = [=] { return next.realloc(context, block, passes ? size : size_to_track(size)); };
-    if (passes && !BlockTable::may_hold(block))
-      return allocate_unseen(resize);
-    return resize_seen(block, size, passes, false, resize);
+    if (!passes || BlockTable::may_hold(block)) [[unlikely]]
+      return realloc_seen(context, block, size, passes);
+    Raised inside(this_thread.in_allocator);
+    return next.realloc(context, block, size);
   }
 
   static void free(void* context, void* block) {
@@ -67,8 +70,7 @@ struct Hooks {
 
   /// The hooks keep the original's context, so a thread that sees half of the change is safe.
   static void install() {
-    PythonAllocator current;
-    python.get(domain, &current);
+    PythonAllocator current = python.allocator_of(domain);
     if (current.malloc == malloc)
       return;
     originals[domain] = current;
@@ -79,13 +81,12 @@ struct Hooks {
 };
 
 /// The allocator of a domain, or the one beneath it if that is CPython's debugging hook.
-PythonAllocator bare_allocator(int domain) {
+PythonAllocator bare_allocator(PythonDomain domain) {
   struct DebugContext {
     char letter;
     PythonAllocator beneath;
   };
-  PythonAllocator allocator;
-  python.get(domain, &allocator);
+  PythonAllocator allocator = python.allocator_of(domain);
   const auto* debug = static_cast<const DebugContext*>(allocator.context);
   bool is_debug = agent::module_around(debug).size != 0 && debug->letter == "rmo"[domain];
   return is_debug ? debug->beneath : allocator;
@@ -97,12 +98,10 @@ bool is_plain_pymalloc() {
     const char* name = python.name();
     return name && std::string_view(name) == "pymalloc";
   }
-  // Start-up takes the debugging hook off the raw domain for a while, so that one alone may
-  // mislead.
+  // Start-up takes the debugging hook off the raw domain for a while, so that one may mislead.
   walk::Extent interpreter = agent::module_around(reinterpret_cast<void*>(python.get));
-  for (int domain : {raw_domain, memory_domain, object_domain}) {
-    PythonAllocator allocator;
-    python.get(domain, &allocator);
+  for (PythonDomain domain : {raw_domain, memory_domain, object_domain}) {
+    PythonAllocator allocator = python.allocator_of(domain);
     if (allocator.context || !interpreter.contains(reinterpret_cast<uint64_t>(allocator.malloc)))
       return false;
   }

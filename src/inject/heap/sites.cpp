@@ -87,7 +87,8 @@ uint32_t Sites::find_slowly(const Caller& caller, uint64_t key, uint64_t python_
     if (attach_python())
       key = 0;
     site = by_content_.find(content);
-    if (site == 0 && !process.ledger.is_full() && describer_->send(pool))
+    if (site == 0 && !process.ledger.is_full() &&
+        process.keep_trying([&] { return describer_->send(pool); }))
       by_content_.set(content, site = process.ledger.add_site());
     if (site != 0 && key != 0)
       by_address_.set(key, site);

@@ -42,8 +42,8 @@ void* allocate(size_t size, Allocate call) {
 /// The old block leaves the table first, since another thread may get its address at once.
 /// `zero_frees` says that a null result for a size of 0 is no failure.
 template <class Resize>
-__attribute__((noinline)) void* resize_seen(void* old, size_t size, bool passes, bool zero_frees,
-                                            Resize resize) {
+void* resize_seen(const Caller& caller, void* old, size_t size, bool passes, bool zero_frees,
+                  Resize resize) {
   uint8_t points = passes ? 0 : points_to_track(size);
   Block before;
   if (BlockTable::may_hold(old) && !this_thread.in_agent && process.is_tracking())
@@ -53,14 +53,19 @@ __attribute__((noinline)) void* resize_seen(void* old, size_t size, bool passes,
   if (!block && !(zero_frees && size == 0))
     process.put_back(before);
   else
-    process.resized(Caller::of(__builtin_frame_address(0)), before, block, size, points);
+    process.resized(caller, before, block, size, points);
   return block;
+}
+
+template <class Resize>
+__attribute__((noinline)) void* reallocate_seen(void* old, size_t size, bool passes, Resize call) {
+  return resize_seen(Caller::of(__builtin_frame_address(0)), old, size, passes, true, call);
 }
 
 template <class Resize>
 void* reallocate(void* old, size_t size, Resize call) {
   bool passes = passes_unseen(size);
-  return passes && !BlockTable::may_hold(old) ? call() : resize_seen(old, size, passes, true, call);
+  return passes && !BlockTable::may_hold(old) ? call() : reallocate_seen(old, size, passes, call);
 }
 
 template <class Free>

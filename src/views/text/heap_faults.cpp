@@ -10,12 +10,10 @@
 namespace strata {
 namespace {
 
-size_t within(size_t count, size_t most) { return most == 0 ? count : std::min(count, most); }
-
 std::string stacks_table(const TextView& view, const FaultGroup& group, size_t most_frames) {
   Grid grid({{""}, {"", CellKind::name}, {"", CellKind::name}});
   for (const auto& [label, frames] : labelled_stacks(group)) {
-    size_t shown = within(frames.size(), most_frames);
+    size_t shown = std::min(frames.size(), most_frames);
     for (size_t i = 0; i < shown; ++i) {
       const SourceFrame& frame = frames[i];
       const Function& function = view.profile.functions[frame.function];
@@ -35,7 +33,7 @@ std::string stacks_table(const TextView& view, const FaultGroup& group, size_t m
 
 std::string faults_section(const TextView& view, size_t most_faults, size_t most_frames) {
   std::vector<FaultGroup> groups = fault_groups(view.selection);
-  size_t shown = within(groups.size(), most_faults);
+  size_t shown = std::min(groups.size(), most_faults);
   std::string text;
   for (size_t i = 0; i < shown; ++i) {
     const FaultGroup& group = groups[i];

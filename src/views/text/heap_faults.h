@@ -5,7 +5,7 @@
 
 namespace strata {
 
-/// At most so many faults, and frames of each stack; 0 for all. Empty if there are no faults.
+/// At most so many faults, and frames of each stack. Empty if there are no faults.
 std::string faults_section(const TextView& view, size_t most_faults, size_t most_frames);
 
 }  // namespace strata

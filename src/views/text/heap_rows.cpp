@@ -21,8 +21,7 @@ std::string site_table(const TextView& view, const HeapSites& heap,
       shown.push_back(&site);
   }
   std::ranges::stable_sort(shown, std::greater(), weight);
-  size_t limit = view.options.limit.value_or(usual_rows);
-  shown.resize(limit == 0 ? shown.size() : std::min(shown.size(), limit));
+  shown.resize(std::min(shown.size(), row_limit(view, usual_rows)));
   std::ranges::sort(shown);
   if (shown.empty())
     return "";

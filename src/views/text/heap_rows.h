@@ -13,6 +13,11 @@ struct SiteColumn {
   std::string (*cell)(const AllocationSite& site);
 };
 
+/// In a heap report, a limit of 0 is none.
+inline size_t row_limit(const TextView& view, size_t usual) {
+  return view.options.limit == 0 ? SIZE_MAX : view.options.limit.value_or(usual);
+}
+
 /// A site has a row if it has enough of any of `figures`, so that a leak or a churner has one too.
 std::string site_table(const TextView& view, const HeapSites& heap,
                        const std::vector<Cost HeapFigures::*>& figures,
@@ -20,7 +25,7 @@ std::string site_table(const TextView& view, const HeapSites& heap,
 
 template <Cost HeapFigures::*figure>
 std::string bytes_cell(const AllocationSite& site) {
-  return site.figures.*figure == 0 ? "" : format_cost(site.figures.*figure, "bytes");
+  return site.figures.*figure == 0 ? "" : format_bytes(site.figures.*figure);
 }
 
 inline std::string blocks_cell(const AllocationSite& site) {

@@ -45,11 +45,11 @@ std::string use_table(const TextView& view, const HeapSites& heap) {
 
 std::string layouts_section(const TextView& view, const HeapSites& heap) {
   std::vector<SiteLayout> layouts = used_layouts(heap);
-  size_t limit = view.options.limit.value_or(3);
-  layouts.resize(limit == 0 ? layouts.size() : std::min(layouts.size(), limit));
+  size_t limit = row_limit(view, 3);
+  layouts.resize(std::min(layouts.size(), limit));
   std::string text;
   for (const SiteLayout& layout : layouts)
-    text += (text.empty() ? "" : "\n") + layout_table(view, layout, limit == 0 ? SIZE_MAX : 16);
+    text += (text.empty() ? "" : "\n") + layout_table(view, layout, std::max<size_t>(limit, 16));
   return text;
 }
 

@@ -7,3 +7,4 @@ def norms(points):
 
 
 norms(numpy.ones(1_000_000))
+numpy.sort(numpy.ones(4_000_000), kind="stable")

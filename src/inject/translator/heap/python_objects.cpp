@@ -9,15 +9,7 @@
 namespace strata::heap {
 namespace {
 
-enum Domain : int { raw_domain, memory_domain, object_domain };
-
 constinit PythonAllocatorApi python;
-
-PythonAllocator allocator_of(Domain domain) {
-  PythonAllocator allocator;
-  python.get(domain, &allocator);
-  return allocator;
-}
 
 }  // namespace
 
@@ -26,8 +18,8 @@ void use_python_api(const PythonAllocatorApi& api) { python = api; }
 /// This runs within the interpreter's first calls of `malloc`, so it has no objects yet.
 void hook_python_allocators() {
   static bool has_warned = false;
-  PythonAllocator raw = allocator_of(raw_domain);
-  PythonAllocator objects = allocator_of(object_domain);
+  PythonAllocator raw = python.allocator_of(raw_domain);
+  PythonAllocator objects = python.allocator_of(object_domain);
   if (objects.malloc == raw.malloc)
     return;
   // The collector of a free-threaded build finds its objects through its own allocator.

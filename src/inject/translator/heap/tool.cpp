@@ -65,6 +65,7 @@ void start_image(Thread& thread) {
   note_mapping({address_of(__ehdr_start), page_up(address_of(_etext))}, PROT_EXEC, MAP_ANONYMOUS,
                -1, 0);
   stand_at(thread.registers);
+  agent::note_arguments(pointer_to<char*>(thread.registers.rsp) + 1);
   process.start(0);
   for (Range range : {arena, own_tables})
     process.ranges.add({.start = range.start, .end = range.end, .is_allocators = true});

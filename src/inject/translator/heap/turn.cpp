@@ -1,7 +1,6 @@
 #include "inject/translator/heap/turn.h"
 
 #include "heap_host.h"
-#include "inject/common/link.h"
 #include "inject/heap/process.h"
 #include "inject/translator/cache.h"
 #include "inject/translator/heap/objects.h"
@@ -54,20 +53,6 @@ heap::Caller stand_before(const Registers& registers, Entered entry) {
   standing = &registers;
   standing_frame = {caller.pc - 1, caller.sp, caller.bp};
   return caller;
-}
-
-void send_bytes(wire::Kind kind, const void* record, size_t size) {
-  constexpr unsigned longest_wait = 5000;  // milliseconds; the recorder was killed, then
-  for (unsigned waited = 0; heap::process.is_tracking(); ++waited) {
-    if (uint8_t* payload = agent::ring().reserve(size)) {
-      memcpy(payload, record, size);
-      return wire::Ring::commit(payload, kind);
-    }
-    heap::process.ledger.header().gave_up = waited == longest_wait;
-    if (waited == longest_wait || agent::ring().header().closed)
-      heap::process.halt();
-    heap::nap(1000);
-  }
 }
 
 uint32_t take_counters(uint32_t count) {

@@ -7,8 +7,8 @@
 #include <optional>
 #include <utility>
 
-#include "inject/heap/stack_key.h"
-#include "inject/heap/thread_state.h"
+#include "inject/common/link.h"
+#include "inject/heap/process.h"
 #include "inject/translator/session.h"
 #include "inject/translator/thread.h"
 #include "wire/heap_access.h"
@@ -92,10 +92,10 @@ void stand_at(const Registers& registers);
 heap::Caller stand_before(const Registers& registers, Entered entry);
 
 /// Waits for room in the ring.
-void send_bytes(wire::Kind kind, const void* record, size_t size);
 template <class Record>
 void send(wire::Kind kind, const Record& record) {
-  send_bytes(kind, &record, sizeof record);
+  if (heap::process.is_tracking())
+    heap::process.keep_trying([&] { return agent::send(kind, record); });
 }
 
 /// Returns the first of `count` counters that nothing else uses, or 0 if there are no more.
