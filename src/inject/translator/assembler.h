@@ -83,7 +83,7 @@ class Assembler {
   /// The operand is relative to the low half of the instruction pointer. Only in that form, and not
   /// with an absolute address, does AMD's Zen hand a store to the next load without a delay.
   void gs_operation(unsigned opcode, unsigned reg, uint32_t offset) {
-    unsigned constant = opcode == 0x83 ? 1 : opcode == 0x81 || opcode == 0xc7 ? 4 : 0;
+    unsigned constant = opcode == op::with_byte ? 1 : opcode == 0x81 || opcode == 0xc7 ? 4 : 0;
     bytes({0x65, 0x67, 0x48 | (reg >> 3) << 2, opcode, (reg & 7) << 3 | 5});
     value<uint32_t>(offset - (here() + 4 + constant));
   }

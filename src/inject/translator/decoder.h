@@ -4,55 +4,11 @@
 #include <array>
 #include <cstdint>
 
-#include "inject/translator/effects.h"
+#include "inject/translator/instruction.h"
 
 namespace strata::translator {
 
 constexpr unsigned max_trace_length = 48;
-
-enum class Operation : uint8_t {
-  plain,
-  branch,        ///< a conditional jump
-  count_branch,  ///< `loop` and `jrcxz`, which have only a short form
-  // Each of the rest ends a trace.
-  jump,
-  indirect_jump,
-  call,
-  indirect_call,
-  return_,
-  syscall,
-  push_address,       ///< a call to the next instruction, which only learns its own address
-  begin_transaction,  ///< `xbegin`
-  client_request,     ///< the last instruction of one of Valgrind's
-  interrupt_return,
-  unsupported,
-};
-
-struct Instruction {
-  uint64_t address;
-  /// A branch's target, or the address of an operand that is relative to the instruction.
-  uint64_t target;
-  const uint8_t* bytes;
-  uint8_t length;
-  Operation operation;
-  uint8_t opcode;
-  uint8_t modrm_offset;
-  uint8_t vector_register;  ///< the one in the `vvvv` field
-  bool is_relative;         ///< has an operand relative to the instruction pointer
-  bool extends_base;        ///< the B bit
-  bool extends_index;       ///< the X bit
-  bool uses_fs;
-  bool short_address;
-  bool is_lea;
-  bool flags_dead;  ///< before it: the status flags are written before they are next read
-  bool uses_flags;  ///< it may read or write them
-  uint16_t popped;  ///< the operand of `ret`
-
-  uint64_t next() const { return address + length; }
-};
-
-/// Why a trace has no instructions.
-enum class Obstacle : uint8_t { none, not_executable, undecodable };
 
 struct DecodedTrace {
   std::array<Instruction, max_trace_length> instructions;
@@ -76,13 +32,8 @@ inline constinit bool trusts_calls = false;
 /// whether they are dead there.
 inline constinit bool follows_flags = false;
 
-void load_decoder(const char* path);
-
 /// Decodes past conditional jumps, up to the next other transfer of control or an address for
 /// which `is_known` holds.
 void decode_trace(uint64_t address, bool (*is_known)(uint64_t), DecodedTrace& trace);
-
-/// The name of the instruction at `address`, for messages.
-const char* mnemonic_at(uint64_t address);
 
 }  // namespace strata::translator

@@ -160,7 +160,7 @@ Access access_of(const ZydisDecodedInstruction& in, const ZydisDecodedOperand* o
 
 int32_t stack_change_of(const ZydisDecodedInstruction& in, const ZydisDecodedOperand* operands) {
   constexpr int64_t largest = 1 << 24;  // so that a trace's sum has 32 bits
-  bool names_stack_pointer = operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+  bool names_stack_pointer = in.operand_count && operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
                              general_number(operands[0].reg.value) == rsp;
   switch (in.mnemonic) {
     case ZYDIS_MNEMONIC_PUSH:

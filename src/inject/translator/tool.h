@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "inject/translator/cache.h"
+#include "inject/translator/plt.h"
 #include "inject/translator/thread.h"
 
 namespace strata::translator {
@@ -61,13 +62,6 @@ void start_thread(Thread& thread, const Trace& first);
 void end_thread(Thread& thread);
 
 // A tool may leave out any of the rest.
-
-/// A PLT stub that only jumps through a pointer. Callers do that themselves.
-struct PltStub {
-  uint64_t pointer = 0;  ///< 0 if there is none
-  uint64_t jump = 0;     ///< the address of that instruction
-  uint8_t instructions = 0;
-};
 
 /// A way out of a trace.
 struct Leaving {

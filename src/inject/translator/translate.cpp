@@ -4,12 +4,12 @@
 #include "inject/translator/operands.h"
 #include "inject/translator/regions.h"
 #include "inject/translator/session.h"
+#include "inject/translator/tool.h"
 
 namespace strata::translator {
 namespace {
 
 using shared::ExitKind;
-using tool::PltStub;
 
 /// How many traces are translated ahead of need, each falling into the next without a jump.
 constexpr int traces_ahead = 6;
@@ -343,20 +343,6 @@ const Trace& translate(uint64_t address) {
 }
 
 }  // namespace
-
-PltStub plt_stub_at(uint64_t address) {
-  const Module* module = module_at(address);
-  if (!module || !module->in_plt(address) || !region_at(address))
-    return {};
-  const auto* code = pointer_to<const uint8_t>(address);
-  bool is_marked = memcmp(code, "\xf3\x0f\x1e\xfa", 4) == 0;  // endbr64
-  code += is_marked ? 4 : 0;
-  code += *code == 0xf2;  // bnd
-  if (code[0] != 0xff || code[1] != 0x25)
-    return {};
-  return {address_of(code + 6) + *reinterpret_cast<const int32_t*>(code + 2), address_of(code),
-          static_cast<uint8_t>(1 + is_marked)};
-}
 
 const Trace& trace_for(uint64_t address) {
   if (const Trace* ready = find_ready_trace(address))

@@ -4,7 +4,6 @@
 #include <cstdint>
 
 #include "inject/translator/cache.h"
-#include "inject/translator/tool.h"
 
 namespace strata::translator {
 
@@ -12,9 +11,6 @@ namespace strata::translator {
 const Trace& trace_for(uint64_t address);
 /// The same, once its code is known to have changed or to have been dropped.
 const Trace& refresh_trace(uint64_t address);
-
-/// The stub at `address`, which a call or jump to it skips. The caller holds the cache's lock.
-tool::PltStub plt_stub_at(uint64_t address);
 
 /// Completes the direct branch that `Scratch::link` names. Returns where it now leads.
 uint64_t complete_link(uint32_t link);

@@ -4,6 +4,7 @@
 #include "inject/translator/simulate/offsets.h"
 #include "inject/translator/simulate/predictor.h"
 #include "inject/translator/simulate/simulator.h"
+#include "inject/translator/tool.h"
 #include "inject/translator/watching.h"
 
 namespace strata::translator {
@@ -22,8 +23,7 @@ void emit_irregular(Assembler& code, const Effects& effects, const Irregular& ir
 }
 
 /// A conditional jump to a PLT stub is too rare to plan for.
-void emit_stub(Assembler& code, Loans& loans, Position jump, const tool::PltStub& stub,
-               Totals& totals) {
+void emit_stub(Assembler& code, Loans& loans, Position jump, const PltStub& stub, Totals& totals) {
   Plan own = plan_stub(jump, stub, totals);
   code.store(kept_offset, r11);
   loans.take_flags(code);

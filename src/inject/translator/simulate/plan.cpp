@@ -6,7 +6,6 @@
 #include "inject/translator/simulate/sets.h"
 #include "inject/translator/simulate/simulator.h"
 #include "inject/translator/simulate/sources.h"
-#include "inject/translator/translate.h"
 #include "inject/translator/watching.h"
 
 namespace strata::translator::simulate {
@@ -45,17 +44,20 @@ uint8_t size_looked_up(Use use, uint64_t size) {
 class Planner {
  public:
   Planner(Position start, const Totals& totals, const DecodedTrace* decoded)
-      : at_(start), decoded_(decoded), totals_(totals), earliest_(start.executed) {
+      : at_(start),
+        decoded_(decoded),
+        totals_(totals),
+        earliest_(start.executed),
+        time_(totals.clock) {
     checks.truncate(0);
     lookups.truncate(0);
-    time_ = totals.clock;
   }
 
   const Totals& totals() const { return totals_; }
 
   /// Returns its accesses, if they are irregular.
   const Irregular* add_instruction(const Instruction& in, const Effects& effects);
-  void add_stub(const tool::PltStub& stub);
+  void add_stub(const PltStub& stub);
   void go_on(const Instruction& in, const Effects& effects);
   Plan finish();
 
@@ -86,7 +88,7 @@ class Planner {
   unsigned earliest_;  // a check passes no other, and no branch
   unsigned block_start_ = 0;
   uint64_t fetched_until_ = 0;
-  uint16_t time_ = 0;
+  uint16_t time_;
   std::array<bool, 2> is_time_used_{};
   std::array<uint8_t, 16> written_before_{};                  // by register
   std::array<int32_t, max_trace_length + 1> stack_change_{};  // by position
@@ -232,7 +234,7 @@ const Irregular* Planner::add_instruction(const Instruction& in, const Effects& 
 }
 
 /// The recorder knows from the exit that it reads and branches.
-void Planner::add_stub(const tool::PltStub& stub) {
+void Planner::add_stub(const PltStub& stub) {
   constexpr unsigned jump_size = 6;
   totals_.clock += stub.instructions;
   totals_.indirect_branches += settings.branches;
@@ -272,7 +274,7 @@ Plan plan_trace(const Trace& trace, const DecodedTrace& decoded) {
     mark.irregular = planner.add_instruction(in, decoded.effects[i]);
     marks.push_back(mark);
     if (in.operation == Operation::call || in.operation == Operation::jump) {
-      if (tool::PltStub stub = plt_stub_at(in.target); stub.pointer)
+      if (PltStub stub = plt_stub_at(in.target); stub.pointer)
         planner.add_stub(stub);
     }
     planner.go_on(in, decoded.effects[i]);
@@ -281,7 +283,7 @@ Plan plan_trace(const Trace& trace, const DecodedTrace& decoded) {
   return planner.finish();
 }
 
-Plan plan_stub(Position jump, const tool::PltStub& stub, Totals& totals) {
+Plan plan_stub(Position jump, const PltStub& stub, Totals& totals) {
   Planner planner(jump, totals, nullptr);
   planner.add_stub(stub);
   totals = planner.totals();

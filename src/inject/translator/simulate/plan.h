@@ -8,9 +8,9 @@
 #include <span>
 
 #include "inject/translator/cache.h"
+#include "inject/translator/plt.h"
 #include "inject/translator/simulate/loans.h"
 #include "inject/translator/simulate/misses.h"
-#include "inject/translator/tool.h"
 
 namespace strata::translator::simulate {
 
@@ -60,6 +60,6 @@ struct Plan {
 /// It also adds the trace's marks, with their totals and irregular accesses.
 Plan plan_trace(const Trace& trace, const DecodedTrace& decoded);
 /// For a conditional jump to a PLT stub, which adds to the `totals` up to there.
-Plan plan_stub(Position jump, const tool::PltStub& stub, Totals& totals);
+Plan plan_stub(Position jump, const PltStub& stub, Totals& totals);
 
 }  // namespace strata::translator::simulate

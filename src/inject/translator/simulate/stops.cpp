@@ -3,6 +3,7 @@
 #include "inject/translator/signals.h"
 #include "inject/translator/simulate/plan.h"
 #include "inject/translator/simulate/simulator.h"
+#include "inject/translator/tool.h"
 
 namespace strata::translator {
 namespace simulate {
@@ -60,7 +61,7 @@ void after_syscall(Thread& thread, int64_t number, const Arguments&, uint64_t, i
     return;
   Registers next = thread.registers;
   if (result == SYSCALL_POSTPONED) {
-    const Exit& exit = exits[shared::exit_of(scratch().site)];
+    const Exit& exit = exit_at(scratch().site);
     add_totals(mark_at(trace_numbered(exit.trace), exit.executed).totals, -1);
   } else {
     next.r11 = next.flags;
