@@ -51,7 +51,7 @@ def finding(counted, kind):
 def assert_consistent(counted):
     """The costs by instruction and by calling context are counted apart."""
     for metric in counted.report["metrics"]:
-        if metric["name"] in ("Dw", "D1mr", "DLmr", "Bcm"):
+        if metric["name"] in ("Dr", "Dw", "D1mr", "DLmr", "Bc", "Bcm"):
             assert folded("--metric", metric["name"], counted.path).total() == metric["total"]
 
 
@@ -149,6 +149,35 @@ def test_signals_and_faults(tmp_path):
     for name in ("leaf", "hop"):
         assert [costs[name][event] % counted.calls[name] for event in ("Dr", "Dw", "Bi")] == [0] * 3
     assert costs["leaf"]["Dr"] > 0
+    # The call that overflowed the stack wrote nothing.
+    assert costs["faults", "overflow"] == costs["overflow"] + costs["overflow", "on_fault"]
+
+
+def test_the_program_keeps_its_registers_and_flags(tmp_path):
+    program = compile_program("cache/loans.c", tmp_path / "loans", "-w")
+    counted = count(tmp_path, program, options=BOTH)
+    carry, rounds = events(counted.path)["carry"], int(counted.result.stdout)
+    assert [carry[event] for event in ("Dr", "Dw", "Bc")] == [
+        rounds * 4097, rounds * 4096, rounds * 2048]
+    assert carry["D1mr"] >= rounds * 2048 - 512 and carry["Bcm"] < rounds * 20 + 1000
+    assert_consistent(counted)
+
+
+def test_walks_with_known_misses(tmp_path):
+    program = compile_program("cache/walks.c", tmp_path / "walks", "-O2", "-Wl,-z,now")
+    counted = count(tmp_path, program, options=BOTH)
+    costs = events(counted.path)
+    # A `ret` may miss too, and the stack's line may be in the same set.
+    wanted = {("fits", "ring"): 7, ("spills", "ring"): 9000 - 7, "favours": 11001,
+              ("main", "sweeps_for_long"): 300 * LINES, "ping": 100001}
+    for key, misses in wanted.items():
+        assert 0 <= costs[key]["D1mr"] - misses <= (302 if "sweeps_for_long" in key else 1), key
+    assert costs["main", "sweeps_for_long"] == costs["sweeps_for_long"] + costs["sweep"]
+    assert costs["main", "ping"] == costs["ping"] + costs["pong"]
+    # Three threads at once reorder full sets of the last level, and must lose no line.
+    assert costs["share"]["D1mr"] >= 3 * 50 * 1024 and 1024 <= costs["share"]["DLmr"] <= 1024 + 64
+    assert [costs["maybe_abs"][event] for event in ("Dr", "Bc", "Bi")] == [150, 150, 100]
+    assert_consistent(counted)
 
 
 @pytest.mark.parametrize("letters, status, sweeps, cold", [

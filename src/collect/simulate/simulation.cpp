@@ -24,6 +24,9 @@ struct Tallies {
   const shared::CacheTally* caches;
   const shared::BranchTally* branches;
 
+  /// How many of the events they have.
+  size_t events() const { return branches ? event_count : shared::branches; }
+
   uint64_t counter(Event event, uint32_t number) const {
     if (event < shared::branches)
       return caches->counters[number];
@@ -59,10 +62,12 @@ void add_own(const shared::EventSources& sources, const Tallies& tallies, const 
              std::vector<uint64_t>& earlier, Simulated& events) {
   size_t size = std::min<size_t>(sources.size, sources.rows.size());
   uint32_t next_counter = 0;
+  auto times = runs.end();
   for (shared::EventSource source : std::span(sources.rows.data(), size)) {
     uint32_t counter = next_counter;
     next_counter += !source.is_certain;
-    auto times = runs.find(source.trace);
+    if (times == runs.end() || times->first != source.trace)
+      times = runs.find(source.trace);
     if (times == runs.end() || source.event >= event_count || counter >= shared::max_counters)
       continue;
     uint64_t count = 0;
@@ -96,18 +101,19 @@ void add_open_calls(const shared::Counts& counts, const Tallies& tallies, Column
     size_t node = frame.node / sizeof(shared::Node);
     if (node >= columns[0].size() || frame.entered > instructions)
       continue;
-    for (size_t event = 0; event < event_count; ++event)
+    for (size_t event = 0; event < tallies.events(); ++event)
       columns[event][node] += std::max<int64_t>(costs[event], 0);
   }
 }
 
 Columns read_inclusive(const shared::Counts& counts, const Tallies& tallies, size_t node_count) {
   Columns columns;
-  columns.fill(std::vector<int64_t>(node_count));
+  for (size_t event = 0; event < tallies.events(); ++event)
+    columns[event].resize(node_count);
   for (size_t node = 0; node < node_count; ++node) {
     for (size_t event = 0; event < shared::branches; ++event)
       columns[event][node] = tallies.caches->nodes[node][event];
-    for (size_t event = shared::branches; tallies.branches && event < event_count; ++event)
+    for (size_t event = shared::branches; event < tallies.events(); ++event)
       columns[event][node] = tallies.branches->nodes[node][event - shared::branches];
   }
   add_open_calls(counts, tallies, columns);
@@ -141,7 +147,8 @@ Simulated Simulation::take(uint32_t slot, const shared::Log& log, const counting
   Simulated events{.inclusive = read_inclusive(counts, tallies, reading.nodes.size())};
   Columns earlier = std::exchange(taken.inclusive, is_last ? Columns() : events.inclusive);
   for (size_t event = 0; event < event_count; ++event) {
-    for (size_t node = 0; node < std::min(earlier[event].size(), reading.nodes.size()); ++node)
+    for (size_t node = 0; node < std::min(earlier[event].size(), events.inclusive[event].size());
+         ++node)
       events.inclusive[event][node] -= earlier[event][node];
   }
   add_own(log.sources, tallies, count_runs(image, reading, events), taken.counters, events);
