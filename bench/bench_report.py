@@ -1,5 +1,6 @@
 """How long reports take on a million samples, in a few stacks and in a million."""
 import gzip
+import io
 import json
 import subprocess
 from pathlib import Path
@@ -15,9 +16,21 @@ def samples_in(profile: Path) -> int:
     return int(report["quality"]["samples"])
 
 
-def exported(profile: Path, format_name: str) -> bytes:
-    return subprocess.check_output([STRATA, "export", profile, "--format", format_name],
-                                   stderr=subprocess.DEVNULL)
+def stacks_in(pprof: bytes) -> int:
+    """The file has one sample message, field 2, for each different stack."""
+    stream = io.BytesIO(pprof)
+
+    def varint() -> int:
+        byte = stream.read(1)[0]
+        return byte if byte < 0x80 else byte & 0x7f | varint() << 7
+
+    stacks = 0
+    while stream.tell() < len(pprof):
+        field, wire_type = divmod(varint(), 8)
+        value = varint()
+        stream.seek(value if wire_type == 2 else 0, io.SEEK_CUR)
+        stacks += field == 2
+    return stacks
 
 
 def record(folder: Path, name: str, command: list[str]) -> Path:
@@ -39,12 +52,14 @@ def million_samples(once: Path) -> Path:
 
 def million_stacks(compiler: Path) -> tuple[Path, int]:
     """Copies that share no stack, as each has another name for one of GCC's outermost functions."""
-    outermost = b"toplev::main"
-    stacks = sum(outermost in line for line in exported(compiler, "folded").splitlines())
-    pprof = gzip.decompress(exported(compiler, "pprof"))
+    export = subprocess.run([STRATA, "export", compiler, "--format", "pprof"], check=True,
+                            capture_output=True)
+    pprof = gzip.decompress(export.stdout)
+    stacks = stacks_in(pprof)
+    assert b"toplev::main" in pprof
     copies = [compiler.with_suffix(f".{number}.pb") for number in range(-(-MILLION // stacks))]
     for number, copy in enumerate(copies):
-        copy.write_bytes(pprof.replace(outermost, b"toplev::%04d" % number))
+        copy.write_bytes(pprof.replace(b"toplev::main", b"toplev::%04d" % number))
     return merged(copies, compiler.with_suffix(".distinct.strata")), stacks * len(copies)
 
 

@@ -2,6 +2,7 @@
 // sums over all stacks, and saves the look-ups that take most of the time to make a call tree.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "analysis/call_tree.h"
@@ -60,7 +61,11 @@ void walk(const LooseTree& tree, State start, Enter enter, Leave leave) {
       path[path.size() - 2].inclusive += path.back().inclusive;
     }
   };
-  for (NodeId id : depth_first(tree)) {
+  constexpr size_t lead = 24;  // each branch lies somewhere else in memory
+  std::vector<NodeId> order = depth_first(tree);
+  for (size_t index = 0; index < order.size(); ++index) {
+    __builtin_prefetch(&tree.nodes[order[std::min(index + lead, order.size() - 1)]]);
+    NodeId id = order[index];
     return_to(tree.nodes[id].parent);
     path.push_back({id, enter(id, path.back().state), tree.nodes[id].self});
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/child_index.h"
+#include "analysis/loose_tree.h"
 
 namespace strata {
 namespace {
@@ -41,6 +42,31 @@ void add_outwards(CallTree& result, ChildIndex& child, const CallTree& tree, Nod
   result.nodes[place].self += cost;
 }
 
+/// `node_at` gives each of a tree's `size` nodes. Its equal siblings need not have been joined.
+template <class NodeAt>
+CollapsedTree collapse(uint32_t size, NodeAt node_at) {
+  CollapsedTree result;
+  ChildIndex child(result.tree, size);
+  Table<NodeId, NodeId> joined(size);
+  // The recursion that each node is in, by the node that ends its first round, and how deep.
+  Table<NodeId, std::pair<NodeId, uint32_t>> within(size);
+  result.rounds.resize(size);
+  for (NodeId id : joined.ids()) {
+    CallNode node = node_at(id);
+    within[id] = within[node.parent];
+    joined[id] = earlier_round(result.tree, joined[node.parent], node);
+    if (joined[id] == NodeId::root) {
+      joined[id] = child(joined[node.parent], node);
+    } else {
+      within[id] = {joined[id], within[id].first == joined[id] ? within[id].second + 1 : 2};
+      result.rounds[joined[id]] = std::max(result.rounds[joined[id]], within[id].second);
+    }
+    result.tree.nodes[joined[id]].self += node.self;
+  }
+  add_up(result.tree);
+  return result;
+}
+
 }  // namespace
 
 CallTree relabelled(const CallTree& tree, const Table<FunctionId, FunctionId>& same) {
@@ -57,26 +83,20 @@ CallTree relabelled(const CallTree& tree, const Table<FunctionId, FunctionId>& s
 }
 
 CollapsedTree without_recursion(const CallTree& tree) {
-  CollapsedTree result{.tree = {.estimated = tree.estimated}};
-  ChildIndex child(result.tree, tree.nodes.size());
-  Table<NodeId, NodeId> joined(tree.nodes.size());
-  // The recursion that each node is in, by the node that ends its first round, and how deep.
-  Table<NodeId, std::pair<NodeId, uint32_t>> within(tree.nodes.size());
-  result.rounds.resize(tree.nodes.size());
-  for (NodeId id : tree.nodes.ids()) {
-    const CallNode& node = tree.nodes[id];
-    within[id] = within[node.parent];
-    joined[id] = earlier_round(result.tree, joined[node.parent], node);
-    if (joined[id] == NodeId::root) {
-      joined[id] = child(joined[node.parent], node);
-    } else {
-      within[id] = {joined[id], within[id].first == joined[id] ? within[id].second + 1 : 2};
-      result.rounds[joined[id]] = std::max(result.rounds[joined[id]], within[id].second);
-    }
-    result.tree.nodes[joined[id]].self += node.self;
-  }
-  add_up(result.tree);
+  CollapsedTree result = collapse(tree.nodes.size(), [&](NodeId id) { return tree.nodes[id]; });
+  result.tree.estimated = tree.estimated;
   return result;
+}
+
+CollapsedTree without_recursion(const Selection& selection) {
+  if (!selection.has_stacks())
+    return without_recursion(call_tree(selection));
+  LooseTree tree = loose_tree(selection);
+  return collapse(tree.nodes.size(), [&](NodeId id) {
+    const LooseNode& node = tree.nodes[id];
+    SourceLine at = selection.detail.lines ? tree.lines[id] : SourceLine{};
+    return CallNode{node.parent, node.function, node.self, 0, at.file, at.line};
+  });
 }
 
 CallTree bottom_up(const CallTree& tree, size_t depth) {

@@ -19,6 +19,8 @@ struct CollapsedTree {
 /// Folds each immediate repetition of a few calls, as in `a > b > a > b`, into its first round.
 /// Every stack keeps its set of functions, so each function keeps its self and inclusive cost.
 CollapsedTree without_recursion(const CallTree& tree);
+/// The same for the selection's call tree, and quicker than making that first.
+CollapsedTree without_recursion(const Selection& selection);
 
 /// From each function's self cost outwards through its callers, for at most `depth` frames.
 CallTree bottom_up(const CallTree& tree, size_t depth);

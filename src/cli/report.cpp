@@ -81,8 +81,10 @@ class Report : public Command {
       return fail("--limit must be a number of rows");
     if (json_ && (tree_ || bottom_up_ || graph_ || callers_))
       return fail("--json gives the flat profile; for stacks use 'strata export --format folded'");
-    Profile profile = TRY(reading_.load());
-    Selection selection = TRY(reading_.select(profile));
+    // Left to the end of the process, as freeing a million locations one by one takes a while.
+    static auto* profile = new Profile;
+    *profile = TRY(reading_.load());
+    Selection selection = TRY(reading_.select(*profile));
     TRY(print(json_ ? report_json(selection, grouping()) : TRY(text(selection))));
     return 0;
   }

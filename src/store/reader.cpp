@@ -214,8 +214,8 @@ bool get_chunk(pbf_reader in, Profile& profile) {
   return finished;
 }
 
-/// Takes one chunk off the front of `rest`, or says what is wrong with it.
-Result<std::string> take_chunk(std::string_view& rest) {
+/// Unpacks one chunk off the front of `rest` into `chunk`, or says what is wrong with it.
+Result<> take_chunk(std::string_view& rest, std::string& chunk) {
   schema::ChunkHeader header{};
   std::memcpy(&header, rest.data(), std::min(rest.size(), sizeof header));
   if (rest.size() < sizeof header + header.size)
@@ -224,11 +224,11 @@ Result<std::string> take_chunk(std::string_view& rest) {
   uint64_t size = ZSTD_getFrameContentSize(frame.data(), frame.size());
   if (checksum(frame) != header.checksum || size > schema::chunk_limit)
     return fail("is damaged");
-  std::string chunk(size, '\0');
+  chunk.resize(size);
   if (ZSTD_decompress(chunk.data(), size, frame.data(), frame.size()) != size)
     return fail("is damaged");
   rest.remove_prefix(sizeof header + header.size);
-  return chunk;
+  return {};
 }
 
 }  // namespace
@@ -245,12 +245,12 @@ Result<Profile> read_strata_file(std::string_view bytes, std::string_view name) 
                 name, version, schema::version);
 
   Profile profile;
+  std::string chunk;
   std::string_view rest = bytes.substr(schema::magic.size() + sizeof version);
   for (bool finished = false, first = true; !finished; first = false) {
     size_t offset = bytes.size() - rest.size();
-    Result<std::string> chunk = take_chunk(rest);
-    if (!chunk) {
-      std::string fault = fmt::format("{} at byte {}", chunk.error().message, offset);
+    if (Result<> taken = take_chunk(rest, chunk); !taken) {
+      std::string fault = fmt::format("{} at byte {}", taken.error().message, offset);
       if (first)
         return fail("{}: it {}, before any data", name, fault);
       profile.notes.push_back(
@@ -260,7 +260,7 @@ Result<Profile> read_strata_file(std::string_view bytes, std::string_view name) 
       break;
     }
     try {
-      finished = get_chunk(pbf_reader(*chunk), profile);
+      finished = get_chunk(pbf_reader(chunk), profile);
     } catch (const protozero::exception&) {
       return fail("{}: the chunk at byte {} is malformed", name, offset);
     }

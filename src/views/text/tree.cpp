@@ -82,7 +82,7 @@ class TreePrinter {
 CollapsedTree collapsed(const TextView& view, bool by_line) {
   Detail detail = view.selection.detail;
   detail.lines = by_line;
-  return without_recursion(call_tree(view.selection.with(detail)));
+  return without_recursion(view.selection.with(detail));
 }
 
 /// The innermost stack that all cost lies in.
