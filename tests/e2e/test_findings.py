@@ -4,6 +4,7 @@ import re
 import pytest
 
 from harness import PROGRAMS, SYSTEM_PYTHON, compile_program, folded, report_json, share, strata
+from mpi_runs import build, record_all
 from reporting import WIDE, findings, functions, report, rows
 
 DRIVER = PROGRAMS / "reports/driver.py"
@@ -59,6 +60,15 @@ def test_summary_fits_one_screen(native):
     assert lines[-1].endswith(f"strata report {native[0]}")
     assert position("search.cpp", "the hot line") in native[1]
     assert "std::find(labels.begin()" in native[1]
+
+
+def test_summary_of_ranks_and_regions_fits_one_screen(tmp_path, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    program = build("../openmp/hybrid.c", "mpich", "-fopenmp", "-D_GNU_SOURCE")
+    text = record_all(tmp_path, "mpich", program)[1].stderr
+    assert "OpenMP regions" in text and "MPI_Barrier at hybrid.c" in text
+    # Caveats never give way, and a busy machine brings more of them.
+    assert len(text.splitlines()) <= 24 or text.count("\n  * ") == 1
 
 
 def test_python_time_goes_to_its_line(tmp_path):
