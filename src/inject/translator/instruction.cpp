@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "inject/translator/assembler.h"
 #include "inject/translator/prefix_memo.h"
 #include "inject/translator/regions.h"
 #include "inject/translator/session.h"
@@ -165,6 +166,12 @@ bool is_for_flags(const ZydisDecodedInstruction& in) {
 /// Zydis takes longer than all else that translating an instruction needs.
 PrefixMemo<Form> forms;
 
+struct WatchedForm {
+  Form form;
+  Effects effects;
+};
+PrefixMemo<WatchedForm> watched_forms;
+
 Form form_of(const ZydisDecodedInstruction& in, const ZydisDecoderContext& context) {
   Instruction out = summarize(in, context);
   unsigned bits = out.is_relative ? 32 : in.raw.imm[0].is_relative ? in.raw.imm[0].size : 0;
@@ -187,6 +194,31 @@ unsigned deciding_size(const ZydisDecodedInstruction& in) {
   return in.raw.disp.size     ? in.raw.disp.offset
          : in.raw.imm[0].size ? in.raw.imm[0].offset
                               : in.length;
+}
+
+/// Effects may depend on a displacement or a constant too, and on the instruction's address.
+void remember(const uint8_t* bytes, const ZydisDecodedInstruction& in, const Form& form,
+              const Effects* effects) {
+  if (form.instruction.operation == Operation::push_address)
+    return;
+  if (!effects)
+    return forms.remember(bytes, deciding_size(in), form);
+  bool needs_all = (effects->count || effects->written_registers >> rsp & 1) &&
+                   form.instruction.operation != Operation::call;
+  if (!needs_all || !form.instruction.is_relative)
+    watched_forms.remember(bytes, needs_all ? in.length : deciding_size(in), {form, *effects});
+}
+
+/// False if no instruction of that kind has been decoded, or if this one is cut short.
+bool recall(std::span<const uint8_t> bytes, Form& form, Effects* effects) {
+  const WatchedForm* watched = effects ? watched_forms.find(bytes.data()) : nullptr;
+  const Form* known = watched ? &watched->form : effects ? nullptr : forms.find(bytes.data());
+  if (!known || known->instruction.length > bytes.size())
+    return false;
+  form = *known;
+  if (watched)
+    *effects = watched->effects;
+  return true;
 }
 
 void place(Form& form, uint64_t address, const uint8_t* bytes) {
@@ -238,10 +270,7 @@ void load_decoder(const char* path) {
 }
 
 Obstacle decode(uint64_t address, std::span<const uint8_t> bytes, Form& form, Effects* effects) {
-  if (const Form* known = effects ? nullptr : forms.find(bytes.data());
-      known && known->instruction.length <= bytes.size()) {
-    form = *known;
-  } else {
+  if (!recall(bytes, form, effects)) {
     ZydisDecoderContext context;
     ZydisDecodedInstruction in;
     ZyanStatus status = decode_instruction(&decoder, &context, bytes.data(), bytes.size(), &in);
@@ -250,8 +279,7 @@ Obstacle decode(uint64_t address, std::span<const uint8_t> bytes, Form& form, Ef
     form = form_of(in, context);
     if (effects)
       *effects = decode_effects(in, context, address + in.length);
-    else if (form.instruction.operation != Operation::push_address)
-      forms.remember(bytes.data(), deciding_size(in), form);
+    remember(bytes.data(), in, form, effects);
   }
   place(form, address, bytes.data());
   return Obstacle::none;

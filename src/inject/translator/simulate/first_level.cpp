@@ -14,7 +14,7 @@ bool DataCache::misses_after_conflict(uint64_t line, uint64_t now) {
   if (!line)  // a null pointer, which is about to fault
     return false;
   uint32_t chosen = place_of(hierarchy.data, line);
-  uint32_t& moved = lines_moved_[chosen / sizeof(Cell)];
+  uint16_t& moved = lines_moved_[chosen / sizeof(Cell)];
   uint32_t* found = moved ? way_with(line) : nullptr;
   if (at(chosen).line) {
     uint32_t* way = way_with(at(chosen).line);

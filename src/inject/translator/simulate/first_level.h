@@ -90,7 +90,7 @@ class DataCache {
 
   std::array<Cell, chosen_cells + wire::count::most_first_level_lines> cells_;
   Ways ways_;
-  std::array<uint32_t, chosen_cells> lines_moved_;  // from each cell, and still in spare ones
+  std::array<uint16_t, chosen_cells> lines_moved_;  // from each cell, and still in spare ones
 };
 
 /// The translator gives each line of code a cell of its own, from 1. Its time is 0 while the line
