@@ -3,7 +3,7 @@ import re
 
 from harness import PROGRAMS, ROOT, compile_program, report_json, run
 from mpi_runs import build, each_family, environment, launch, tool, totals
-from recording import record
+from recording import finding, record
 
 # What the argument of each role must look like. COUNT is the function's type for counts.
 ROLES = {
@@ -66,3 +66,10 @@ def test_a_library_that_is_loaded_privately_and_twice_is_recorded(tmp_path):
                           "libmpich.so.12", env=environment())
     assert result.stdout == "0 0 0\n0 0 0\n0 1 1\n"
     assert totals(report_json(path), "calls") == {"MPI_Init": [1], "MPI_Finalize": [1]}
+
+
+def test_a_transport_outside_the_system_is_not_the_users_code(tmp_path):
+    library = compile_program("mpi/transport.c", tmp_path / "libucp.so.0", "-shared", "-fPIC",
+                              "-DLIBRARY")
+    path, _ = record(tmp_path, compile_program("mpi/transport.c", tmp_path / "caller", library))
+    assert "in main; nearly all of that is inside ucp_worker_progress" in finding(path, "hot-line")
