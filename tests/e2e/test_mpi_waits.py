@@ -7,6 +7,7 @@ from harness import (PROGRAMS, STRATA, SYSTEM_PYTHON, compile_program, folded, r
                      share)
 from mpi_runs import (assert_wait, build, each_family, environment, record_all, record_each, texts,
                       tool, totals, true_waits, waits_in)
+from recording import record as record_command
 
 KINDS = {"late_sender": "late-sender", "late_receiver": "late-receiver", "barrier": "barrier",
          "allreduce": "collective", "broadcast": "collective", "reduce": "collective",
@@ -62,9 +63,11 @@ def test_long_waits_are_found_beyond_the_limit(tmp_path):
 
 
 def test_ranks_that_reach_different_limits_get_one_note(tmp_path):
-    """Each call of the sender is short, and many of the receiver are long."""
-    path, _ = record_all(tmp_path, "mpich", build("delays.c", "mpich"), 200, "late_sender", 200,
-                         "polling", 200, options=["--mpi-calls", 12])
+    launcher = f"{tool('mpirun', 'openmpi')} -n 2"
+    jobs = (f"{launcher} {build('delays.c', 'openmpi')} 2000; "
+            f"{launcher} {build('hybrid.cpp', 'openmpi', '-fopenmp')} throw")
+    path, _ = record_command(tmp_path, "sh", "-c", jobs, options=["--mpi-calls", 1000],
+                             env=environment())
     assert len(texts(report_json(path), "mpi-limit")) == 1
 
 
