@@ -33,7 +33,8 @@ def compare(name: str, command: Command, folder: Path) -> None:
     # Valgrind makes each program load a library of its own, for about 45 misses of I1. That is
     # nearly 2% of all that xz has.
     preload = " ".join(map(str, Path("/usr").glob("lib*/valgrind/vgpreload_core-amd64-linux.so")))
-    ours: Command = [*SAME_CODE, f"LD_PRELOAD={preload}", STRATA, "count", *GEOMETRY, "-o", "ours.strata", "--", *command]
+    ours: Command = [*SAME_CODE, f"LD_PRELOAD={preload}", STRATA, "count", *GEOMETRY,
+                     "-o", "ours.strata", "--", *command]
     seconds = median_seconds(time_in_turns({"strata": ours}, folder, 3)["strata"])
     for tool in ("callgrind", "cachegrind"):
         # By default cachegrind also fetches some instructions that never run.

@@ -47,7 +47,7 @@ void emit_whole_address(Assembler& code, unsigned reg, Access access) {
 /// The way to C++ and back for one check.
 class SlowWay {
  public:
-  SlowWay(const Access& first, const char* gate, const void* lookups) : start_(cold.here()) {
+  SlowWay(const Access& first, void (*gate)(), const void* lookups) : start_(cold.here()) {
     emit_whole_address(cold, r10, first);
     cold.load_constant(r11, address_of(lookups));
     cold.store(SCRATCH_STACK_POINTER, rsp);

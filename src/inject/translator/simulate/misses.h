@@ -28,7 +28,8 @@ struct FetchLookup {
 
 /// Each is called on the translator's stack, with the time in r8, the `Tables` in r9, an address in
 /// r10, and in r11 its `FetchLookup` or its first `Lookup`. It may change r10, r11 and the flags.
-extern "C" const char fetch_gate[], access_gate[];
+extern "C" void fetch_gate();
+extern "C" void access_gate();
 
 /// The accesses of an instruction whose number or addresses only C++ can tell.
 struct Irregular {
