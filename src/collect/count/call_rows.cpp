@@ -102,7 +102,8 @@ std::vector<CallRow> read_calls(CodeNamer& namer, Image& image, const Reading& r
       row.node.calls = 0;
     if (is_new && row.is_call) {
       entries.insert(row.callee);
-      has_builtins |= row.builtin != LocationId::none || namer.builtin_at(row.callee) != FunctionId::none;
+      has_builtins |=
+          row.builtin != LocationId::none || namer.builtin_at(row.callee) != FunctionId::none;
     } else if (!row.is_call && !is_target &&
                image.exit(shared::exit_of(row.node.site)).kind == shared::ExitKind::indirect_jump) {
       inner_jumps.push_back(&row);

@@ -3,6 +3,11 @@
 #include <algorithm>
 
 namespace strata::counting {
+namespace {
+
+bool is_generated_code(const Module& module) { return module.path.starts_with("[generated:"); }
+
+}  // namespace
 
 // The markers come first: asked for a named location later, the builder would index all the others.
 CodeNamer::CodeNamer(ProfileBuilder& builder)
@@ -72,7 +77,7 @@ FunctionId CodeNamer::function_of(LocationId location) const {
 
 bool CodeNamer::is_generated(LocationId location) const {
   const Profile& profile = builder_.profile();
-  return profile.modules[profile.locations[location].module].path.starts_with("[generated:");
+  return is_generated_code(profile.modules[profile.locations[location].module]);
 }
 
 FunctionId CodeNamer::builtin_at(LocationId location) const {
@@ -108,7 +113,7 @@ void CodeNamer::finish() {
   for (LocationId id : generated_)
     name(id);
   for (ModuleId id : profile.modules.ids()) {
-    if (profile.modules[id].path.starts_with("[generated:"))
+    if (is_generated_code(profile.modules[id]))
       symbolizer_.describe(profile.modules[id]).copy_to(profile.modules[id]);
   }
 }

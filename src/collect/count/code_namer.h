@@ -50,7 +50,7 @@ class CodeNamer {
  private:
   /// The location at each address of a stretch of code. With a million instructions, hashing each
   /// address would cost more than all else.
-  using Chunk = std::array<LocationId, 256>;
+  using Chunk = std::array<LocationId, 64>;
 
   Chunk& chunk_at(ModuleId module, uint64_t address);
   void name(LocationId location);

@@ -1,5 +1,6 @@
 #include "collect/count/count.h"
 
+#include <malloc.h>
 #include <sys/personality.h>
 
 #include <chrono>
@@ -16,12 +17,35 @@ namespace shared = wire::count;
 using Clock = std::chrono::steady_clock;
 using std::chrono::milliseconds;
 
-/// Rows are written out beyond this many, so that a long build needs no more memory than a short
-/// one.
-constexpr size_t most_rows_held = 2'000'000;
+/// Writes what it can while the program runs.
+class EarlyWriter {
+ public:
+  EarlyWriter(Profile& profile, ProfileWriter& writer) : profile_(profile), writer_(writer) {}
 
-/// Locations are written once there are this many new ones, so that few are left for the end.
-constexpr size_t locations_per_write = 8192;
+  Result<> write() {
+    if (profile_.sites.size() + profile_.samples.size() > most_rows_held) {
+      covered_ = profile_.run.duration;
+      return writer_.append(profile_);
+    }
+    if (profile_.locations.size() < locations_ + locations_per_write)
+      return {};
+    locations_ = profile_.locations.size();
+    malloc_trim(0);                    // what the growing tables have left behind
+    profile_.run.duration = covered_;  // a file that ends here must not claim to count more
+    return writer_.append_tables(profile_);
+  }
+
+ private:
+  /// So that a long build needs no more memory than a short one.
+  static constexpr size_t most_rows_held = 2'000'000;
+  /// So that few are left for the end.
+  static constexpr size_t locations_per_write = 8192;
+
+  Profile& profile_;
+  ProfileWriter& writer_;
+  size_t locations_ = 0;
+  int64_t covered_ = 0;
+};
 
 /// Freeing each location of a large profile would keep the user waiting, just before strata exits.
 Profile& lasting_profile() {
@@ -85,7 +109,7 @@ Result<Launched<int>> count_program(const std::string& program,
   counting::SlotReader slots(*session, namer, harvester, simulation);
   counting::Steering steering(builder, writer, slots, harvester);
   Result<> written;
-  size_t written_locations = 0;
+  EarlyWriter early(profile, writer);
   std::optional<int> status;
   for (Clock::time_point next_naming = began; !status;) {
     int pause = Clock::now() - began < milliseconds(200) ? 2 : 10;
@@ -101,12 +125,7 @@ Result<Launched<int>> count_program(const std::string& program,
       slots.name_ahead();
       next_naming = Clock::now() + (Clock::now() - began) / 32;
     }
-    if (written && profile.sites.size() + profile.samples.size() > most_rows_held)
-      written = writer.append(profile);
-    if (written && profile.locations.size() > written_locations + locations_per_write) {
-      written_locations = profile.locations.size();
-      written = writer.append_tables(profile);
-    }
+    written = written.and_then([&] { return early.write(); });
   }
   profile.run.duration = nanoseconds(Clock::now() - began);
   if (std::optional<LaunchError> error = translator.launch_error(program))

@@ -18,7 +18,8 @@ namespace {
 
 using strata::wire::Action;
 
-/// A socket to the run. The program may close the descriptor, and use its number for something else.
+/// A socket to the run. The program may close the descriptor, and use its number for something
+/// else.
 class Connection {
  public:
   /// -1 if there is none.
@@ -156,7 +157,8 @@ __attribute__((destructor)) void finish_at_exit() { strata_stop(); }
 int strata_start(const char* path) {
   Locked locked;
   std::array<int, 2> ends{};
-  if (state.recorder != 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0)
+  if (state.recorder != 0 ||
+      socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0)
     return -1;
   fcntl(ends[1], F_SETFL, O_NONBLOCK);
   state.recorder = spawn_recorder(path, ends[1]);

@@ -40,7 +40,9 @@ NumberMap stale_stubs;  // by first version
 NumberMap interrupt_exits;
 uint32_t fetch_faults = 0;  // a list like a page's
 
-std::atomic<uint64_t>& starts_near(uint64_t address) { return starts[address / 64 % starts.size()]; }
+std::atomic<uint64_t>& starts_near(uint64_t address) {
+  return starts[address / 64 % starts.size()];
+}
 
 [[noreturn]] void cache_full() {
   stop(Text() << "it has run more code than the translator can hold");

@@ -21,7 +21,7 @@ class NumberMap {
   }
 
   void set(uint64_t key, uint32_t number) {
-    if (!cells_ || 2 * size_ > mask_of(cells_))
+    if (!cells_ || 4 * size_ > 3 * mask_of(cells_))
       grow();
     Cell& cell = probe(cells_, key);
     size_ += !cell.used;

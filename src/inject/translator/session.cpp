@@ -118,8 +118,8 @@ void log_bytes(std::string_view head, std::string_view first, std::string_view s
 
 uint32_t log_module(std::string_view path, std::string_view build_id) {
   log_record(shared::ModuleRecord{.build_id_size = static_cast<uint8_t>(build_id.size()),
-                              .path_size = static_cast<uint16_t>(path.size())},
-         path, build_id);
+                                  .path_size = static_cast<uint16_t>(path.size())},
+             path, build_id);
   return ++module_count;
 }
 

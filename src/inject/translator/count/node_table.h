@@ -32,7 +32,8 @@ class NodeTable {
  private:
   /// The cell that holds the node, or else the empty one where it belongs. The first that is tried
   /// lies by the parent's number, so that the calls in one context share a cache line.
-  uint32_t& cell_of(wire::count::SiteWord site, uint32_t callee, wire::count::Context parent) const {
+  uint32_t& cell_of(wire::count::SiteWord site, uint32_t callee,
+                    wire::count::Context parent) const {
     uint64_t hash = (uint64_t{callee} << 32 | site) * HASH_FACTOR;
     for (uint32_t i = 4 * parent + (hash >> 60);; i += 2 * (hash >> 36) + 1) {
       uint32_t& cell = counts_->index[i & counts_->index_mask];
