@@ -228,6 +228,17 @@ def test_the_program_goes_on_if_strata_is_killed(programs, tmp_path):
         obey(process, b"m")
 
 
+def test_a_process_that_outlives_the_command_keeps_its_tallies(programs, tmp_path):
+    script = f"exec 3<&0; {programs / 'sweeps'} <&3 & until [ -e done ]; do sleep 0.1; done"
+    with subprocess.Popen([STRATA, "count", "-q", *BOTH, "sh", "-c", script], cwd=tmp_path,
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
+        obey(process, b"s")
+        (tmp_path / "done").touch()
+        assert process.wait() == 0
+        for letter in b"tstftfs":
+            obey(process, bytes([letter]))
+
+
 def test_folded_calls_keep_their_arcs(programs, tmp_path):
     whole = events(count(tmp_path, programs / "kernels", options=BOTH).path)
     counted = count(tmp_path, programs / "kernels", options=[*BOTH, "--contexts=1"])

@@ -101,6 +101,7 @@ void SlotReader::poll() {
         session_.slots[slot] == SlotState::ended_counts || std::ranges::binary_search(over, serial);
     if (has_ended && logs_.contains(serial)) {
       harvest(slot, true);
+      simulation_.free_tallies(at<Counts>(slot));
       free_slot(session_, slot);
     }
   }

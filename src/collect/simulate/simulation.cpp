@@ -152,14 +152,18 @@ Simulated Simulation::take(uint32_t slot, const shared::Log& log, const counting
       events.inclusive[event][node] -= earlier[event][node];
   }
   add_own(log.sources, tallies, count_runs(image, reading, events), taken.counters, events);
-
-  if (is_last) {
+  if (is_last)
     taken_.erase(slot);
-    counting::free_slot(session_, cache_slot);
-    if (tallies.branches)
-      counting::free_slot(session_, branch_slot);
-  }
   return events;
+}
+
+void Simulation::free_tallies(const shared::Counts& counts) {
+  if (!plan_.cache && !plan_.branches)
+    return;
+  for (uint32_t slot : {counts.simulated.cache_tally.slot, counts.simulated.branch_tally.slot}) {
+    if (is_tally(session_, slot))
+      counting::free_slot(session_, slot);
+  }
 }
 
 void Simulation::add_notes(ProfileBuilder& builder) const {

@@ -18,9 +18,10 @@ class Simulation {
   Simulation(wire::count::Session& session, const SimulationPlan& plan);
 
   /// The events of the `Counts` in that slot since the last time, in which they counted `reading`.
-  /// The last time, it frees their tallies.
   Simulated take(uint32_t slot, const wire::count::Log& log, const counting::Image& image,
                  const counting::Reading& reading, bool is_last);
+  /// Only once their thread has ended: one that outlives the command goes on writing there.
+  void free_tallies(const wire::count::Counts& counts);
 
   void add_notes(ProfileBuilder& builder) const;
 
