@@ -7,6 +7,7 @@
 #include <array>
 #include <cstdint>
 
+#include "heap_host.h"
 #include "inject/heap/block.h"
 #include "inject/heap/own_memory.h"
 
@@ -58,6 +59,12 @@ class BlockTable {
     count_neighbour(block.address(), 1);
     __atomic_store_n(list, row, __ATOMIC_RELAXED);
     return row;
+  }
+
+  /// Starts to fetch the row of a block that is about to be removed.
+  void prefetch_row(uint64_t address) const {
+    if (const List* list = list_for(address))
+      __builtin_prefetch(&rows_[*list], 1);
   }
 
   bool holds(const List* list, uint64_t address) const {
@@ -131,7 +138,7 @@ class BlockTable {
     for (int step : {-2, -1, 1, 2}) {
       if (uint64_t address = rows_[row + step].address()) {
         __builtin_prefetch(list_for(address), 1);
-        __builtin_prefetch(reinterpret_cast<char*>(address) - 8, 1);
+        expect_free(address);
       }
     }
   }

@@ -226,10 +226,9 @@ void Process::link_growth(const Block& smaller, Block& larger, bool moved) {
 __attribute__((flatten)) void Process::freed(void* block) {
   auto address = reinterpret_cast<uint64_t>(block);
   BlockTable::List* list = BlockTable::list_for(address);
-  // The clock is read while two cache misses are served: this table's, and that of the word before
-  // the block, which most allocators will want.
+  // The clock is read while two cache misses are served: this table's and the allocator's.
   __builtin_prefetch(list, 1);
-  __builtin_prefetch(static_cast<const size_t*>(block) - 1, 1);
+  expect_free(address);
   uint64_t now = clock_.now();
   if (BlockTable::is_empty(list))
     return;

@@ -17,6 +17,11 @@ namespace strata::heap {
 /// The name of the mapping that is the allocator's alone.
 constexpr std::string_view allocators_map = "[heap]";
 
+/// Starts to fetch what the allocator will want when it frees a block: for most, the word before.
+inline void expect_free(uint64_t address) {
+  __builtin_prefetch(reinterpret_cast<const size_t*>(address) - 1, 1);
+}
+
 /// What the program's own registers were when a signal came.
 inline const ucontext_t* program_context(const ucontext_t* context) { return context; }
 

@@ -131,6 +131,7 @@ Chunk* Call::block_to_free(uint64_t address, Family family, std::string_view fre
   if (arena.contains(address))
     prefetch_tables(address);
   uint32_t here = checks_accesses ? site() : 0;
+  process.blocks.prefetch_row(address);
   Chunk* chunk = chunk_at(address);
   if (!chunk || chunk->start != address || !chunk->is_live) [[unlikely]] {
     report_bad_free(site(), address);

@@ -163,9 +163,7 @@ void create_arena() {
 }
 
 void prefetch_tables(uint64_t address) {
-  const Region& region = region_at(address);
-  __builtin_prefetch(&region.chunks[address % region_size / region.stride], 1);
-  __builtin_prefetch(pointer_to<void>(address >> granule_bits), 1);
+  heap::expect_free(address);
   __builtin_prefetch(heap::BlockTable::list_for(address), 1);
 }
 
@@ -237,3 +235,11 @@ const Chunk* chunk_near(uint64_t address) {
 }
 
 }  // namespace strata::translator::heap_tool
+
+void strata::heap::expect_free(uint64_t address) {
+  using namespace translator::heap_tool;
+  const Region& region = region_at(address);
+  __builtin_prefetch(&region.chunks[address % region_size / region.stride], 1);
+  if (checks_accesses)
+    __builtin_prefetch(translator::pointer_to<void>(address >> granule_bits), 1);
+}

@@ -16,6 +16,8 @@ namespace strata::heap {
 /// It cuts no blocks from `[heap]`, and a static program has its thread-local variables there.
 constexpr std::string_view allocators_map = "[none]";
 
+void expect_free(uint64_t address);
+
 const ucontext_t* program_context(const ucontext_t* context);
 
 walk::Registers program_registers();
