@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "collect/python_functions.h"
 #include "collect/python_lines.h"
+#include "wire/control.h"
 
 namespace strata::counting {
 namespace {
@@ -29,6 +30,13 @@ std::string_view take_bytes(std::string_view& rest, size_t size) {
 
 /// The first number that is a child's own. It is never 0, whatever the program has written.
 uint32_t after(uint32_t inherited) { return std::min(inherited, shared::max_exits) + 1; }
+
+/// A program writes its own id in its log, and files are read with that process's rights.
+bool is_below_recorder(pid_t pid) {
+  while (pid > 0 && (pid = wire::parent_of(pid)) != getpid()) {
+  }
+  return pid > 0;
+}
 
 }  // namespace
 
@@ -63,7 +71,8 @@ void Image::read_python_record(std::string_view& rest) {
   FunctionId function{};
   switch (record.kind) {
     case shared::PythonKind::function:
-      function = python_function(namer_.builder(), pid_, std::move(name), file, record.line);
+      function =
+          python_function(namer_.builder(), vouched_pid_, std::move(name), file, record.line);
       break;
     case shared::PythonKind::line:
       function = namer_.function_of(python(record.owner).entry);
@@ -134,7 +143,10 @@ size_t Image::read_record(std::string_view rest) {
 void Image::read(shared::Log& log) {
   constexpr size_t step = 1 << 20;
   std::string_view records(log.records.data(), std::min(log.size.load(), log.records.size()));
-  pid_ = log.pid;
+  if (int32_t pid = log.pid; pid != pid_) {
+    pid_ = pid;
+    vouched_pid_ = is_below_recorder(pid) ? pid : 0;
+  }
   while (read_ < records.size())
     read_ += read_record(records.substr(read_));
   // Steps count from the start of the slot, and the first holds the log's other fields.

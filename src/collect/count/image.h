@@ -70,6 +70,7 @@ class Image {
   std::shared_ptr<Image> parent_;
   std::string program_;
   int32_t pid_ = 0;
+  int32_t vouched_pid_ = 0;  // the same if that is one of the command's processes, else 0
   uint64_t read_ = 0;
   uint64_t freed_ = 0;
   uint32_t first_module_;
