@@ -14,6 +14,10 @@ if(STRATA_SANITIZE)
   target_link_options(strata_host INTERFACE -fsanitize=${STRATA_SANITIZE}
                       -static-libasan -static-libubsan)
 endif()
+if(STRATA_SANITIZE STREQUAL thread)
+  # ThreadSanitizer leaves a program too little address space for all of the translator's slots.
+  add_compile_definitions(STRATA_FEW_SLOTS)
+endif()
 
 # Code in the target gets no C++ runtime, and no thread-local storage that could allocate.
 add_library(strata_freestanding INTERFACE)

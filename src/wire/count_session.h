@@ -16,7 +16,11 @@
 namespace strata::wire::count {
 
 constexpr size_t slot_size = size_t{1} << 30;
+#ifdef STRATA_FEW_SLOTS
+constexpr uint32_t slot_count = 256;
+#else
 constexpr uint32_t slot_count = 8192;
+#endif
 
 /// The translator's last environment variable, which the program never sees. Its value is the
 /// segment's id, 1 + the descriptor of the program (0 if it is yet to be opened) and the slot of
