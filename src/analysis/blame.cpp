@@ -65,9 +65,7 @@ struct Traits {
 Table<FunctionId, Traits> traits_of(const Profile& profile) {
   Table<FunctionId, bool> own = own_functions(profile);
   Table<FunctionId, Role> role_of = roles(profile);
-  Table<ModuleId, bool> c_library(profile.modules.size());
-  for (ModuleId id : profile.modules.ids())
-    c_library[id] = is_c_library(profile.modules[id].path);
+  Table<ModuleId, bool> c_library = modules_where(profile, is_c_library);
   Table<FunctionId, Traits> traits(profile.functions.size());
   for (FunctionId id : profile.functions.all_ids()) {
     const Function& function = profile.functions[id];

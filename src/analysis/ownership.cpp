@@ -53,6 +53,13 @@ bool is_c_library(std::string_view path) {
                                            "ld-2", "libpthread", "libstrata-strings", "[vdso]"});
 }
 
+Table<ModuleId, bool> modules_where(const Profile& profile, bool (*test)(std::string_view path)) {
+  Table<ModuleId, bool> passes(profile.modules.size());
+  for (ModuleId id : profile.modules.ids())
+    passes[id] = test(profile.modules[id].path);
+  return passes;
+}
+
 bool is_interpreter_code(const Profile& profile, const Function& function) {
   const Module& module = profile.modules[function.module];
   if (!module.interpreter || function.language != Language::native)
@@ -80,9 +87,7 @@ Table<FunctionId, bool> own_functions(const Profile& profile) {
     if (path.starts_with('<') && !starts_with_any(path, {"<stdin", "<ipython", "<python-input"}))
       library_file[id] = library_file[id] || has_script || path != "<string>";
   }
-  Table<ModuleId, bool> library_module(profile.modules.size());
-  for (ModuleId id : profile.modules.ids())
-    library_module[id] = is_library_module(profile.modules[id].path);
+  Table<ModuleId, bool> library_module = modules_where(profile, is_library_module);
 
   Table<FunctionId, bool> own(profile.functions.size());
   for (FunctionId id : profile.functions.ids()) {

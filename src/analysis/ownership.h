@@ -14,6 +14,9 @@ bool is_library_path(std::string_view path);
 /// Whether a module is one of the C library's.
 bool is_c_library(std::string_view path);
 
+/// Whether each module's path passes `test`.
+Table<ModuleId, bool> modules_where(const Profile& profile, bool (*test)(std::string_view path));
+
 /// Whether a function is part of CPython itself.
 bool is_interpreter_code(const Profile& profile, const Function& function);
 

@@ -121,9 +121,7 @@ double time_in_runtime(const Selection& selection, const RegionSummary& summary)
     lock_wait += region.lock_wait;
   }
   Table<StackId, bool> inside = below(profile, openers);
-  Table<ModuleId, bool> is_runtime(profile.modules.size());
-  for (ModuleId id : profile.modules.ids())
-    is_runtime[id] = is_openmp_runtime(profile.modules[id].path);
+  Table<ModuleId, bool> is_runtime = modules_where(profile, is_openmp_runtime);
   Table<StackId, bool> in_runtime(profile.stacks.size());
   for (StackId id : profile.stacks.ids()) {
     const StackNode& node = profile.stacks[id];

@@ -9,7 +9,7 @@
 #include <csignal>
 
 #include "base/clock.h"
-#include "collect/remote/tasks.h"
+#include "collect/command_line.h"
 
 namespace strata {
 

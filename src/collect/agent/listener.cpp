@@ -1,8 +1,6 @@
 #include "collect/agent/listener.h"
 
-#include <absl/strings/str_split.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/random.h>
@@ -15,6 +13,8 @@
 #include <cstring>
 
 #include "base/open_files.h"
+#include "collect/command_line.h"
+#include "collect/connections.h"
 #include "wire/peer.h"
 #include "wire/ring.h"
 
@@ -23,16 +23,6 @@ namespace {
 
 constexpr size_t largest_ring = 64 << 20;
 constexpr size_t most_silent = 256;
-
-/// A command that was cut short says so.
-std::vector<std::string> words_of(absl::string_view command) {
-  std::vector<std::string> words = absl::StrSplit(command, '\0');
-  if (words.back().empty())
-    words.pop_back();
-  if (command.size() == wire::longest_command)
-    words.emplace_back("...");
-  return words;
-}
 
 /// The descriptor that came with the hello. `errno` is EAGAIN if nothing has come yet.
 Descriptor receive_hello(int connection, AgentLink& link) {
@@ -45,8 +35,10 @@ Descriptor receive_hello(int connection, AgentLink& link) {
                  .msg_controllen = CMSG_LEN(sizeof(int))};
   errno = 0;
   ssize_t size = recvmsg(connection, &message, MSG_CMSG_CLOEXEC);
-  if (std::cmp_greater(size, sizeof link.hello))
-    link.command = words_of({command.data(), size - sizeof link.hello});
+  if (std::cmp_greater(size, sizeof link.hello)) {
+    size_t length = size - sizeof link.hello;
+    link.command = command_words({command.data(), length}, length == command.size());
+  }
   const cmsghdr* rights = size > 0 ? CMSG_FIRSTHDR(&message) : nullptr;
   int file = -1;
   if (rights && rights->cmsg_type == SCM_RIGHTS)
@@ -98,10 +90,8 @@ Result<AgentListener> AgentListener::create() {
 
 std::vector<AgentLink> AgentListener::accept_links() {
   std::vector<Descriptor> connections = std::exchange(silent_, {});
-  // It is asked first, since `accept4` builds a whole socket before it finds that nobody is there.
-  for (pollfd offered{descriptor(), POLLIN};
-       connections.size() < 2 * most_silent && poll(&offered, 1, 0) > 0;) {
-    Descriptor next(accept4(descriptor(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+  while (connections.size() < 2 * most_silent) {
+    Descriptor next = accept_waiting(socket_);
     if (!next)
       break;
     connections.push_back(std::move(next));

@@ -1,10 +1,11 @@
 #include "collect/control/server.h"
 
 #include <fcntl.h>
-#include <poll.h>
 
 #include <cerrno>
 #include <filesystem>
+
+#include "collect/connections.h"
 
 namespace strata {
 namespace {
@@ -35,6 +36,7 @@ ControlServer::ControlServer(const std::string& profile_path, pid_t attached) {
   std::error_code ignored;
   std::filesystem::path path = std::filesystem::absolute(profile_path, ignored);
   dump_stem_ = path.extension() == ".strata" ? path.replace_extension() : path;
+  bool has_own_connection = is_started_by(attached);
   for (pid_t pid : {getpid(), attached}) {
     wire::ControlAddress address(pid);
     Descriptor listener(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
@@ -42,9 +44,9 @@ ControlServer::ControlServer(const std::string& profile_path, pid_t attached) {
         listen(listener.get(), SOMAXCONN) == 0)
       sockets_.push_back(std::move(listener));
     else if (pid == getpid())
-      is_displaced_ = errno == EADDRINUSE && !is_started_by(attached);
+      is_displaced_ = errno == EADDRINUSE && !has_own_connection;
   }
-  if (is_started_by(attached))
+  if (has_own_connection)
     clients_.emplace_back(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0));
 }
 
@@ -58,9 +60,8 @@ void ControlServer::note_if_displaced(ProfileBuilder& builder) const {
 
 void ControlServer::serve(Controllable& run) {
   for (const Descriptor& listener : sockets_) {
-    pollfd knocking{listener.get(), POLLIN};
-    for (int i = 0; i < most_requests_at_once && poll(&knocking, 1, 0) > 0; ++i) {
-      Descriptor client(accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+    for (int i = 0; i < most_requests_at_once; ++i) {
+      Descriptor client = accept_waiting(listener);
       if (!client)
         break;
       if (wire::is_trusted_peer(client.get()))

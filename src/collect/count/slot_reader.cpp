@@ -6,7 +6,7 @@
 #include <cerrno>
 #include <csignal>
 
-#include "collect/count/free_slot.h"
+#include "collect/translator/free_slot.h"
 
 namespace strata::counting {
 namespace {

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "collect/translator/free_slot.h"
+
 namespace strata {
 namespace {
 
@@ -58,10 +60,8 @@ ThreadCounters::Sums ThreadCounters::Reader::at(size_t first, size_t count) {
 }
 
 void ThreadCounters::free_slots() {
-  for (uint32_t slot : slots_) {
-    madvise(&wire::count::slot_at<char>(*session_, slot), wire::count::slot_size, MADV_REMOVE);
-    session_->slots[slot] = wire::count::SlotState::free;
-  }
+  for (uint32_t slot : slots_)
+    free_slot(*session_, slot);
   slots_.clear();
 }
 

@@ -83,14 +83,4 @@ std::vector<pid_t> list_children(pid_t pid, pid_t tid) {
   return children;
 }
 
-std::vector<std::string> read_command_line(pid_t pid) {
-  // Exec takes no more than this, but a process may then declare any memory to be its arguments.
-  constexpr size_t longest = 6 << 20;
-  std::string text = read_file(fmt::format("/proc/{}/cmdline", pid), longest).value_or("");
-  text.erase(text.find_last_not_of('\0') + 1);
-  if (text.empty())
-    return {};
-  return absl::StrSplit(text, absl::ByChar('\0'));
-}
-
 }  // namespace strata

@@ -42,6 +42,5 @@ std::optional<TaskStatus> read_task_status(pid_t pid, pid_t tid);
 std::vector<pid_t> list_threads(pid_t pid);
 /// The processes that one thread has started.
 std::vector<pid_t> list_children(pid_t pid, pid_t tid);
-std::vector<std::string> read_command_line(pid_t pid);
 
 }  // namespace strata

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "collect/count/free_slot.h"
+#include "collect/translator/free_slot.h"
 #include "wire/count_tally.h"
 
 namespace strata::simulating {
@@ -162,7 +162,7 @@ void Simulation::free_tallies(const shared::Counts& counts) {
     return;
   for (uint32_t slot : {counts.simulated.cache_tally.slot, counts.simulated.branch_tally.slot}) {
     if (is_tally(session_, slot))
-      counting::free_slot(session_, slot);
+      free_slot(session_, slot);
   }
 }
 

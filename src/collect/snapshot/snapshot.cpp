@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "collect/child.h"
+#include "collect/command_line.h"
 #include "collect/remote/access.h"
 #include "collect/remote/tasks.h"
 #include "collect/snapshot/thread_reader.h"

@@ -5,7 +5,7 @@
 
 #include "wire/count_session.h"
 
-namespace strata::counting {
+namespace strata {
 
 /// A slot that cannot be zeroed is never used again.
 inline void free_slot(wire::count::Session& session, uint32_t slot) {
@@ -15,4 +15,4 @@ inline void free_slot(wire::count::Session& session, uint32_t slot) {
   session.slots[slot] = is_zeroed ? SlotState::free : SlotState::claimed;
 }
 
-}  // namespace strata::counting
+}  // namespace strata
