@@ -138,7 +138,7 @@ void Harvester::move_to_python(const PythonHosts& hosts, const std::vector<CallR
     bool is_callee = row.is_from_python && row.is_call;
     LocationId keeper =
         is_callee || row.is_python() ? keeper_of(row.instruction) : LocationId::none;
-    if (keeper != LocationId::none)
+    if (keeper != LocationId::none && row.callee != LocationId::none)
       move(site_row(is_callee ? row.site : keeper), site_row(row.is_python() ? row.place : keeper),
            [i](const Measure& measure) { return positive(measure.inclusive[i]); });
   }

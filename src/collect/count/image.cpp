@@ -204,10 +204,10 @@ LocationId Image::site_of(const shared::ExitRecord& exit) {
 
 LocationId Image::start_of(uint32_t trace) { return locations(trace, 1).front(); }
 
-Image::PythonCallee Image::python(uint32_t number) const {
+Image::PythonCallee Image::python(uint32_t number) {
   if (auto own = python_.find(number); own != python_.end())
     return own->second;
-  return parent_ ? parent_->python(number) : PythonCallee();
+  return parent_ ? parent_->python(number) : PythonCallee{start_of(0), start_of(0)};
 }
 
 LocationId Image::callee_of(uint32_t trace) {

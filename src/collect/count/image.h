@@ -48,7 +48,7 @@ class Image {
     LocationId entry{};  ///< its function's first line
     LocationId line{};
   };
-  PythonCallee python(uint32_t number) const;
+  PythonCallee python(uint32_t number);
 
  private:
   struct Trace {

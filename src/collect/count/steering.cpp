@@ -22,7 +22,7 @@ std::vector<LocationId> stack_of(Image& image, const shared::Counts& counts) {
       stack.push_back(
           image.callee_of(is_python ? image.exit(shared::exit_of(node.site)).trace : callee));
     // The evaluator's place is known from the call that it made, but its lines lie within it.
-    if (is_python)
+    if (is_python && callee)
       stack.insert(stack.end() - 1, image.python(callee).line);
     else if (const shared::ExitRecord& exit = image.exit(shared::exit_of(node.site)); exit.trace)
       stack.push_back(image.site_of(exit));
