@@ -71,11 +71,13 @@ def test_ranks_that_reach_different_limits_get_one_note(tmp_path):
     assert len(texts(report_json(path), "mpi-limit")) == 1
 
 
-def test_waiting_in_one_sided_calls_is_admitted_to_be_unknown(tmp_path):
-    path, _ = record_each(tmp_path, "mpich", build("delays.c", "mpich"), "one_sided")
+@pytest.mark.parametrize("operation, call", [("one_sided", "MPI_Win_wait"),
+                                             ("file_access", "MPI_File_open")])
+def test_waiting_for_untraced_partners_is_admitted_to_be_unknown(operation, call, tmp_path):
+    path, _ = record_each(tmp_path, "mpich", build("delays.c", "mpich"), operation)
     report = report_json(path)
-    assert "above all MPI_Win_wait at delays.c" in texts(report, "mpi-unanalysed")[0]
-    assert not any("MPI_Win_wait" in text for text in texts(report, "mpi-transfer"))
+    assert f"above all {call} at delays.c" in texts(report, "mpi-unanalysed")[0]
+    assert not any(call in text for text in texts(report, "mpi-transfer"))
 
 
 @each_family

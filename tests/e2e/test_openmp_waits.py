@@ -3,6 +3,7 @@ import os
 import signal
 import time
 
+import pytest
 from pytest import approx
 
 from harness import STRATA, folded, report_json, run, share, strata
@@ -85,9 +86,11 @@ def test_waiting_that_counts_as_work_is_admitted(tmp_path):
     assert "omp_test_lock" in planted(tmp_path, "clang", "testing").said("openmp-runtime")
 
 
-@each_runtime
-def test_teams_are_not_called_serial(compiler, tmp_path):
-    found = planted(tmp_path, compiler, "teams")
+# Without a device to compile for, clang makes a plain call of a `target` region.
+@pytest.mark.parametrize("compiler, construct",
+                         [("gcc", "teams"), ("clang", "teams"), ("gcc", "target")])
+def test_teams_and_devices_are_not_called_serial(compiler, construct, tmp_path):
+    found = planted(tmp_path, compiler, construct)
     assert "not measured" in found.said("openmp-teams")
     assert not found.said("serial") and found.region("at_the_end")["runs"] == 10
 

@@ -102,6 +102,14 @@ OPERATION probing(void) {
   }
 }
 
+OPERATION file_access(void) {
+  MPI_File file;
+  MPI_File_open(MPI_COMM_WORLD, "shared.dat", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL,
+                &file);
+  MPI_File_write_at_all(file, rank, data, 1, MPI_BYTE, MPI_STATUS_IGNORE);
+  MPI_File_close(&file);
+}
+
 OPERATION one_sided(void) {
   MPI_Group world;
   MPI_Group partner;
@@ -162,7 +170,7 @@ static const struct {
     NAMED(late_sender), NAMED(late_receiver), NAMED(barrier), NAMED(allreduce), NAMED(broadcast),
     NAMED(reduce), NAMED(nonblocking), NAMED(polling), NAMED(nonblocking_collective),
     NAMED(persistent), NAMED(probing), NAMED(killed), NAMED(aborted), NAMED(balanced),
-    NAMED(one_sided)};
+    NAMED(file_access), NAMED(one_sided)};
 // clang-format on
 
 static void plant(const char* name) {

@@ -126,6 +126,12 @@ __attribute__((noinline)) void in_teams(void) {
   at_the_end(1);
 }
 
+__attribute__((noinline)) void on_a_device(void) {
+#pragma omp target
+  burn(0.1);
+  at_the_end(1);
+}
+
 // The tasks run while the threads are at a barrier or wait for them.
 __attribute__((noinline)) void in_tasks(void) {
 #pragma omp parallel  // tasks
@@ -186,6 +192,8 @@ int main(int count, char** arguments) {
     testing_a_lock();
   else if (strcmp(name, "teams") == 0)
     in_teams();
+  else if (strcmp(name, "target") == 0)
+    on_a_device();
   else if (strcmp(name, "tasks") == 0)
     in_tasks();
   else if (strcmp(name, "nested") == 0)
