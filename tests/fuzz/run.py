@@ -1,8 +1,7 @@
 """Builds the fuzz targets under ASan and UBSan, and runs each in turn on real profilers' files.
 
-    /usr/bin/python3 tests/fuzz/run.py [--seconds 120] [--seeds FOLDER] [TARGET...]
+    ./dev fuzz [--seconds 120] [--seeds FOLDER] [TARGET...]
 
-It needs libclang-rt-14-dev and what `./dev test` installs.
 Its work and its finds are kept in build/fuzz.
 """
 import argparse
