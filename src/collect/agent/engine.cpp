@@ -85,7 +85,8 @@ Result<Descriptor> Recorder::choose_clock() {
   if (rate < plan_.frequency) {
     builder_.note("sampling-rate",
                   fmt::format("Perf events are not permitted here ({}), so samples came at the "
-                              "kernel's tick rate of {} Hz, not {} Hz",
+                              "kernel's tick rate of {} Hz, not {} Hz; work that keeps step with "
+                              "the tick gets a false share",
                               perf.error().message, rate, plan_.frequency));
   }
   return perf;
