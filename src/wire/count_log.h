@@ -10,6 +10,7 @@
 #include <cstdint>
 
 #include "wire/count_session.h"
+#include "wire/flag.h"
 
 namespace strata::wire::count {
 
@@ -26,7 +27,7 @@ struct ModuleRecord {
 struct TraceRecord {
   Tag tag = Tag::trace;
   uint8_t instructions;
-  bool in_plt;       ///< on the way from an unbound PLT stub to the dynamic linker
+  Flag in_plt;       ///< on the way from an unbound PLT stub to the dynamic linker
   uint32_t module;   ///< 0 for generated code
   uint64_t address;  ///< as the module's ELF headers count
 };
@@ -47,7 +48,7 @@ struct ExitRecord {
   ExitKind kind;
   uint8_t executed;  ///< how many of the trace's instructions ran
   uint8_t skipped;   ///< instructions of a PLT stub, which are charged to the last of those
-  bool may_call;
+  Flag may_call;
   uint32_t trace;
   uint32_t target;  ///< the trace that a direct jump leads to
 };
@@ -93,7 +94,7 @@ struct Log {
   uint32_t inherited_exits;
   uint64_t pid_namespace;
   std::atomic<int32_t> pid;  ///< 0 until a forked child has started
-  std::atomic<bool> exiting;
+  std::atomic<Flag> exiting;
   std::array<char, 256> program;
   std::atomic<uint64_t> size;
   std::array<char, slot_size / 2> records;

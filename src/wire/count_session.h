@@ -12,6 +12,7 @@
 #include <cstdint>
 
 #include "wire/count_simulation.h"
+#include "wire/flag.h"
 
 namespace strata::wire::count {
 
@@ -40,11 +41,11 @@ enum class SlotState : uint32_t {
 
 struct Settings {
   uint32_t contexts = 0;  ///< how many each thread may make at once
-  bool jumps = false;
-  bool python = true;
-  bool has_toggles = false;
-  bool collect_at_start = true;
-  bool instrument_at_start = true;
+  Flag jumps = false;
+  Flag python = true;
+  Flag has_toggles = false;
+  Flag collect_at_start = true;
+  Flag instrument_at_start = true;
 };
 
 /// Asks the recorder which functions `--toggle-collect` names. It covers many at once, since on a
@@ -56,7 +57,7 @@ struct Question {
   uint32_t trace;  ///< one in the same module
   uint32_t count;
   std::array<uint64_t, 1024> entries;  ///< as the module's ELF headers count
-  std::array<bool, 1024> named;
+  std::array<Flag, 1024> named;
 };
 
 /// The patterns of `--toggle-collect`. The translator matches Python's names itself, since it
@@ -64,12 +65,12 @@ struct Question {
 struct Patterns {
   static constexpr size_t capacity = 1 << 16;
   std::array<char32_t, capacity> text;  ///< each ends in a zero, and the list in an empty one
-  std::array<bool, capacity> matched;   ///< by position in the list
+  std::array<Flag, capacity> matched;   ///< by position in the list
 };
 
 struct Message {
-  std::atomic<bool> complete;
-  bool fatal;  ///< the process was stopped
+  std::atomic<Flag> complete;
+  Flag fatal;  ///< the process was stopped
   std::array<char, 510> text;
 };
 
@@ -78,7 +79,7 @@ struct Session {
   std::array<char, 4096> translator_path;
   std::array<char, 4096> decoder_path;
   int32_t launch_error;             ///< why the first program could not be run
-  std::atomic<bool> closed;         ///< the recorder reads no more
+  std::atomic<Flag> closed;         ///< the recorder reads no more
   std::atomic<uint32_t> images;     ///< the source of `Log::serial`
   std::atomic<uint32_t> last_slot;  ///< the highest ever claimed
   Simulating simulating;

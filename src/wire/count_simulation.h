@@ -7,6 +7,8 @@
 #include <atomic>
 #include <cstdint>
 
+#include "wire/flag.h"
+
 namespace strata::wire::count {
 
 /// In callgrind's order. Each kind of miss is in the order of fetches, reads and writes.
@@ -36,8 +38,8 @@ constexpr uint64_t most_first_level_lines = uint64_t{1} << 16;
 
 /// The part of the session that concerns simulation.
 struct Simulating {
-  bool cache;
-  bool branches;
+  Flag cache;
+  Flag branches;
   Geometry instructions;
   Geometry data;
   Geometry last_level;
@@ -49,7 +51,7 @@ struct EventSource {
   uint8_t instruction;  ///< its position in the trace
   Event event;
   /// It happens once whenever the instruction runs. Each of the others takes the next counter.
-  bool is_certain;
+  Flag is_certain;
 };
 
 struct EventSources {

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "wire/count_session.h"
+#include "wire/flag.h"
 
 namespace strata::wire::count {
 
@@ -89,8 +90,8 @@ struct Counts {
   int32_t pid;
   int32_t tid;
   std::array<char, 16> name;
-  std::atomic<bool> dumped;     ///< kept, whatever is zeroed later
-  std::atomic<bool> discarded;  ///< zeroed at the program's request
+  std::atomic<Flag> dumped;     ///< kept, whatever is zeroed later
+  std::atomic<Flag> discarded;  ///< zeroed at the program's request
 
   alignas(256) std::array<uint64_t, max_exits> exits;
   std::array<Node, max_nodes> nodes;

@@ -8,14 +8,15 @@
 #include <cstdint>
 
 #include "wire/count_session.h"
+#include "wire/flag.h"
 #include "wire/records.h"
 
 namespace strata::wire {
 
 struct HeapSession : count::Session {
   wire::Settings link;
-  bool counts_accesses;
-  bool checks_accesses;
+  Flag counts_accesses;
+  Flag checks_accesses;
 };
 
 constexpr auto heap_image = static_cast<Kind>(64);
@@ -28,7 +29,7 @@ struct HeapImage {
   uint32_t serial;
   uint32_t parent;      ///< the image that forked it, and has the sites before its first; or 0
   uint32_t first_site;  ///< the one that its first `HeapSite` record describes
-  bool has_allocator;   ///< false for a static program in which none was found
+  Flag has_allocator;   ///< false for a static program in which none was found
 };
 
 /// The slot holds `AccessCounters`. The recorder frees it when the image is gone.

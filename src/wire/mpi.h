@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "wire/flag.h"
+
 namespace strata::wire::mpi_records {
 
 /// The first byte of each record.
@@ -100,7 +102,7 @@ struct Step {
   };
   Action action;
   Pattern pattern;
-  bool is_second;  ///< it shares its request with the step before
+  Flag is_second;  ///< it shares its request with the step before
   int32_t peer;
   int32_t tag;
   uint64_t request;

@@ -163,7 +163,7 @@ void Harvester::add_contexts(const std::vector<CallRow>& rows) {
   auto folded_under = [&](StackId stack) { return builder_.stack(stack, namer_.folded()); };
   std::vector<StackId> stacks(rows.size());
   std::vector<uint64_t> calls(rows.size());
-  std::vector own(measures_.size(), std::vector<int64_t>(rows.size()));
+  std::vector own(measures_.size(), std::vector<uint64_t>(rows.size()));
   for (size_t i = shared::first_node; i < rows.size(); ++i) {
     const CallRow& row = rows[i];
     const Node& node = row.node;
@@ -198,10 +198,11 @@ void Harvester::add_contexts(const std::vector<CallRow>& rows) {
   if (calls[shared::no_context])
     stacks[shared::no_context] = folded_under(StackId::root);
   std::vector<Sample>& samples = builder_.profile().samples;
-  for (std::vector<int64_t>& costs : own)
+  for (std::vector<uint64_t>& costs : own)
     costs.resize(calls.size());
   for (size_t i = 0; i < calls.size(); ++i) {
-    if (calls[i] == 0 && std::ranges::all_of(own, [i](const auto& costs) { return costs[i] <= 0; }))
+    auto has_cost = [i](const std::vector<uint64_t>& costs) { return positive(costs[i]) > 0; };
+    if (calls[i] == 0 && std::ranges::none_of(own, has_cost))
       continue;
     for (size_t m = 0; m < measures_.size(); ++m)
       metric(measures_[m].metric).samples.add(samples.size(), positive(own[m][i]));

@@ -27,7 +27,7 @@ class Harvester {
   struct Measure {
     size_t metric;
     size_t event;
-    std::vector<int64_t> inclusive;  ///< by node, of this thread
+    std::vector<uint64_t> inclusive;  ///< by node, of this thread
   };
 
   void add_instructions(Image& image, const Reading& reading);

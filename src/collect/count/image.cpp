@@ -110,7 +110,7 @@ size_t Image::read_record(std::string_view rest) {
                          .module = module(record.module),
                          .first = static_cast<uint32_t>(lengths_.size()),
                          .instructions = static_cast<uint8_t>(lengths.size()),
-                         .in_plt = record.in_plt});
+                         .in_plt = record.in_plt != 0});
       lengths_.insert(lengths_.end(), lengths.begin(), lengths.end());
       lengths_.push_back(0);  // a signal can arrive after the last instruction
       locations_.resize(lengths_.size());

@@ -29,7 +29,7 @@ Requests::Pending Requests::start(const Step& step, const Communicators::Pointer
                     .sent = step.sent,
                     .received = step.received});
   return {ticket, step.peer == wire::mpi_records::any_peer ? communicator : nullptr,
-          step.is_second};
+          step.is_second != 0};
 }
 
 /// Ranks may start persistent collectives in different orders, so each has an order of its own.

@@ -24,7 +24,7 @@ struct Simulated {
     uint64_t count;
   };
   std::vector<AtInstruction> own;
-  std::array<std::vector<int64_t>, event_count> inclusive;  ///< by node; they may end early
+  std::array<std::vector<uint64_t>, event_count> inclusive;  ///< by node; they may end early
 };
 
 }  // namespace strata::simulating

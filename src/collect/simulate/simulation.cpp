@@ -87,7 +87,7 @@ void add_own(const shared::EventSources& sources, const Tallies& tallies, const 
 void add_open_calls(const shared::Counts& counts, const Tallies& tallies, Columns& columns) {
   const shared::SimulatedThread thread = counts.simulated.thread;
   uint64_t instructions = counts.total();
-  std::array<int64_t, event_count> costs{};
+  std::array<uint64_t, event_count> costs{};
   for (uint32_t depth = std::min(counts.depth(), shared::max_frames - 1); depth > 0; --depth) {
     shared::Frame frame = counts.frames[depth];
     shared::CacheFrame start = tallies.caches->frames[depth];

@@ -189,7 +189,7 @@ uint32_t add_exit(const Trace& trace, shared::ExitRecord record, Operation opera
   exits[number] = {.next = trace.address_at(record.executed),
                    .trace = trace.number,
                    .executed = record.executed,
-                   .may_call = record.may_call,
+                   .may_call = record.may_call != 0,
                    .operation = operation};
   return number << 8 | (record.executed + record.skipped);
 }
