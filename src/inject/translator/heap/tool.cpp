@@ -18,6 +18,7 @@
 #include "inject/translator/heap/transfers.h"
 #include "inject/translator/heap/usage.h"
 #include "inject/translator/regions.h"
+#include "inject/translator/session.h"
 #include "inject/translator/signals.h"
 #include "inject/translator/syscalls.h"
 
@@ -67,7 +68,8 @@ void start_image(Thread& thread) {
   stand_at(thread.registers);
   agent::note_arguments(pointer_to<char*>(thread.registers.rsp) + 1);
   process.start(0);
-  for (Range range : {arena, own_tables})
+  uint64_t slots = address_of(&session());
+  for (Range range : {arena, own_tables, {slots, slots + shared::slot_size * shared::slot_count}})
     process.ranges.add({.start = range.start, .end = range.end, .is_allocators = true});
   announce_image();
   if (!may_have_allocator() && !decodes_effects)
