@@ -35,6 +35,12 @@ void note_times(ProfileBuilder& builder, const ThreadTimes& times, uint64_t comm
                              "and is shared out by a random sample of them",
                              seconds(times.estimated_waiting())));
   }
+  if (times.unsampled_waiting() * 20 > times.waiting() + times.ledger().charged()) {
+    builder.note("unsampled-waits",
+                 fmt::format("{:.2f} s of waiting is shown as [unsampled]: it was over before its "
+                             "stack could be taken",
+                             seconds(times.unsampled_waiting())));
+  }
   times.ledger().note_missing(command_time, "ending processes, or to setuid programs");
 }
 

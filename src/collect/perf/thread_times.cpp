@@ -7,6 +7,8 @@ namespace {
 
 /// A wait this long is worth looking into, and says nothing about the brief ones around it.
 constexpr int64_t long_wait = 10'000'000;
+/// Nor do they say anything about one as long as this, if the look came too late.
+constexpr int64_t unguessable_wait = 100'000'000;
 
 }  // namespace
 
@@ -124,10 +126,12 @@ void ThreadTimes::wait_until(Followed& thread, int64_t time, bool is_over) {
   if (time <= thread.since || (!is_placed && !is_over))
     return;
   int64_t start = std::exchange(thread.since, time);
-  if (!is_placed)
-    thread.skipped_waiting += time - start;
-  else
+  if (is_placed)
     charge_wait({*wait.stack, thread.id, 0, start}, time - start);
+  else if (time - start >= unguessable_wait)
+    charge_unsampled_wait(thread.id, start, time - start);
+  else
+    thread.skipped_waiting += time - start;
   if (is_placed && wait.drawn && is_over && time - start < long_wait)
     thread.drawn_waits.emplace_back(*wait.stack, time - start);
   wait.drawn &= is_over;
@@ -143,8 +147,7 @@ void ThreadTimes::share_skipped_waits(Followed& thread, int64_t time, bool is_la
     return;
   auto skipped = static_cast<double>(std::exchange(thread.skipped_waiting, 0));
   if (drawn == 0)
-    return charge_wait({builder_.stack({}, marker(builder_, "[unsampled]")), thread.id, 0, time},
-                       skipped);
+    return charge_unsampled_wait(thread.id, time, skipped);
   estimated_waiting_ += skipped;
   for (auto [stack, length] : std::exchange(thread.drawn_waits, {}))
     charge_wait({stack, thread.id, 1, time}, skipped * length / drawn);
@@ -153,6 +156,11 @@ void ThreadTimes::share_skipped_waits(Followed& thread, int64_t time, bool is_la
 void ThreadTimes::charge_wait(const Sample& row, uint64_t time) {
   add_row(builder_.profile(), *wall_, row, time);
   waiting_ += time;
+}
+
+void ThreadTimes::charge_unsampled_wait(ThreadId thread, int64_t start, uint64_t time) {
+  charge_wait({builder_.stack({}, marker(builder_, "[unsampled]")), thread, 0, start}, time);
+  unsampled_waiting_ += time;
 }
 
 void ThreadTimes::settle(int64_t now, bool is_last) {

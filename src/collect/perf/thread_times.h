@@ -53,6 +53,7 @@ class ThreadTimes {
   const CpuLedger& ledger() const { return ledger_; }
   uint64_t unseen_kernel_time() const { return unseen_kernel_time_; }
   uint64_t estimated_waiting() const { return estimated_waiting_; }
+  uint64_t unsampled_waiting() const { return unsampled_waiting_; }
   uint64_t waiting() const { return waiting_; }
 
  private:
@@ -83,6 +84,7 @@ class ThreadTimes {
   void wait_until(Followed& thread, int64_t time, bool is_over);
   void share_skipped_waits(Followed& thread, int64_t time, bool is_last);
   void charge_wait(const Sample& row, uint64_t time);
+  void charge_unsampled_wait(ThreadId thread, int64_t start, uint64_t time);
 
   ProfileBuilder& builder_;
   Settings settings_;
@@ -91,6 +93,7 @@ class ThreadTimes {
   std::unordered_map<pid_t, Followed> threads_;
   uint64_t unseen_kernel_time_ = 0;
   uint64_t estimated_waiting_ = 0;
+  uint64_t unsampled_waiting_ = 0;
   uint64_t waiting_ = 0;
 };
 

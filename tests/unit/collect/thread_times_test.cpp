@@ -1,0 +1,58 @@
+#include "collect/perf/thread_times.h"
+
+#include <gtest/gtest.h>
+
+#include "base/clock.h"
+
+namespace strata {
+namespace {
+
+/// A thread that waits too often for all of its waits to be captured.
+class FloodOfWaits : public testing::Test {
+ protected:
+  static constexpr pid_t tid = 7;
+
+  FloodOfWaits() {
+    times.begin(tid, builder.thread(builder.process(tid, "chat"), tid), ThreadTimes::State::running,
+                now);
+    times.will_wait(tid, {.stack = drawn, .stack_if_blocked = drawn, .drawn = true});
+    wait_for(millisecond);
+  }
+
+  void wait_for(int64_t length) {
+    times.switched(tid, Switched::blocked, 0, now);
+    times.switched(tid, Switched::in, 0, now += length);
+  }
+
+  Cost time_at(StackId stack) {
+    times.settle(now, true);
+    Cost sum = 0;
+    for (size_t row = 0; row < profile.samples.size(); ++row)
+      sum += profile.samples[row].stack == stack ? find_metric(profile, "wall")->samples[row] : 0;
+    return sum;
+  }
+
+  Profile profile;
+  ProfileBuilder builder{profile};
+  ThreadTimes times{
+      builder, {.period = millisecond, .has_switches = true, .sees_kernel = true, .wall = true}};
+  StackId drawn = builder.stack(StackId::root, marker(builder, "[I/O]"));
+  int64_t now = 0;
+};
+
+TEST_F(FloodOfWaits, BriefOnesGoToThoseThatWereDrawn) {
+  wait_for(2 * millisecond);
+  EXPECT_EQ(time_at(drawn), 3 * millisecond);
+  EXPECT_EQ(times.estimated_waiting(), 2 * millisecond);
+  EXPECT_EQ(times.unsampled_waiting(), 0);
+}
+
+TEST_F(FloodOfWaits, ALongOneThatWasMissedIsNotGuessedAt) {
+  wait_for(second);
+  EXPECT_EQ(time_at(drawn), millisecond);
+  EXPECT_EQ(time_at(builder.stack(StackId::root, marker(builder, "[unsampled]"))), second);
+  EXPECT_EQ(times.unsampled_waiting(), second);
+}
+
+}  // namespace
+}  // namespace strata
