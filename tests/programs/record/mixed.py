@@ -74,7 +74,7 @@ thread.join()
 through_builtin()
 through_generator()
 asyncio.run(waits())
-recurse(600)
 größe_計算()
+recurse(600)  # a slow recorder falls behind here, and cannot name code after the process ends
 constructs()
 generated()
