@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 import targets
+from engines import need
 from harness import STRATA, SYSTEM_PYTHON, folded, report_json, run, share, strata
 from recording import finding, program, record, start_recording, wait_for_cost
 
@@ -142,6 +143,20 @@ def test_the_c_header(tmp_path, self_started):
     assert share(stacks, "before") + share(stacks, "unwanted") < 0.05
     assert share(stacks, "[outer]", "main", "wanted") == pytest.approx(2 / 3, abs=0.15)
     assert share(stacks, "[outer]", "[inner]", "main", "wanted") == pytest.approx(1 / 3, abs=0.15)
+
+
+@pytest.mark.parametrize("command", ["record", "record --engine perf", "record --engine ptrace",
+                                     "count", "heap"])
+def test_a_request_at_the_very_start_is_heard(command, tmp_path):
+    """First in, first out on one CPU: the program runs until it waits, and only then strata."""
+    in_turn = ["taskset", "-c", min(os.sched_getaffinity(0)), "chrt", "--fifo", 1]
+    if run(*in_turn, "true", status=None).returncode != 0:
+        pytest.skip("real-time scheduling is not permitted")
+    if "perf" in command:
+        need("perf")
+    elif "ptrace" in command:
+        need("ptrace")
+    run(*in_turn, STRATA, *command.split(), "-o", tmp_path / "p", "--", program("prompt", *LINK))
 
 
 def test_the_c_header_does_nothing_without_a_run():

@@ -33,7 +33,7 @@ std::string by_tick(int64_t rate) {
 class Recorder {
  public:
   Recorder(Profile& profile, const RecordPlan& plan, int64_t started, pid_t command,
-           AgentListener& listener, ProfileWriter& writer)
+           AgentListener& listener, ControlServer server, ProfileWriter& writer)
       : profile_(profile),
         plan_(plan),
         listener_(listener),
@@ -44,7 +44,8 @@ class Recorder {
                    Caveats(builder_), period(),
                    started,           MpiRecording(builder_, plan.mpi_calls, started)},
         run_(
-            builder_, writer, 0, started, [this] { settle(true); }, [this] { restart(); }) {}
+            builder_, writer, std::move(server), started, [this] { settle(true); },
+            [this] { restart(); }) {}
 
   /// Returns when the program ends, the planned time is up or the file cannot be written.
   Result<> follow(Child& child);
@@ -218,6 +219,7 @@ Result<> check_agent_engine(const RecordPlan& plan) {
 Result<Launched<int>> record_with_agent(const RecordPlan& plan, ProfileWriter& writer) {
   AgentLibrary agent = TRY(AgentLibrary::open("libstrata-agent.so"));
   AgentListener listener = TRY(AgentListener::create());
+  ControlServer server(writer.path(), 0);
 
   Profile profile{.run = describe_run("record", plan, "")};
   int64_t started = monotonic_now();
@@ -226,7 +228,9 @@ Result<Launched<int>> record_with_agent(const RecordPlan& plan, ProfileWriter& w
   if (!child)
     return Launched<int>(tl::unexpected(child.error()));
 
-  Result<> saved = Recorder(profile, plan, started, child->pid(), listener, writer).follow(*child);
+  Result<> saved =
+      Recorder(profile, plan, started, child->pid(), listener, std::move(server), writer)
+          .follow(*child);
   listener.close();
   int status = *child->wait(-1);
   if (!saved) {

@@ -32,7 +32,8 @@ bool is_started_by(pid_t program) {
 
 }  // namespace
 
-ControlServer::ControlServer(const std::string& profile_path, pid_t attached) {
+ControlServer::ControlServer(const std::string& profile_path, pid_t attached)
+    : attached_(attached) {
   std::error_code ignored;
   std::filesystem::path path = std::filesystem::absolute(profile_path, ignored);
   dump_stem_ = path.extension() == ".strata" ? path.replace_extension() : path;

@@ -30,12 +30,15 @@ class Controllable {
   ~Controllable() = default;
 };
 
-/// Only the same user and root are heard.
+/// Only the same user and root are heard. It must exist before the program starts, whose first act
+/// may be a request.
 class ControlServer {
  public:
   /// It answers to strata's own process id, and so to those of all the processes below it, and to
   /// `attached` unless that is 0. Dumps are numbered after `profile_path`: `NAME.1.strata`.
   ControlServer(const std::string& profile_path, pid_t attached);
+
+  pid_t attached() const { return attached_; }
 
   /// Says so if another process had taken the name of strata's own socket.
   void note_if_displaced(ProfileBuilder& builder) const;
@@ -53,6 +56,7 @@ class ControlServer {
   Result<std::string> answer(const wire::Request& request, Controllable& run);
   Result<std::string> dump(Controllable& run);
 
+  pid_t attached_;
   bool is_displaced_ = false;
   std::string dump_stem_;
   unsigned dumps_ = 0;

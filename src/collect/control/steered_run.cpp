@@ -32,15 +32,14 @@ std::string frames_of(const Profile& profile, StackId stack) {
 
 }  // namespace
 
-SteeredRun::SteeredRun(ProfileBuilder& builder, ProfileWriter& writer, pid_t attached,
+SteeredRun::SteeredRun(ProfileBuilder& builder, ProfileWriter& writer, ControlServer server,
                        int64_t started, std::function<void()> settle, std::function<void()> restart)
     : builder_(builder),
       writer_(writer),
-      attached_(attached),
       started_(started),
       settle_(std::move(settle)),
       restart_(std::move(restart)),
-      server_(writer.path(), attached),
+      server_(std::move(server)),
       timeline_(builder) {
   server_.note_if_displaced(builder);
 }
@@ -80,8 +79,8 @@ Result<> SteeredRun::finish() {
 Result<std::string> SteeredRun::status() {
   TRY(settle_and_save());
   const Run& run = builder_.profile().run;
-  std::string subject =
-      attached_ ? fmt::format("process {}", attached_) : absl::StrJoin(run.command, " ");
+  std::string subject = server_.attached() ? fmt::format("process {}", server_.attached())
+                                           : absl::StrJoin(run.command, " ");
   return fmt::format("strata {} {}: {}\n{} for {:.1f} s, {}; {} samples so far in {}", run.tool,
                      getpid(), subject, timeline_.is_paused() ? "paused; running" : "recording",
                      seconds(run.duration), run.method, samples_, writer_.path());

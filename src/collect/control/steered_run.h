@@ -17,11 +17,10 @@ class SteeredRun final : Controllable {
   /// In nanoseconds. It is all that is lost if strata is killed.
   static constexpr int64_t time_between_saves = 250'000'000;
 
-  /// `attached` is the process given by -p, or 0. Samples count their time from `started`, by
-  /// CLOCK_MONOTONIC. `settle` turns all that the engine still holds into rows of the profile.
-  /// `restart` is told when the file has been emptied.
+  /// Samples count their time from `started`, by CLOCK_MONOTONIC. `settle` turns all that the
+  /// engine still holds into rows of the profile. `restart` is told when the file has been emptied.
   SteeredRun(
-      ProfileBuilder& builder, ProfileWriter& writer, pid_t attached, int64_t started,
+      ProfileBuilder& builder, ProfileWriter& writer, ControlServer server, int64_t started,
       std::function<void()> settle, std::function<void()> restart = [] {});
 
   /// False once the run has been asked to stop.
@@ -49,7 +48,6 @@ class SteeredRun final : Controllable {
 
   ProfileBuilder& builder_;
   ProfileWriter& writer_;
-  pid_t attached_;
   int64_t started_;
   std::function<void()> settle_;
   std::function<void()> restart_;

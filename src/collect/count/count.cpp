@@ -98,6 +98,7 @@ Result<Launched<int>> count_program(const std::string& program,
                      .method = "counted exactly" + plan.simulation.method(),
                      .started = nanoseconds(std::chrono::system_clock::now().time_since_epoch())}};
   simulating::Simulation simulation(*session, plan.simulation);
+  ControlServer server(writer.path(), 0);
   Clock::time_point began = Clock::now();
   Launched<Child> child = start(translator, program, command);
   if (!child)
@@ -107,7 +108,7 @@ Result<Launched<int>> count_program(const std::string& program,
   counting::CodeNamer namer(builder);
   counting::Harvester harvester(namer, plan.jumps, plan.simulation);
   counting::SlotReader slots(*session, namer, harvester, simulation);
-  counting::Steering steering(builder, writer, slots, harvester);
+  counting::Steering steering(builder, writer, std::move(server), slots, harvester);
   Result<> written;
   EarlyWriter early(profile, writer);
   std::optional<int> status;

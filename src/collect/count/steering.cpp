@@ -53,13 +53,13 @@ std::string frames_of(const Profile& profile, const std::vector<LocationId>& sta
 
 }  // namespace
 
-Steering::Steering(ProfileBuilder& builder, ProfileWriter& writer, SlotReader& slots,
-                   Harvester& harvester)
+Steering::Steering(ProfileBuilder& builder, ProfileWriter& writer, ControlServer server,
+                   SlotReader& slots, Harvester& harvester)
     : builder_(builder),
       writer_(writer),
       slots_(slots),
       harvester_(harvester),
-      server_(writer.path(), 0) {
+      server_(std::move(server)) {
   server_.note_if_displaced(builder);
 }
 

@@ -9,7 +9,8 @@ namespace strata::counting {
 
 class Steering final : Controllable {
  public:
-  Steering(ProfileBuilder& builder, ProfileWriter& writer, SlotReader& slots, Harvester& harvester);
+  Steering(ProfileBuilder& builder, ProfileWriter& writer, ControlServer server, SlotReader& slots,
+           Harvester& harvester);
 
   void serve() { server_.serve(*this); }
 

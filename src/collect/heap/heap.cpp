@@ -31,7 +31,8 @@ bool can_rewrite(const std::string& path) {
 class Recorder final : Controllable {
  public:
   Recorder(Profile& profile, uint64_t period, int64_t started, AgentListener& listener,
-           ProfileWriter& writer, std::optional<DumpSchedule> schedule, HeapTool* tool)
+           ControlServer server, ProfileWriter& writer, std::optional<DumpSchedule> schedule,
+           HeapTool* tool)
       : profile_(profile),
         period_(period),
         started_(started),
@@ -42,7 +43,7 @@ class Recorder final : Controllable {
         builder_(profile),
         notes_(builder_, period),
         namer_(builder_),
-        server_(writer.path(), 0) {}
+        server_(std::move(server)) {}
 
   /// Returns when the program ends or the file cannot be written.
   Result<HeapRun> follow(Child& child);
@@ -233,6 +234,7 @@ Result<Launched<HeapRun>> profile_heap(const std::string& program,
   std::optional<DumpSchedule> schedule = TRY(DumpSchedule::from_environment());
   AgentLibrary agent = TRY(AgentLibrary::open("libstrata-heap.so"));
   AgentListener listener = TRY(AgentListener::create());
+  ControlServer server(writer.path(), 0);
   std::string method = period == 0
                            ? "every allocation tracked"
                            : fmt::format("one block sampled in every {}", format_bytes(period));
@@ -249,9 +251,9 @@ Result<Launched<HeapRun>> profile_heap(const std::string& program,
   if (!child)
     return Launched<HeapRun>(tl::unexpected(child.error()));
 
-  Result<HeapRun> run =
-      Recorder(profile, period, started, listener, writer, std::move(schedule), tool)
-          .follow(*child);
+  Result<HeapRun> run = Recorder(profile, period, started, listener, std::move(server), writer,
+                                 std::move(schedule), tool)
+                            .follow(*child);
   listener.close();
   child->wait(-1);
   if (!run)

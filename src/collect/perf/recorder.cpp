@@ -31,7 +31,7 @@ class Recorder {
  public:
   Recorder(Profile& profile, const RecordPlan& plan, std::span<const Source> sources,
            SampleTaker* taker, const RunningKernel* kernel, EventSet& events, Session& session,
-           ProfileWriter& writer)
+           ControlServer server, ProfileWriter& writer)
       : profile_(profile),
         plan_(plan),
         sources_(sources),
@@ -44,7 +44,7 @@ class Recorder {
                                           : nullptr),
         replay_(builder_, plan, sources, taker, kernel, session.started()),
         namer_(builder_),
-        run_(builder_, writer, plan.pid.value_or(0), session.started(), [this] { settle(); }) {}
+        run_(builder_, writer, std::move(server), session.started(), [this] { settle(); }) {}
 
   /// Returns when the session is over or the file cannot be written.
   Result<> follow();
@@ -209,12 +209,14 @@ Result<Launched<int>> record_kernel_events(const RecordPlan& plan, std::span<con
 
   Profile profile{.run = describe_run("record", plan, method_of(plan, taker != nullptr)),
                   .notes = plan.notes};
+  ControlServer server(writer.path(), plan.pid.value_or(0));
   Launched<Session> session = Session::begin(plan);
   if (!session)
     return Launched<int>(tl::unexpected(session.error()));
 
-  Result<> saved =
-      Recorder(profile, plan, sources, taker, kernel.get(), *events, *session, writer).follow();
+  Result<> saved = Recorder(profile, plan, sources, taker, kernel.get(), *events, *session,
+                            std::move(server), writer)
+                       .follow();
   events.reset();
   int status = session->wait_for_command();
   if (int64_t kept = profile.run.duration - SteeredRun::time_between_saves; !saved && kept > 0) {

@@ -26,7 +26,7 @@ constexpr int64_t time_between_chores = second / 100;
 class Recorder {
  public:
   Recorder(Profile& profile, const RecordPlan& plan, Session& session, Stopper& stopper,
-           ProfileWriter& writer)
+           ControlServer server, ProfileWriter& writer)
       : profile_(profile),
         session_(session),
         stopper_(stopper),
@@ -39,7 +39,7 @@ class Recorder {
                         : nullptr),
         cpu_(builder_, stopper, target_, is_launched_, period_),
         namer_(builder_),
-        run_(builder_, writer, plan.pid.value_or(0), session.started(), [this] { settle(); }) {}
+        run_(builder_, writer, std::move(server), session.started(), [this] { settle(); }) {}
 
   /// Returns when the recording is over or the file cannot be written.
   Result<> follow();
@@ -140,12 +140,13 @@ Result<> check_ptrace(const RecordPlan& plan) {
 Result<Launched<int>> record_with_ptrace(const RecordPlan& plan, ProfileWriter& writer) {
   std::string method = fmt::format("sampled at {} Hz by ptrace", plan.frequency);
   Profile profile{.run = describe_run("record", plan, method), .notes = plan.notes};
+  ControlServer server(writer.path(), plan.pid.value_or(0));
   Launched<Session> session = Session::begin(plan);
   if (!session)
     return Launched<int>(tl::unexpected(session.error()));
 
   Stopper stopper;
-  Recorder recorder(profile, plan, *session, stopper, writer);
+  Recorder recorder(profile, plan, *session, stopper, std::move(server), writer);
   Result<> saved;
   // When this thread ends, the kernel lets go of any that never got as far as stopping.
   std::thread([&] {
