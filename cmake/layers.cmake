@@ -10,9 +10,9 @@ add_library(strata_host INTERFACE)
 target_include_directories(strata_host INTERFACE ${PROJECT_SOURCE_DIR}/src)
 if(STRATA_SANITIZE)
   target_compile_options(strata_host INTERFACE -Og -fsanitize=${STRATA_SANITIZE})
-  # A shared ASan runtime refuses to start under the tests' LD_PRELOAD.
+  # A shared ASan runtime refuses to start under the tests' LD_PRELOAD. Clang's is static anyway.
   target_link_options(strata_host INTERFACE -fsanitize=${STRATA_SANITIZE}
-                      -static-libasan -static-libubsan)
+                      $<$<CXX_COMPILER_ID:GNU>:-static-libasan$<SEMICOLON>-static-libubsan>)
 endif()
 if(STRATA_SANITIZE STREQUAL thread)
   # ThreadSanitizer leaves a program too little address space for all of the translator's slots.
