@@ -9,15 +9,19 @@ import pytest
 from harness import STRATA, report_json, run, strata
 
 COMMANDS = ["record", "count", "heap"]
+RING_BYTES = 4 << 20  # its pages become resident on its first round
 
 
-def resident_bytes(pid):
-    return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) * 1024
+def resident_bytes(pid, kind):
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(re.search(rf"Rss{kind}:\s*(\d+)", status)[1]) * 1024
 
 
 def memory_of_both(recorder):
-    program = Path(f"/proc/{recorder}/task/{recorder}/children").read_text()
-    return resident_bytes(recorder) + resident_bytes(int(program))
+    """What the recorder and its program hold apart, and what they share."""
+    both = recorder, int(Path(f"/proc/{recorder}/task/{recorder}/children").read_text())
+    return {"own": sum(resident_bytes(pid, "Anon") for pid in both),
+            "shared": max(resident_bytes(pid, "Shmem") for pid in both)}
 
 
 def test_ten_minutes_at_flat_memory(crowd, tmp_path):
@@ -32,7 +36,8 @@ def test_ten_minutes_at_flat_memory(crowd, tmp_path):
     assert [each.wait() for each in runs.values()] == [0, 0, 0]
     print(f"bytes after one minute: {early}; after ten: {late}")
     for command in COMMANDS:
-        assert late[command] < early[command] + 4e6, command
+        assert late[command]["own"] < early[command]["own"] + 2e6, command
+        assert late[command]["shared"] < early[command]["shared"] + RING_BYTES, command
     assert report_json(tmp_path / "record")["quality"]["samples"] > 100_000
 
 
