@@ -10,7 +10,7 @@ from engines import (UNPRIVILEGED, cost, each_engine, known, need, need_hidden_k
 from harness import PROGRAMS, STRATA, SYSTEM_PYTHON, folded, report_json, run, share, strata
 from pythons import each_python
 from recording import finding, program
-from sanitizers import needs_full_speed
+from sanitizers import needs_plain_build
 
 # What perf's one copy of the stack cannot hold: its root, the stack under a signal stack, Python.
 CUT_BY_PERF = {"deep_recursion": 0.9, "own_signals": 0.25}
@@ -81,7 +81,7 @@ def test_system_time_that_cannot_be_sampled_is_not_put_on_user_code(tmp_path):
     assert "may not sample the kernel" in finding(path, "kernel-time")
 
 
-@needs_full_speed
+@needs_plain_build
 @each_python()
 def test_bpf_takes_python_frames(python, tmp_path):
     path, _ = record_with("bpf", tmp_path, "--", python, PROGRAMS / "record/mixed.py")

@@ -12,7 +12,7 @@ from engines import attached, cost, each_engine, known, need, record_with, runni
 from harness import PROGRAMS, STRATA, SYSTEM_PYTHON, folded, report_json, run, share, strata
 from pythons import each_python
 from recording import program
-from sanitizers import needs_full_speed
+from sanitizers import needs_plain_build
 
 OWN_PIDS = ["unshare", "--pid", "--fork", "--mount-proc", "--kill-child"]
 SERVICE = PROGRAMS / "engines/service.py"
@@ -117,7 +117,7 @@ def test_wall_shows_the_thirds_and_the_locks_holder(engine, tmp_path):
     assert cost(folded(path, "--metric", "cpu"), "sleeping") < 0.05e9
 
 
-@needs_full_speed
+@needs_plain_build
 def test_long_wait_is_not_lost_among_a_flood_of_short_ones(tmp_path):
     path, result = record_with("bpf", tmp_path, "--wall", "--", known(), "flood")
     stacks = folded(path)
@@ -136,7 +136,7 @@ def brief_processes(count):
     return f"for i in $(seq {count}); do {shlex.quote(str(known()))} brief; done"
 
 
-@needs_full_speed
+@needs_plain_build
 @each_engine
 def test_all_means_all_that_the_pid_namespace_can_see(engine, tmp_path):
     need_namespaces()

@@ -13,7 +13,7 @@ from engines import need
 from harness import PROGRAMS, STRATA, SYSTEM_PYTHON, compile_program, folded, share, strata
 from pythons import find_pythons
 from recording import wait_until
-from sanitizers import needs_plain_memory
+from sanitizers import needs_plain_build
 from targets import has_frames, running
 
 pytestmark = targets.needs_attach
@@ -47,7 +47,7 @@ def test_libraries_that_claim_gigabytes():
     assert has_frames(thread, "huge_libraries", "ready_and_waiting")
 
 
-@needs_plain_memory
+@needs_plain_build
 def test_code_objects_that_share_a_huge_line_table():
     thread = stacks_of("shared_line_table")
     assert has_frames(thread, "<module>", "shared_line_table")
