@@ -108,7 +108,7 @@ def test_misses_and_mispredictions_are_cachegrinds(programs, tmp_path, geometry)
     ours = events(counted.path)
     names = ["shuffle", "chase", "guess", "straddle", "tally", "dispatch", "first", "sort"]
     assert theirs["first"]["I1mr"] > 1000 and theirs["dispatch"]["Bim"] > 100
-    # The stack and the thread's own variables lie elsewhere under Valgrind.
+    # The thread's own variables lie elsewhere under Valgrind.
     assert [(name, event, ours[name][event], theirs[name][event])
             for name in names for event in CACHE_EVENTS + BRANCH_EVENTS
             if ours[name][event] != pytest.approx(theirs[name][event], rel=0.02, abs=100)] == []

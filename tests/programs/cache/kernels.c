@@ -73,6 +73,9 @@ KERNEL void dispatch(void) {
 }
 
 int main(void) {
+  // The stack then falls into the same sets wherever it begins.
+  _Alignas(1 << 16) char anchor;
+  __asm__ volatile("" ::"r"(&anchor));
   shuffle();
   chase();
   guess();
