@@ -1,4 +1,5 @@
 """The ptrace engine, and what attaching must never do to its target."""
+import os
 import random
 import signal
 import subprocess
@@ -8,6 +9,7 @@ import pytest
 
 import targets
 from harness import STRATA, SYSTEM_PYTHON, folded, report_json, run, share, strata
+from recording import finding
 from targets import eventually, running
 
 pytestmark = targets.needs_attach
@@ -38,11 +40,23 @@ def test_launched_programs_behave_and_have_whole_stacks(awkward, tmp_path, name,
 def test_the_total_is_the_cpu_time_and_python_frames_are_there(tmp_path):
     script = ("import time\n"
               "def spin():\n"
-              "    while time.process_time() < 0.5: sum(range(10000))\n"
+              "    while time.process_time() < 0.5: sum(range(1000000))\n"
               "spin(); raise SystemExit(7)")
     strata(*RECORD, tmp_path / "p", "--", SYSTEM_PYTHON, "-Sc", script, status=7)
     assert report_json(tmp_path / "p")["total"] == pytest.approx(0.5e9, rel=0.15)
     assert share(folded(tmp_path / "p"), "<module>", "spin", "sum") > 0.6
+
+
+@pytest.mark.parametrize("call", ["os.sched_yield()", "pass"])
+def test_the_bias_to_calls_that_give_up_the_cpu_is_admitted(call, tmp_path):
+    script = f"import os\nfor _ in range(1000): sum(range(80000)); {call}"
+    on_one_cpu = ["taskset", "-c", min(os.sched_getaffinity(0))]
+    with subprocess.Popen([*map(str, on_one_cpu), "sh", "-c", "while :; do :; done"]) as rival:
+        try:
+            run(*on_one_cpu, STRATA, *RECORD, tmp_path / "p", "--", SYSTEM_PYTHON, "-Sc", script)
+        finally:
+            rival.kill()
+    assert bool(finding(tmp_path / "p", "preempted")) == (call != "pass")
 
 
 def test_a_fatal_signal_passes_through(tmp_path):

@@ -4,6 +4,7 @@
 
 #include <cerrno>
 
+#include "base/clock.h"
 #include "collect/waiting/system_calls.h"
 
 namespace strata {
@@ -116,8 +117,8 @@ void CpuSampler::sample(const StoppedThread& stopped) {
   }
   Schedule schedule = thread.probe.schedule().value_or(thread.schedule);
   account.stopped_at = schedule;
-  if (schedule.cpu <= account.sampled_to ||
-      was_only_waiting(stopped, schedule.turns == thread.schedule.turns))
+  bool had_a_cpu = schedule.turns == thread.schedule.turns;
+  if (schedule.cpu <= account.sampled_to || was_only_waiting(stopped, had_a_cpu))
     return;
 
   RemoteProcess& remote = thread.process.remote;
@@ -129,9 +130,11 @@ void CpuSampler::sample(const StoppedThread& stopped) {
           .add_stack(remote, native,
                      walker_.read_python(remote, stopped.thread_pointer, thread.python_state))
           .stack;
-  if (stopped.call.number != SystemCall::none)
-    stack = builder_.stack(stack, marker(builder_, "[kernel]", Language::kernel));
   uint64_t weight = schedule.cpu - account.sampled_to;
+  if (stopped.call.number != SystemCall::none) {
+    stack = builder_.stack(stack, marker(builder_, "[kernel]", Language::kernel));
+    preempted_in_calls_ += had_a_cpu ? 0 : weight;
+  }
   if (remote.first_stack_pointer() != program || !account.has_run)
     follow_name(thread, account);
   account.has_run = true;
@@ -156,9 +159,21 @@ void CpuSampler::settle(int64_t now) {
   ledger_.settle(now, false);
 }
 
+/// A call that wakes another thread or reads a CPU clock prompts the scheduler, so a thread that
+/// shares its CPU is found at the end of one more often than it runs there.
+void CpuSampler::note_bias() const {
+  if (preempted_in_calls_ * 20 <= ledger_.charged())
+    return;
+  builder_.note("preempted",
+                fmt::format("{:.2f} s is put on system calls in which a thread had lost its CPU, "
+                            "and may belong to the code before them; only ptrace has this bias",
+                            seconds(preempted_in_calls_)));
+}
+
 void CpuSampler::finish(int64_t now, uint64_t used) {
   ledger_.settle(now, true);
   walker_.add_notes();
+  note_bias();
   ledger_.note_unsampled("were too brief, or could not be stopped");
   ledger_.note_missing(used, "processes that ended before they were seen");
 }

@@ -39,6 +39,7 @@ class CpuSampler {
   void request_stop(WatchedThread& thread, Account& account);
   void charge_unseen(WatchedProcess& process);
   void sample(const StoppedThread& stopped);
+  void note_bias() const;
 
   ProfileBuilder& builder_;
   Stopper& stopper_;
@@ -48,6 +49,7 @@ class CpuSampler {
   std::map<uint64_t, Account> accounts_;  ///< by the thread's serial
   uint64_t rounds_ = 0;
   int64_t now_ = 0;
+  uint64_t preempted_in_calls_ = 0;  ///< the time of samples that found a thread so
 };
 
 }  // namespace strata
