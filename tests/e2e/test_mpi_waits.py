@@ -1,5 +1,7 @@
 """Delays that are planted in real MPI jobs are found, measured and blamed on their cause."""
 import re
+import signal
+import subprocess
 
 import pytest
 
@@ -8,6 +10,8 @@ from harness import (PROGRAMS, STRATA, SYSTEM_PYTHON, compile_program, folded, r
 from mpi_runs import (assert_wait, build, each_family, environment, record_all, record_each, texts,
                       tool, totals, true_waits, waits_in)
 from recording import record as record_command
+from recording import start_recording
+from sanitizers import needs_plain_build
 
 KINDS = {"late_sender": "late-sender", "late_receiver": "late-receiver", "barrier": "barrier",
          "allreduce": "collective", "broadcast": "collective", "reduce": "collective",
@@ -52,6 +56,7 @@ def test_a_balanced_job_has_no_culprit(family, tmp_path):
     assert totals(report, "calls")["MPI_Barrier"] == [4]
 
 
+@needs_plain_build
 def test_long_waits_are_found_beyond_the_limit(tmp_path):
     path, result = record_all(tmp_path, "openmpi", build("delays.c", "openmpi"), 50_000,
                               "late_sender", 50_000, "barrier", options=["--mpi-calls", 10_000])
@@ -60,6 +65,20 @@ def test_long_waits_are_found_beyond_the_limit(tmp_path):
     assert totals(report, "calls", "received")["MPI_Recv"] == [100_002, 800_016]
     assert report["mpi"]["messages"] == [{"from": 0, "to": 1, "count": 100_002, "bytes": 800_016}]
     assert "--mpi-calls" in texts(report, "mpi-limit")[0]
+
+
+def test_sleep_that_strata_missed_is_not_called_a_crowded_host(tmp_path):
+    job = [tool("mpirun", "mpich"), "-n", "2", build("delays.c", "mpich"), *["barrier"] * 8]
+    path, recorder = start_recording(tmp_path, *job, env=environment(), stdout=subprocess.PIPE)
+    with recorder:
+        for lines, then in [(8, signal.SIGSTOP), (20, signal.SIGCONT)]:
+            for _ in range(lines):
+                recorder.stdout.readline()
+            recorder.send_signal(then)
+        recorder.stdout.read()
+    report = report_json(path)
+    assert texts(report, "mpi-unwatched") and not texts(report, "mpi-crowded")
+    assert "off the CPU" in texts(report, "mpi-wait")[0]
 
 
 def test_ranks_that_reach_different_limits_get_one_note(tmp_path):

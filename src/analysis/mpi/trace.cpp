@@ -102,7 +102,7 @@ void Trace::find_stints() {
     has_calls[row.thread] = rank_of(row) >= 0;
   const Metric* wall = find_metric(profile, "wall");
   const Metric* blocked = wall ? nullptr : find_metric(profile, "blocked");
-  sees_blocking = blocked != nullptr;
+  sees_blocking = blocked != nullptr && !has_note(profile, "mpi-unwatched");
   for (const Metric* metric : {wall ? wall : find_metric(profile, "cpu"), blocked}) {
     for (size_t row = 0; metric && row < metric->samples.costs.size(); ++row) {
       const Sample& sample = profile.samples[row];

@@ -104,6 +104,8 @@ void MpiRecording::add_limit_note() {
 
 void MpiRecording::conclude() {
   add_limit_note();
+  if (sleepers_)
+    sleepers_->note_gaps();
   const Profile& profile = builder.profile();
   auto is_partial = [](const Job& job) { return std::cmp_less(job.ranks.size(), job.size); };
   if (std::ranges::any_of(jobs_, is_partial) && !is_rank_) {

@@ -1,6 +1,7 @@
 #include "collect/mpi/sleepers.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "collect/rows.h"
 #include "collect/waiting/blocked_stack.h"
@@ -18,6 +19,7 @@ constexpr int64_t memory = 2'000'000'000;
 void Sleepers::watch(pid_t pid, pid_t tid, ThreadId thread) {
   WatchedProcess& process = processes_.try_emplace(pid, pid, walker_.binaries()).first->second;
   process.threads.try_emplace(tid, Watched{thread, ThreadProbe(pid, tid)});
+  had_threads_ = true;
 }
 
 /// A stack stands for as long as its thread has not run.
@@ -41,10 +43,23 @@ std::optional<StackId> Sleepers::blocked_stack(RemoteProcess& process, Watched& 
 
 bool Sleepers::has_seen_any() const { return last_seen_ && *last_look_ - *last_seen_ < memory; }
 
+void Sleepers::note_gaps() const {
+  if (missed_ * 10 > watched_) {
+    builder_.note("mpi-unwatched",
+                  "strata was held up at times and did not see where the ranks slept, so the "
+                  "metric blocked is too low");
+  }
+}
+
 void Sleepers::look(int64_t now) {
   if (last_look_ && now - *last_look_ < shortest_interval)
     return;
-  int64_t interval = std::min(now - last_look_.value_or(now - shortest_interval), longest_interval);
+  int64_t gap = now - last_look_.value_or(now - shortest_interval);
+  int64_t interval = std::min(gap, longest_interval);
+  if (std::exchange(had_threads_, is_watching())) {
+    watched_ += interval;
+    missed_ += gap - interval;
+  }
   last_look_ = now;
   for (auto& [pid, process] : processes_) {
     for (auto& [tid, thread] : process.threads) {

@@ -25,6 +25,8 @@ class Sleepers {
   void look(int64_t now);
   /// Whether any has been of late.
   bool has_seen_any() const;
+  /// Says so if the recorder was held up for much of the time that it had threads to watch.
+  void note_gaps() const;
 
  private:
   struct Watched {
@@ -51,6 +53,9 @@ class Sleepers {
   std::map<pid_t, WatchedProcess> processes_;
   std::optional<int64_t> last_look_;
   std::optional<int64_t> last_seen_;
+  bool had_threads_ = false;  ///< at any time since the last look
+  int64_t watched_ = 0;
+  int64_t missed_ = 0;
 };
 
 }  // namespace strata
