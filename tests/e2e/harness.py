@@ -9,6 +9,7 @@ ROOT = Path(__file__).resolve().parents[2]
 STRATA = Path(os.environ.get("STRATA", ROOT / "build/bin/strata"))
 PROGRAMS = ROOT / "tests/programs"
 SYSTEM_PYTHON = "/usr/bin/python3"
+ON_ONE_CPU = ["taskset", "-c", min(os.sched_getaffinity(0))]
 
 
 def run(*command, status=0, timeout=180, **options):

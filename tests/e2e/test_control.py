@@ -6,7 +6,7 @@ import pytest
 
 import targets
 from engines import need
-from harness import STRATA, SYSTEM_PYTHON, folded, report_json, run, share, strata
+from harness import ON_ONE_CPU, STRATA, SYSTEM_PYTHON, folded, report_json, run, share, strata
 from recording import finding, program, record, start_recording, wait_for_cost
 
 PREFIX = STRATA.parents[1]
@@ -149,7 +149,7 @@ def test_the_c_header(tmp_path, self_started):
                                      "count", "heap"])
 def test_a_request_at_the_very_start_is_heard(command, tmp_path):
     """First in, first out on one CPU: the program runs until it waits, and only then strata."""
-    in_turn = ["taskset", "-c", min(os.sched_getaffinity(0)), "chrt", "--fifo", 1]
+    in_turn = [*ON_ONE_CPU, "chrt", "--fifo", 1]
     if run(*in_turn, "true", status=None).returncode != 0:
         pytest.skip("real-time scheduling is not permitted")
     if "perf" in command:

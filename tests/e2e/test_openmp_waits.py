@@ -6,7 +6,7 @@ import time
 import pytest
 from pytest import approx
 
-from harness import STRATA, folded, report_json, run, share, strata
+from harness import ON_ONE_CPU, STRATA, folded, report_json, run, share, strata
 from mpi_runs import build as build_for_mpi, record_each
 from openmp_runs import Run, build, each_runtime, environment, line_of
 from recording import finding, record, start_recording, wait_for_cost
@@ -97,8 +97,7 @@ def test_teams_and_devices_are_not_called_serial(compiler, construct, tmp_path):
 
 @each_runtime
 def test_equal_work_is_not_blamed_even_with_too_few_processors(compiler, tmp_path):
-    one = ["taskset", "-c", min(os.sched_getaffinity(0))]
-    found = Run(tmp_path, *one, build("planted.c", compiler), "balanced")
+    found = Run(tmp_path, *ON_ONE_CPU, build("planted.c", compiler), "balanced")
     assert not found.said("imbalance") and not found.said("lock-contention")
     assert "no processor" in found.said("crowded")
 

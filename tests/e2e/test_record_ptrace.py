@@ -1,5 +1,4 @@
 """The ptrace engine, and what attaching must never do to its target."""
-import os
 import random
 import signal
 import subprocess
@@ -8,7 +7,7 @@ import time
 import pytest
 
 import targets
-from harness import STRATA, SYSTEM_PYTHON, folded, report_json, run, share, strata
+from harness import ON_ONE_CPU, STRATA, SYSTEM_PYTHON, folded, report_json, run, share, strata
 from recording import finding
 from targets import eventually, running
 
@@ -50,12 +49,8 @@ def test_the_total_is_the_cpu_time_and_python_frames_are_there(tmp_path):
 @pytest.mark.parametrize("call", ["os.sched_yield()", "pass"])
 def test_the_bias_to_calls_that_give_up_the_cpu_is_admitted(call, tmp_path):
     script = f"import os\nfor _ in range(1000): sum(range(80000)); {call}"
-    on_one_cpu = ["taskset", "-c", min(os.sched_getaffinity(0))]
-    with subprocess.Popen([*map(str, on_one_cpu), "sh", "-c", "while :; do :; done"]) as rival:
-        try:
-            run(*on_one_cpu, STRATA, *RECORD, tmp_path / "p", "--", SYSTEM_PYTHON, "-Sc", script)
-        finally:
-            rival.kill()
+    with running(*ON_ONE_CPU, "sh", "-c", "echo ready; while :; do :; done"):
+        run(*ON_ONE_CPU, STRATA, *RECORD, tmp_path / "p", "--", SYSTEM_PYTHON, "-Sc", script)
     assert bool(finding(tmp_path / "p", "preempted")) == (call != "pass")
 
 
